@@ -1,0 +1,27 @@
+/* What every module shares: the kinds of address and the error convention.
+ *
+ * A function that can fail takes a GError ** last and returns false or NULL. The message says what
+ * failed, on what, and what to do; only the command line and the debugger print it. */
+#ifndef TRACER_BASE_H
+#define TRACER_BASE_H
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* An address as the traced program knows it. Never a pointer of ours. */
+typedef uint64_t program_address;
+/* An address as the object's file has it and objdump prints it: without the load bias. */
+typedef uint64_t object_address;
+
+/* An error's code is the exit status that it leads to. */
+enum optally_error { ERROR_FAILED = 125, ERROR_CANNOT_RUN = 126, ERROR_NOT_FOUND = 127 };
+
+#define OPTALLY_ERROR (optally_error_quark())
+GQuark optally_error_quark(void);
+
+/* Sets an ERROR_FAILED error and returns false. */
+bool fail(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+#endif

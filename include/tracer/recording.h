@@ -1,0 +1,52 @@
+/* How an engine fills a profile: raw facts only. Names, lines and events are worked out later. */
+#ifndef TRACER_RECORDING_H
+#define TRACER_RECORDING_H
+
+#include "tracer/symbols.h"
+
+struct profile;
+
+/* Each of the profile_add functions returns an index for use in the others. */
+
+/* The profile takes the object over. */
+uint32_t profile_add_object(struct profile *profile, struct object *object);
+/* One program in one process: a process that execs becomes another. `command` is its argv[0]. */
+uint32_t profile_add_process(struct profile *profile, pid_t pid, const char *command);
+uint32_t profile_add_thread(struct profile *profile, uint32_t process, pid_t tid);
+/* Whole instructions that lie one after another, of which only the last may branch. The same
+ * object, address and bytes give the same index. Blocks may overlap, and may cross from one
+ * function into the next. Bytes that decode() refuses come only as a block of their own. */
+uint32_t profile_add_block(struct profile *profile, uint32_t object, object_address address,
+                           const uint8_t *bytes, size_t size);
+
+struct block_counts {
+    uint64_t runs;       /* how often all of its instructions completed */
+    uint64_t taken;      /* how often the last one, a conditional branch, was taken */
+    uint64_t iterations; /* of the last one, a repeated string instruction; may come without runs */
+};
+
+/* Adds to what the thread has so far. */
+void profile_count(struct profile *profile, uint32_t thread, uint32_t block,
+                   const struct block_counts *counts);
+/* No more counts will come for this thread. */
+void profile_end_thread(struct profile *profile, uint32_t thread);
+
+struct region_counts {
+    uint64_t calls;
+    uint64_t instructions;
+    uint64_t abandoned; /* calls that ended by a jump or an exception instead of their return */
+    bool ran_nested;    /* it ran inside another's region */
+};
+
+uint32_t profile_add_region(struct profile *profile, const char *name);
+/* Replaces the region's figures. */
+void profile_set_region(struct profile *profile, uint32_t region,
+                        const struct region_counts *counts);
+
+/* Something that whoever reads the counts must know. It is saved, and shown with every report. */
+void profile_add_note(struct profile *profile, const char *note);
+
+/* Forgets all counts and keeps all indexes. */
+void profile_reset_counts(struct profile *profile);
+
+#endif
