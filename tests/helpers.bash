@@ -1,0 +1,59 @@
+# shellcheck shell=bash
+# What every bats file shares.
+
+bats_require_minimum_version 1.5.0
+
+ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+PROGRAMS=$ROOT/tests/programs
+OPTALLY=$(realpath -m "${OPTALLY:-$ROOT/build/optally}")
+export ROOT PROGRAMS OPTALLY
+
+# Runs a command, and ends it after $TIME_LIMIT seconds with status 124, or 137 if it resists.
+limited() {
+    timeout --kill-after 5 "${TIME_LIMIT:-60}" "$@"
+}
+
+optally() {
+    limited "$OPTALLY" "$@"
+}
+
+# Prints what follows "// NAME:" on each such line of FILE.
+directives() {
+    sed -n "s|^// $2: *||p" "$1"
+}
+
+# compile SOURCE [FLAG...]: builds tests/programs/SOURCE, with the flags of its "// build:" line too,
+# and prints the program's path. Assembly is linked without libc, so it can be counted on paper.
+# Each set of flags is built once per bats file.
+compile() {
+    local source=$PROGRAMS/$1 folder program compiler flags
+    folder=$BATS_FILE_TMPDIR/$(cksum <<<"$*" | cut -d ' ' -f 1)
+    program=$folder/$(basename "${1%.*}")
+    shift
+    case $source in
+    *.S) compiler=(gcc -nostdlib -static) ;;
+    *.cpp) compiler=(g++ -O1 -g -pthread) ;;
+    *) compiler=(gcc -O1 -g -D_GNU_SOURCE -pthread) ;;
+    esac
+    if [[ ! -e $program ]]; then
+        read -ra flags <<<"$(directives "$source" build)"
+        mkdir -p "$folder"
+        "${compiler[@]}" -I"$PROGRAMS" -I"$ROOT/include" "$source" -o "$program" \
+            "${flags[@]}" "$@" >&2 || return
+    fi
+    echo "$program"
+}
+
+# assert_equal ACTUAL EXPECTED
+assert_equal() {
+    [[ $1 == "$2" ]] && return
+    printf 'expected: %s\n  actual: %s\n' "$2" "$1" >&2
+    return 1
+}
+
+# assert_contains TEXT PART
+assert_contains() {
+    [[ $1 == *"$2"* ]] && return
+    printf 'expected to find: %s\nin: %s\n' "$2" "$1" >&2
+    return 1
+}
