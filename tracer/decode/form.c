@@ -1,0 +1,225 @@
+/* Works out what the engines need to know to step or copy an instruction. */
+#include "instruction.h"
+
+enum { VECTOR_BREAKPOINT = 3, VECTOR_SYSCALL = 0x80 };
+enum { OPCODE_MOV_LOAD = 0x8b, OPCODE_LEA = 0x8d };
+
+static enum flow branch_flow(const struct instruction *instruction)
+{
+    const ZydisDecodedInstruction *info = &instruction->info;
+    /* AMD cuts rip to 16 bits here and Intel does not; REX.W overrides the prefix on both. */
+    bool narrow = instruction_has_prefix(instruction, PREFIX_OPERAND_SIZE) && !info->raw.rex.W;
+    if (narrow || info->meta.branch_type == ZYDIS_BRANCH_TYPE_FAR)
+        return FLOW_FAR;
+    bool direct = info->raw.imm[0].is_relative;
+    switch (info->mnemonic) {
+    case ZYDIS_MNEMONIC_JMP:
+        return direct ? FLOW_JUMP : FLOW_INDIRECT_JUMP;
+    case ZYDIS_MNEMONIC_CALL:
+        return direct ? FLOW_CALL : FLOW_INDIRECT_CALL;
+    case ZYDIS_MNEMONIC_RET:
+        return FLOW_RETURN;
+    case ZYDIS_MNEMONIC_LOOP:
+    case ZYDIS_MNEMONIC_LOOPE:
+    case ZYDIS_MNEMONIC_LOOPNE:
+    case ZYDIS_MNEMONIC_JRCXZ:
+    case ZYDIS_MNEMONIC_JECXZ:
+        return FLOW_LOOP;
+    default:
+        return info->meta.category == ZYDIS_CATEGORY_COND_BR ? FLOW_CONDITIONAL : FLOW_FAR;
+    }
+}
+
+static enum flow other_flow(const ZydisDecodedInstruction *info)
+{
+    switch (info->mnemonic) {
+    case ZYDIS_MNEMONIC_SYSCALL:
+        return FLOW_SYSCALL;
+    case ZYDIS_MNEMONIC_SYSENTER:
+        return FLOW_LEGACY_SYSCALL;
+    case ZYDIS_MNEMONIC_INT1:
+    case ZYDIS_MNEMONIC_INT3:
+        return FLOW_TRAP;
+    case ZYDIS_MNEMONIC_INT:
+        if (info->raw.imm[0].value.u == VECTOR_SYSCALL)
+            return FLOW_LEGACY_SYSCALL;
+        return info->raw.imm[0].value.u == VECTOR_BREAKPOINT ? FLOW_TRAP : FLOW_NEXT;
+    case ZYDIS_MNEMONIC_XBEGIN:
+        return info->raw.imm[0].size == 32 ? FLOW_TRANSACTION : FLOW_FAR;
+    case ZYDIS_MNEMONIC_UIRET:
+        return FLOW_FAR;
+    default:
+        return FLOW_NEXT;
+    }
+}
+
+static enum encoding encoding_of(const ZydisDecodedInstruction *info)
+{
+    switch (info->encoding) {
+    case ZYDIS_INSTRUCTION_ENCODING_VEX:
+        return info->raw.vex.size == 2 ? ENCODING_VEX2 : ENCODING_VEX3;
+    case ZYDIS_INSTRUCTION_ENCODING_XOP:
+        return ENCODING_XOP;
+    case ZYDIS_INSTRUCTION_ENCODING_EVEX:
+        return ENCODING_EVEX;
+    default:
+        return ENCODING_LEGACY;
+    }
+}
+
+static void describe_layout(const struct instruction *instruction, struct instruction_form *form)
+{
+    const ZydisDecodedInstruction *info = &instruction->info;
+    const ZydisDecodedInstructionRaw *raw = &info->raw;
+    form->length = info->length;
+    form->encoding = encoding_of(info);
+    form->prefix_count = raw->prefix_count;
+    if (raw->prefix_count > 0 && raw->prefixes[raw->prefix_count - 1].value >> 4 == 4)
+        form->rex = raw->prefixes[raw->prefix_count - 1].value;
+    form->has_modrm = info->attributes & ZYDIS_ATTRIB_HAS_MODRM;
+    form->modrm_offset = raw->modrm.offset;
+    form->displacement_offset = raw->disp.offset;
+    form->displacement_size = raw->disp.size / 8;
+    form->immediate_offset = raw->imm[0].offset;
+    form->immediate_size = raw->imm[0].size / 8;
+    form->rip_relative =
+        form->has_modrm && raw->modrm.mod == 0 && raw->modrm.rm == 5 && raw->disp.size == 32;
+    form->address_32 = instruction_has_prefix(instruction, PREFIX_ADDRESS_SIZE);
+}
+
+static enum gpr enclosing_gpr(ZydisRegister reg)
+{
+    ZydisRegister whole = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, reg);
+    if (whole < ZYDIS_REGISTER_RAX || whole > ZYDIS_REGISTER_R15)
+        return GPR_NONE;
+    return (enum gpr)(whole - ZYDIS_REGISTER_RAX);
+}
+
+static uint16_t gpr_bit(ZydisRegister reg)
+{
+    enum gpr gpr = enclosing_gpr(reg);
+    return gpr == GPR_NONE ? 0 : 1U << gpr;
+}
+
+static void describe_register(const ZydisDecodedInstruction *info,
+                              const ZydisDecodedOperand *operand, struct instruction_form *form)
+{
+    ZydisRegister reg = operand->reg.value;
+    form->gprs_used |= gpr_bit(reg);
+    form->uses_gs |= reg == ZYDIS_REGISTER_GS;
+    if (!(operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE))
+        return;
+    form->hides_trap |= reg == ZYDIS_REGISTER_SS && info->mnemonic == ZYDIS_MNEMONIC_MOV;
+    form->may_raise_rsp |= enclosing_gpr(reg) == GPR_RSP &&
+                           info->meta.category != ZYDIS_CATEGORY_PUSH &&
+                           info->meta.category != ZYDIS_CATEGORY_CALL;
+}
+
+static void describe_operands(const struct instruction *instruction, struct instruction_form *form)
+{
+    for (size_t i = 0; i < instruction->info.operand_count; i++) {
+        const ZydisDecodedOperand *operand = &instruction->operands[i];
+        if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER)
+            describe_register(&instruction->info, operand, form);
+        if (operand->type != ZYDIS_OPERAND_TYPE_MEMORY)
+            continue;
+        form->gprs_used |= gpr_bit(operand->mem.base) | gpr_bit(operand->mem.index);
+        if (operand->mem.type == ZYDIS_MEMOP_TYPE_AGEN ||
+            instruction->info.mnemonic == ZYDIS_MNEMONIC_NOP)
+            continue;
+        form->uses_fs |= operand->mem.segment == ZYDIS_REGISTER_FS;
+        form->uses_gs |= operand->mem.segment == ZYDIS_REGISTER_GS;
+        form->restartable |= operand->mem.type == ZYDIS_MEMOP_TYPE_VSIB;
+    }
+}
+
+static void describe_load(const struct instruction *instruction, struct instruction_form *form)
+{
+    const ZydisDecodedInstruction *info = &instruction->info;
+    form->loaded_gpr = GPR_NONE;
+    if (info->opcode_map != ZYDIS_OPCODE_MAP_DEFAULT || info->operand_width < 32 ||
+        (info->opcode != OPCODE_MOV_LOAD && info->opcode != OPCODE_LEA) ||
+        instruction->operands[1].type != ZYDIS_OPERAND_TYPE_MEMORY)
+        return;
+    form->loaded_gpr = enclosing_gpr(instruction->operands[0].reg.value);
+    form->is_lea_64 = info->opcode == OPCODE_LEA && info->operand_width == 64;
+}
+
+/* A list and not Zydis's flag masks, which also count what a shift by zero leaves alone and what
+ * one vendor keeps where the other clears it. */
+static bool overwrites_flags(ZydisMnemonic mnemonic)
+{
+    switch (mnemonic) {
+    case ZYDIS_MNEMONIC_ADC:
+    case ZYDIS_MNEMONIC_ADD:
+    case ZYDIS_MNEMONIC_AND:
+    case ZYDIS_MNEMONIC_CMP:
+    case ZYDIS_MNEMONIC_CMPXCHG:
+    case ZYDIS_MNEMONIC_COMISD:
+    case ZYDIS_MNEMONIC_COMISS:
+    case ZYDIS_MNEMONIC_DEC:
+    case ZYDIS_MNEMONIC_INC:
+    case ZYDIS_MNEMONIC_NEG:
+    case ZYDIS_MNEMONIC_OR:
+    case ZYDIS_MNEMONIC_POPCNT:
+    case ZYDIS_MNEMONIC_PTEST:
+    case ZYDIS_MNEMONIC_SBB:
+    case ZYDIS_MNEMONIC_SUB:
+    case ZYDIS_MNEMONIC_TEST:
+    case ZYDIS_MNEMONIC_UCOMISD:
+    case ZYDIS_MNEMONIC_UCOMISS:
+    case ZYDIS_MNEMONIC_VCOMISD:
+    case ZYDIS_MNEMONIC_VCOMISS:
+    case ZYDIS_MNEMONIC_VPTEST:
+    case ZYDIS_MNEMONIC_VUCOMISD:
+    case ZYDIS_MNEMONIC_VUCOMISS:
+    case ZYDIS_MNEMONIC_XADD:
+    case ZYDIS_MNEMONIC_XOR:
+        return true;
+    default:
+        return false;
+    }
+}
+
+void instruction_describe(const struct instruction *instruction, struct instruction_form *form)
+{
+    const ZydisDecodedInstruction *info = &instruction->info;
+    ZydisMnemonic mnemonic = info->mnemonic;
+    *form = (struct instruction_form){
+        .traits = instruction_traits(instruction),
+        .uses_gs = mnemonic == ZYDIS_MNEMONIC_RDGSBASE || mnemonic == ZYDIS_MNEMONIC_WRGSBASE,
+        .repeats = instruction_is_string(instruction) &&
+                   (instruction_has_prefix(instruction, PREFIX_REP) ||
+                    instruction_has_prefix(instruction, PREFIX_REPNE)),
+        .pushes_flags = mnemonic == ZYDIS_MNEMONIC_PUSHF || mnemonic == ZYDIS_MNEMONIC_PUSHFQ,
+        .pops_flags = mnemonic == ZYDIS_MNEMONIC_POPF || mnemonic == ZYDIS_MNEMONIC_POPFQ,
+        .is_cpuid = mnemonic == ZYDIS_MNEMONIC_CPUID,
+        .overwrites_flags = overwrites_flags(mnemonic),
+    };
+    form->flow = form->traits.branches ? branch_flow(instruction) : other_flow(info);
+    if (form->flow == FLOW_CONDITIONAL)
+        form->condition = info->opcode & 0xf;
+    describe_layout(instruction, form);
+    describe_operands(instruction, form);
+    describe_load(instruction, form);
+}
+
+static int64_t read_signed(const uint8_t *bytes, size_t size)
+{
+    if (size == 0)
+        return 0;
+    uint64_t value = bytes[size - 1] & 0x80 ? UINT64_MAX : 0;
+    while (size > 0)
+        value = value << 8 | bytes[--size];
+    return (int64_t)value;
+}
+
+int64_t instruction_displacement(const struct instruction_form *form, const uint8_t *bytes)
+{
+    return read_signed(bytes + form->displacement_offset, form->displacement_size);
+}
+
+int64_t instruction_immediate(const struct instruction_form *form, const uint8_t *bytes)
+{
+    return read_signed(bytes + form->immediate_offset, form->immediate_size);
+}

@@ -1,0 +1,90 @@
+/* Parses and prints single instructions with Zydis. */
+#include "instruction.h"
+
+static const ZydisDecoder *decoder(void)
+{
+    static ZydisDecoder instance;
+    static bool ready;
+    if (!ready) {
+        ZydisDecoderInit(&instance, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+        /* Linux no longer enables MPX, so its instructions run as the nops that they overlay. */
+        ZydisDecoderEnableMode(&instance, ZYDIS_DECODER_MODE_MPX, ZYAN_FALSE);
+        ready = true;
+    }
+    return &instance;
+}
+
+bool instruction_parse(const uint8_t *bytes, size_t available, struct instruction *instruction)
+{
+    if (!ZYAN_SUCCESS(ZydisDecoderDecodeFull(decoder(), bytes, available, &instruction->info,
+                                             instruction->operands)))
+        return false;
+    /* Zydis also accepts Knights Corner's encodings, which no x86-64 processor runs. */
+    ZydisISAExt extension = instruction->info.meta.isa_ext;
+    return extension != ZYDIS_ISA_EXT_KNC && extension != ZYDIS_ISA_EXT_KNCE &&
+           extension != ZYDIS_ISA_EXT_KNCV;
+}
+
+bool instruction_has_prefix(const struct instruction *instruction, uint8_t prefix)
+{
+    for (size_t i = 0; i < instruction->info.raw.prefix_count; i++)
+        if (instruction->info.raw.prefixes[i].value == prefix)
+            return true;
+    return false;
+}
+
+bool instruction_is_string(const struct instruction *instruction)
+{
+    ZydisInstructionCategory category = instruction->info.meta.category;
+    return category == ZYDIS_CATEGORY_STRINGOP || category == ZYDIS_CATEGORY_IOSTRINGOP;
+}
+
+bool operand_accesses_memory(const struct instruction *instruction,
+                             const ZydisDecodedOperand *operand)
+{
+    if (operand->type != ZYDIS_OPERAND_TYPE_MEMORY || operand->mem.type == ZYDIS_MEMOP_TYPE_AGEN)
+        return false;
+    switch (instruction->info.mnemonic) {
+    case ZYDIS_MNEMONIC_NOP:
+    case ZYDIS_MNEMONIC_CLFLUSH:
+    case ZYDIS_MNEMONIC_CLFLUSHOPT:
+    case ZYDIS_MNEMONIC_CLWB:
+    case ZYDIS_MNEMONIC_CLDEMOTE:
+    case ZYDIS_MNEMONIC_UMONITOR:
+        return false;
+    default:
+        return instruction->info.meta.category != ZYDIS_CATEGORY_PREFETCH &&
+               instruction->info.meta.category != ZYDIS_CATEGORY_PREFETCHWT1 &&
+               instruction->info.meta.isa_set != ZYDIS_ISA_SET_AVX512PF_512;
+    }
+}
+
+static const ZydisFormatter *formatter(enum syntax syntax)
+{
+    static ZydisFormatter instances[2];
+    static bool ready[2];
+    ZydisFormatter *instance = &instances[syntax];
+    if (!ready[syntax]) {
+        ZydisFormatterInit(instance, syntax == SYNTAX_ATT ? ZYDIS_FORMATTER_STYLE_ATT
+                                                          : ZYDIS_FORMATTER_STYLE_INTEL);
+        ZydisFormatterSetProperty(instance, ZYDIS_FORMATTER_PROP_HEX_UPPERCASE, ZYAN_FALSE);
+        static const ZydisFormatterProperty paddings[] = {
+            ZYDIS_FORMATTER_PROP_ADDR_PADDING_ABSOLUTE, ZYDIS_FORMATTER_PROP_DISP_PADDING,
+            ZYDIS_FORMATTER_PROP_IMM_PADDING};
+        for (size_t i = 0; i < G_N_ELEMENTS(paddings); i++)
+            ZydisFormatterSetProperty(instance, paddings[i], ZYDIS_PADDING_DISABLED);
+        ready[syntax] = true;
+    }
+    return instance;
+}
+
+void instruction_format(const uint8_t *bytes, size_t available, uint64_t address,
+                        enum syntax syntax, char text[INSTRUCTION_TEXT_SIZE])
+{
+    struct instruction instruction;
+    if (!instruction_parse(bytes, available, &instruction) ||
+        !ZYAN_SUCCESS(ZydisFormatterFormatInstruction(
+            formatter(syntax), &instruction.info, instruction.operands,
+            instruction.info.operand_count_visible, text, INSTRUCTION_TEXT_SIZE, address, NULL)))
+        g_strlcpy(text, "(bad)", INSTRUCTION_TEXT_SIZE);
+}

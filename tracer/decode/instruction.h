@@ -1,0 +1,30 @@
+/* What the files of the decode module share: an instruction as Zydis sees it. */
+#ifndef DECODE_INSTRUCTION_H
+#define DECODE_INSTRUCTION_H
+
+#include "tracer/decode.h"
+
+#include <Zydis/Zydis.h>
+
+struct instruction {
+    ZydisDecodedInstruction info;
+    ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
+};
+
+enum { PREFIX_OPERAND_SIZE = 0x66, PREFIX_ADDRESS_SIZE = 0x67 };
+enum { PREFIX_REPNE = 0xf2, PREFIX_REP = 0xf3 };
+
+bool instruction_parse(const uint8_t *bytes, size_t available, struct instruction *instruction);
+bool instruction_has_prefix(const struct instruction *instruction, uint8_t prefix);
+bool instruction_is_string(const struct instruction *instruction);
+/* False for lea, nop, prefetches and the like, which only name an address. */
+bool operand_accesses_memory(const struct instruction *instruction,
+                             const ZydisDecodedOperand *operand);
+
+struct instruction_traits instruction_traits(const struct instruction *instruction);
+void instruction_describe(const struct instruction *instruction, struct instruction_form *form);
+
+/* The first instruction that was seen to have this form, which decode() must have returned. */
+void form_example(const struct instruction_form *form, struct instruction *instruction);
+
+#endif

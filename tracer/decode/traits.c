@@ -1,0 +1,120 @@
+/* What an instruction adds to each event: the rules of docs/counting.md. */
+#include "instruction.h"
+
+#include <string.h>
+
+/* Mnemonics without the leading v, an FMA's operand order and the ps, pd, ss or sd. */
+static const struct arithmetic {
+    const char *stem;
+    uint8_t per_lane;
+} arithmetic[] = {
+    {"add", 1},      {"sub", 1},    {"addsub", 1},  {"hadd", 1},   {"hsub", 1},   {"mul", 1},
+    {"div", 1},      {"min", 1},    {"max", 1},     {"sqrt", 1},   {"rcp", 1},    {"rsqrt", 1},
+    {"dp", 2},       {"fmadd", 2},  {"fmsub", 2},   {"fnmadd", 2}, {"fnmsub", 2}, {"fmaddsub", 2},
+    {"fmsubadd", 2}, {"4fmadd", 8}, {"4fnmadd", 8},
+};
+
+static uint8_t operations_per_lane(const char *stem, size_t length)
+{
+    while (length > 0 && g_ascii_isdigit(stem[length - 1])) /* fmadd231, rcp14 */
+        length--;
+    for (size_t i = 0; i < G_N_ELEMENTS(arithmetic); i++)
+        if (strncmp(stem, arithmetic[i].stem, length) == 0 && arithmetic[i].stem[length] == '\0')
+            return arithmetic[i].per_lane;
+    return 0;
+}
+
+static void count_flops(const struct instruction *instruction, struct instruction_traits *traits)
+{
+    const char *name = traits->mnemonic + (traits->mnemonic[0] == 'v');
+    size_t length = strlen(name);
+    if (length < 4)
+        return;
+    char shape = name[length - 2];
+    char type = name[length - 1];
+    if ((shape != 'p' && shape != 's') || (type != 's' && type != 'd'))
+        return;
+    uint8_t per_lane = operations_per_lane(name, length - 2);
+    if (per_lane == 0)
+        return;
+
+    traits->precision = type == 's' ? PRECISION_SINGLE : PRECISION_DOUBLE;
+    traits->fused = per_lane > 1;
+    traits->flops = per_lane;
+    if (shape == 'p') {
+        traits->vector_bits =
+            ZydisRegisterGetWidth(ZYDIS_MACHINE_MODE_LONG_64, instruction->operands[0].reg.value);
+        traits->flops *= traits->vector_bits / (type == 's' ? 32 : 64);
+    }
+}
+
+static uint32_t operand_bytes(const ZydisDecodedInstruction *info,
+                              const ZydisDecodedOperand *operand)
+{
+    if (operand->mem.type != ZYDIS_MEMOP_TYPE_VSIB)
+        return operand->size / 8;
+    /* Zydis gives the size of one lane. The wider of index and element fills the vector. */
+    unsigned index_bits = info->opcode & 1 ? 64 : 32;
+    unsigned lanes = info->avx.vector_length / MAX(index_bits, operand->size);
+    return lanes * operand->size / 8;
+}
+
+static void count_memory(const struct instruction *instruction, struct instruction_traits *traits)
+{
+    const ZydisDecodedInstruction *info = &instruction->info;
+    for (size_t i = 0; i < info->operand_count; i++) {
+        const ZydisDecodedOperand *operand = &instruction->operands[i];
+        if (!operand_accesses_memory(instruction, operand))
+            continue;
+        if (operand->actions & ZYDIS_OPERAND_ACTION_MASK_READ) {
+            traits->loads = true;
+            traits->bytes_read += operand_bytes(info, operand);
+        }
+        if (operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) {
+            traits->stores = true;
+            traits->bytes_written += operand_bytes(info, operand);
+        }
+    }
+}
+
+/* A nested `enter` copies the outer frame pointers, which Zydis's operands leave out. */
+static void count_enter(const ZydisDecodedInstruction *info, struct instruction_traits *traits)
+{
+    uint32_t level = info->raw.imm[1].value.u % 32;
+    uint32_t slot = info->operand_width / 8;
+    traits->loads = level > 1;
+    traits->bytes_read = level > 1 ? (level - 1) * slot : 0;
+    traits->stores = true;
+    traits->bytes_written = (level + 1) * slot;
+}
+
+static bool is_branch(const ZydisDecodedInstruction *info)
+{
+    switch (info->meta.category) {
+    case ZYDIS_CATEGORY_COND_BR:
+    case ZYDIS_CATEGORY_UNCOND_BR:
+        return info->meta.isa_ext != ZYDIS_ISA_EXT_RTM;
+    case ZYDIS_CATEGORY_CALL:
+    case ZYDIS_CATEGORY_RET:
+        return true;
+    default:
+        return false;
+    }
+}
+
+struct instruction_traits instruction_traits(const struct instruction *instruction)
+{
+    const ZydisDecodedInstruction *info = &instruction->info;
+    struct instruction_traits traits = {
+        .mnemonic = ZydisMnemonicGetString(info->mnemonic),
+        .isa = ZydisISASetGetString(info->meta.isa_set),
+        .category = ZydisCategoryGetString(info->meta.category),
+        .branches = is_branch(info),
+    };
+    if (info->mnemonic == ZYDIS_MNEMONIC_ENTER)
+        count_enter(info, &traits);
+    else
+        count_memory(instruction, &traits);
+    count_flops(instruction, &traits);
+    return traits;
+}
