@@ -48,9 +48,17 @@ static char *normalise(const char *glob)
 
 static bool refuse(const char *glob, const GPtrArray *names, GError **error)
 {
-    g_autofree char *word = g_strstrip(g_strdelimit(g_strdup(glob), "*?", ' '));
+    /* `stem*` is compared with the names cut to the same shape. */
+    size_t stem = strcspn(glob, "*");
+    bool is_prefix = stem > 0 && strcmp(glob + stem, "*") == 0;
+    g_autoptr(GPtrArray) shaped = g_ptr_array_new_with_free_func(g_free);
+    for (size_t i = 0; i < names->len; i++) {
+        const char *name = names->pdata[i];
+        g_ptr_array_add(shaped,
+                        is_prefix ? g_strdup_printf("%.*s*", (int)stem, name) : g_strdup(name));
+    }
     g_auto(GStrv) near =
-        nearest_names(word, (const char *const *)names->pdata, names->len, MOST_SUGGESTIONS);
+        nearest_names(glob, (const char *const *)shaped->pdata, shaped->len, MOST_SUGGESTIONS);
     if (!near[0])
         return fail(error, "no mnemonic matches '%s'; --by mnemonic lists those that ran", glob);
     g_autofree char *list = g_strjoinv(", ", near);

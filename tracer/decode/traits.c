@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+enum { CACHE_LINE_SIZE = 64 };
+
 /* Mnemonics without the leading v, an FMA's operand order and the ps, pd, ss or sd. */
 static const struct arithmetic {
     const char *stem;
@@ -115,6 +117,10 @@ struct instruction_traits instruction_traits(const struct instruction *instructi
         count_enter(info, &traits);
     else
         count_memory(instruction, &traits);
+    if (info->mnemonic == ZYDIS_MNEMONIC_CLZERO) { /* Zydis lists only the rax that points there */
+        traits.stores = true;
+        traits.bytes_written = CACHE_LINE_SIZE;
+    }
     count_flops(instruction, &traits);
     return traits;
 }
