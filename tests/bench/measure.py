@@ -1,0 +1,142 @@
+"""Runs and times commands, and keeps their inputs."""
+import hashlib
+import os
+import re
+import select
+import shutil
+import signal
+import subprocess
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+PROGRAMS = Path(__file__).parent / "programs"
+TIME_LIMIT_S = 900
+MEMORY_POLL_S = 0.005
+ENVIRONMENT = {"PATH": os.environ["PATH"], "LC_ALL": "C", "OPENBLAS_NUM_THREADS": "1",
+               "PYTHONHASHSEED": "0", "PERL_HASH_SEED": "0"}
+if "avx512f" in Path("/proc/cpuinfo").read_text().split():
+    ENVIRONMENT["OPENBLAS_CORETYPE"] = "SkylakeX"
+
+
+class Failure(Exception):
+    """A row that cannot be measured, or whose output is wrong."""
+
+
+@dataclass
+class Run:
+    seconds: float
+    output: bytes  # a digest of stdout
+    peak_mb: float  # of the first process alone: under optally, optally's own
+
+
+def peak_memory_mb(pid):
+    found = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())
+    return int(found[1]) / 1024 if found else 0
+
+
+def wait_watching_memory(child):
+    """The kernel's figure at exit includes the children's, so VmHWM is polled instead."""
+    peak = 0
+    deadline = time.monotonic() + TIME_LIMIT_S
+    ended = os.pidfd_open(child.pid)
+    try:
+        while not select.select([ended], [], [], MEMORY_POLL_S)[0]:
+            peak = max(peak, peak_memory_mb(child.pid))
+            if time.monotonic() > deadline:
+                raise Failure(f"no end after {TIME_LIMIT_S} s")
+        child.wait()
+    finally:
+        os.close(ended)
+        if child.returncode is None:
+            os.killpg(child.pid, signal.SIGKILL)
+            child.wait()
+    return peak
+
+
+def print_row(name, *cells):
+    print(f"  {name:<16}" + "".join(f"{cell:>14}" for cell in cells), flush=True)
+
+
+def ratio(value):
+    return "-" if value is None else f"{value:.2f}x"
+
+
+class Bench:
+    def __init__(self, optally, cache, runs, with_cachegrind):
+        self.optally = optally
+        self.cache = cache
+        self.runs = runs
+        self.with_cachegrind = with_cachegrind
+        self.failed = False
+        cache.mkdir(parents=True, exist_ok=True)
+
+    def fail(self, name, why):
+        self.failed = True
+        print(f"  {name:<16}FAILED: {why}", flush=True)
+
+    def each(self, names, measure):
+        """Returns measure(name) for every row that does not fail."""
+        results = {}
+        for name in names:
+            try:
+                results[name] = measure(name)
+            except Failure as why:
+                self.fail(name, why)
+        return results
+
+    def cached(self, name, recipe, make):
+        """The path of a file that make(path) writes, again whenever the bytes of `recipe` change."""
+        path = self.cache / hashlib.sha256(recipe).hexdigest()[:12] / name
+        if not path.exists():
+            path.parent.mkdir(exist_ok=True)
+            unfinished = path.with_name(f"unfinished-{name}")
+            make(unfinished)
+            unfinished.rename(path)
+        return path
+
+    def compiled(self, source, *flags):
+        source = PROGRAMS / source
+        compiler = "g++" if source.suffix == ".cpp" else "gcc"
+        return self.cached(source.stem, source.read_bytes(),
+                           lambda path: self.once([compiler, "-O2", "-g", source, "-o", path, *flags]))
+
+    def once(self, command):
+        if not shutil.which(command[0]):
+            raise Failure(f"{command[0]} is missing; run `make setup-workloads`")
+        with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
+            start = time.perf_counter()
+            child = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=out, stderr=err,
+                                     env=ENVIRONMENT, start_new_session=True)
+            peak = wait_watching_memory(child)
+            seconds = time.perf_counter() - start
+            out.seek(0)
+            err.seek(0)
+            if child.returncode:
+                last_words = err.read()[-300:].decode(errors="replace").strip()
+                raise Failure(f"{Path(command[0]).name} ended with status {child.returncode}: {last_words}")
+            return Run(seconds, hashlib.sha256(out.read()).digest(), peak)
+
+    def compare(self, command, *options, runs=None):
+        """The fastest native run and the fastest under optally. They take turns, to share any noise."""
+        natives, counted = [], []
+        for _ in range(runs or self.runs):
+            natives.append(self.once(command))
+            counted.append(self.once([self.optally, "count", *options, "--", *command]))
+            if counted[-1].output != natives[-1].output:
+                raise Failure("the output under optally is not the native one")
+        return tuple(min(side, key=lambda run: run.seconds) for side in (natives, counted))
+
+    def cachegrind_seconds(self, command, runs=1):
+        """None if it is left out, or cannot run the program: it dies on AVX-512."""
+        if not self.with_cachegrind:
+            return None
+        if not shutil.which("valgrind"):
+            raise Failure("valgrind is missing; run `make setup`, or pass CACHEGRIND=no")
+        valgrind = ["valgrind", "--tool=cachegrind", "--cache-sim=no", "--trace-children=yes",
+                    "--cachegrind-out-file=/dev/null"]
+        try:
+            return min(self.once([*valgrind, *command]).seconds for _ in range(runs))
+        except Failure:
+            return None

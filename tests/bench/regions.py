@@ -1,0 +1,24 @@
+"""What a scope costs outside it and per call, and what a second thread costs."""
+from measure import print_row, ratio
+
+TITLE = "Regions and threads"
+
+# The arguments of programs/regions.c, and optally's options.
+ROWS = {
+    "rare-compute": (["compute"], ["-f", "called_once"]),
+    "rare-syscalls": (["walk", "/usr/include"], ["-f", "called_once"]),
+    "hot-function": (["calls"], ["-f", "twenty_instructions"]),
+    "one-thread": (["threads", "1"], []),
+    "two-threads": (["threads", "2"], []),
+}
+
+
+def measure(bench, name):
+    arguments, options = ROWS[name]
+    native, counted = bench.compare([bench.compiled("regions.c", "-D_GNU_SOURCE", "-pthread"), *arguments], *options)
+    print_row(name, f"{native.seconds:.3f} s", ratio(counted.seconds / native.seconds), "  " + " ".join(options))
+
+
+def run(bench, names):
+    print_row("", "native", "optally")
+    bench.each(names, lambda name: measure(bench, name))
