@@ -27,6 +27,9 @@ const char *object_path(const struct object *object);
 const char *object_name(const struct object *object);     /* the path's last part */
 const char *object_build_id(const struct object *object); /* hexadecimal, or NULL */
 object_address object_entry(const struct object *object);
+/* Whether the file was overwritten in place in a way that costs the object its names and code. Only
+ * system files and very large ones are open to that: others are copied when they are opened. */
+bool object_was_rewritten(const struct object *object);
 /* The address of the byte at `offset` of the file, where an executable mapping starts. */
 bool object_address_of_offset(const struct object *object, uint64_t offset,
                               object_address *address);
@@ -58,7 +61,7 @@ struct function_match {
     bool is_ifunc; /* `start` is the resolver, which returns the implementation */
 };
 
-/* The functions that a -f pattern means, by the rules of docs/scopes.md: a GArray of struct
+/* The functions that a -f pattern means, by the rules of docs/symbols.md: a GArray of struct
  * function_match with one entry an address. The caller frees it. */
 GArray *object_match_functions(struct object *object, const char *pattern);
 /* Whether debug information shows a function of this pattern inlined somewhere. */
@@ -83,5 +86,46 @@ struct source_line {
 /* The line that `address` was compiled from, the innermost where code was inlined. */
 bool object_line_at(struct object *object, object_address address, struct source_line *line);
 bool object_has_lines(struct object *object);
+
+/* For the debugger. */
+
+struct named_range {
+    const char *name;
+    object_address start;
+    uint64_t size;
+    bool is_code;
+};
+
+/* The function or variable around `address`. */
+bool object_symbol_at(struct object *object, object_address address, struct named_range *range);
+/* The names of functions, labels and variables in `objects` (struct object *) that begin with
+ * `prefix`: sorted, distinct, without parameters and at most `most`. Free it with g_strfreev. */
+char **objects_complete_symbol(const GPtrArray *objects, const char *prefix, size_t most);
+
+/* Where gdb's `break` on the function that begins at `start` stops: past its prologue, if it has
+ * one. */
+object_address object_after_prologue(struct object *object, object_address start);
+
+/* A stretch of one line's code. A line can have several. */
+struct line_range {
+    struct source_line source;
+    object_address start, end;
+    bool begins_statement; /* the address asked about is a place where stepping by lines may stop */
+};
+
+/* Where several lines share an address this picks a statement, which object_line_at need not. */
+bool object_line_range_at(struct object *object, object_address address, struct line_range *range);
+
+struct inlined_call {
+    const char *name;             /* of the function that was inlined, without parameters */
+    struct source_line call_site; /* in the next call outwards, or the real function; may be zero */
+    object_address entry;         /* of this copy */
+    uint64_t instance;            /* tells this copy from the others in its function */
+};
+
+/* The inlined calls that `address` is in, innermost first: a GArray of struct inlined_call, which
+ * the caller frees. A backtrace shows the first at the address's own line, each further one at the
+ * call site of the one before, and the real function at the last call site. */
+GArray *object_inlined_calls_at(struct object *object, object_address address);
 
 #endif

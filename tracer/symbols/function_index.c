@@ -1,0 +1,203 @@
+#include "function_index.h"
+
+#include "frame_table.h"
+#include "names.h"
+
+enum { OPCODE_CALL = 0xe8, CALL_LENGTH = 5 };
+
+struct indexed_function {
+    object_address start, end;
+    const char *name;     /* NULL until it is asked for */
+    uint32_t first_alias; /* in `symbols` */
+    uint32_t enclosing;   /* 1 + the index of the function that it starts in, or 0 */
+    bool is_sized;
+};
+
+struct function_index {
+    GArray *symbols;    /* struct symbol: all functions and labels, sorted */
+    GArray *functions;  /* struct indexed_function, sorted */
+    GHashTable *called; /* the labels that direct calls go to, once that matters */
+};
+
+static const struct symbol *symbol_at(const struct function_index *index, size_t position)
+{
+    return &g_array_index(index->symbols, struct symbol, position);
+}
+
+static struct indexed_function *function_at(const struct function_index *index, size_t position)
+{
+    return &g_array_index(index->functions, struct indexed_function, position);
+}
+
+/* The innermost function around `address` among the first `count`, as 1 + its index, or 0. */
+static uint32_t find_around(const struct function_index *index, size_t count,
+                            object_address address)
+{
+    while (count > 0 && function_at(index, count - 1)->end <= address)
+        count = function_at(index, count - 1)->enclosing;
+    return (uint32_t)count;
+}
+
+static void note_calls(struct function_index *index, const struct code_segment *code)
+{
+    for (size_t at = 0; at + CALL_LENGTH <= code->size; at++) {
+        if (code->bytes[at] != OPCODE_CALL)
+            continue;
+        int32_t distance = 0;
+        memcpy(&distance, code->bytes + at + 1, sizeof distance);
+        object_address target = code->address + at + CALL_LENGTH + (uint64_t)distance;
+        size_t count = count_at_or_below(index->symbols, target);
+        if (count > 0 && symbol_at(index, count - 1)->address == target)
+            g_hash_table_add(index->called, GSIZE_TO_POINTER(target));
+    }
+}
+
+static bool is_called(struct object *object, object_address address)
+{
+    struct function_index *index = object->function_index;
+    if (!index->called) {
+        index->called = g_hash_table_new(NULL, NULL);
+        for (guint i = 0; i < object->code->len; i++)
+            note_calls(index, &g_array_index(object->code, struct code_segment, i));
+    }
+    return g_hash_table_contains(index->called, GSIZE_TO_POINTER(address));
+}
+
+/* How far a symbol without a size can reach, unless another function starts first. */
+static object_address furthest_end(struct object *object, object_address start)
+{
+    struct function frame;
+    if (frame_at(object, start, &frame))
+        return frame.start + frame.size;
+    const struct section *section = image_code_section_at(object->image, start);
+    object_address end = section ? section->header.sh_addr + section->header.sh_size
+                                 : start + object_code_at(object, start).size;
+    object_address next_frame = frame_start_from(object, start + 1);
+    return MIN(end, next_frame);
+}
+
+/* What the symbols at one address say together. */
+struct aliases {
+    uint32_t first, count;
+    uint64_t size;
+    bool is_typed, is_global;
+};
+
+static struct aliases aliases_from(const struct function_index *index, uint32_t first)
+{
+    struct aliases aliases = {.first = first};
+    object_address address = symbol_at(index, first)->address;
+    for (guint i = first; i < index->symbols->len && symbol_at(index, i)->address == address; i++) {
+        const struct symbol *symbol = symbol_at(index, i);
+        aliases.count++;
+        aliases.size = MAX(aliases.size, symbol->size);
+        aliases.is_typed |= symbol->type != STT_NOTYPE;
+        aliases.is_global |= symbol->binding != STB_LOCAL;
+    }
+    return aliases;
+}
+
+/* Assembly often declares neither sizes nor types. There a global label starts a function, and a
+ * local one does if it is called; others are places in the function before them. */
+static bool starts_function(struct object *object, const struct aliases *aliases,
+                            const struct indexed_function *around, object_address address)
+{
+    if (!around || aliases->size > 0)
+        return true;
+    return !around->is_sized &&
+           (aliases->is_typed || aliases->is_global || is_called(object, address));
+}
+
+static void add_function(struct object *object, const struct aliases *aliases)
+{
+    struct function_index *index = object->function_index;
+    object_address start = symbol_at(index, aliases->first)->address;
+    uint32_t enclosing = find_around(index, index->functions->len, start);
+    struct indexed_function *around = enclosing ? function_at(index, enclosing - 1) : NULL;
+    if (!starts_function(object, aliases, around, start))
+        return;
+    if (around && !around->is_sized)
+        around->end = start;
+    struct indexed_function function = {
+        .start = start,
+        .end = aliases->size ? start + aliases->size : furthest_end(object, start),
+        .first_alias = aliases->first,
+        .enclosing = enclosing,
+        .is_sized = aliases->size > 0,
+    };
+    g_array_append_val(index->functions, function);
+}
+
+static struct function_index *index_of(struct object *object)
+{
+    if (object->function_index)
+        return object->function_index;
+    struct function_index *index = object->function_index = g_new0(struct function_index, 1);
+    index->symbols = g_array_new(FALSE, FALSE, sizeof(struct symbol));
+    struct symbol_cursor cursor = {.object = object};
+    for (struct symbol symbol; symbol_next(&cursor, &symbol);)
+        if (symbol_is_code(object, &symbol))
+            g_array_append_val(index->symbols, symbol);
+    g_array_sort(index->symbols, compare_addresses);
+
+    index->functions =
+        g_array_sized_new(FALSE, FALSE, sizeof(struct indexed_function), index->symbols->len);
+    for (uint32_t first = 0; first < index->symbols->len;) {
+        struct aliases aliases = aliases_from(index, first);
+        add_function(object, &aliases);
+        first += aliases.count;
+    }
+    return index;
+}
+
+void function_index_free(struct function_index *index)
+{
+    if (!index)
+        return;
+    g_array_unref(index->symbols);
+    g_array_unref(index->functions);
+    g_clear_pointer(&index->called, g_hash_table_unref);
+    g_free(index);
+}
+
+static struct indexed_function *find_function(struct object *object, object_address address)
+{
+    const struct function_index *index = index_of(object);
+    uint32_t found = find_around(index, count_at_or_below(index->functions, address), address);
+    return found ? function_at(index, found - 1) : NULL;
+}
+
+static const char *preferred_name(const struct function_index *index, uint32_t first)
+{
+    struct aliases aliases = aliases_from(index, first);
+    const struct symbol *best = symbol_at(index, first);
+    for (uint32_t i = first + 1; i < first + aliases.count; i++)
+        if (symbol_is_preferred(symbol_at(index, i), best))
+            best = symbol_at(index, i);
+    return best->name;
+}
+
+bool indexed_function_at(struct object *object, object_address address, struct function *function)
+{
+    struct indexed_function *found = find_function(object, address);
+    if (!found)
+        return false;
+    if (!found->name)
+        found->name =
+            shown_name(object, preferred_name(object->function_index, found->first_alias));
+    *function = (struct function){found->name, found->start, found->end - found->start};
+    return *found->name != '\0';
+}
+
+bool is_inside_sized_function(struct object *object, object_address address)
+{
+    const struct indexed_function *found = find_function(object, address);
+    return found && found->is_sized && found->start != address;
+}
+
+object_address code_symbol_at_or_below(struct object *object, object_address address)
+{
+    const struct function_index *index = index_of(object);
+    size_t count = count_at_or_below(index->symbols, address);
+    return count ? symbol_at(index, count - 1)->address : 0;
+}
