@@ -1,0 +1,32 @@
+#!/usr/bin/env bats
+# A short run of tests/differential in each of its modes.
+
+load helpers
+
+# agree MODE SEED PROGRAMS
+agree() {
+    TIME_LIMIT=300 run limited python3 -B "$ROOT/tests/differential" --optally "$OPTALLY" \
+        --mode "$1" --seed "$2" --programs "$3"
+    assert_equal "$output" "$3 programs agree"
+}
+
+@test "random programs run and count alike on both engines" {
+    agree whole 0 400
+}
+
+@test "so do regions that open rarely" {
+    agree rare 400 200
+}
+
+@test "so do regions that open often" {
+    agree hot 600 200
+}
+
+@test "a signal at any position of the copied code changes nothing" {
+    agree interrupted 800 60
+    agree hot-interrupted 1000 40
+}
+
+@test "a handler at any position of the copied code sees the program's own state" {
+    agree handled 1200 40
+}

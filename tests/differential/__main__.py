@@ -1,0 +1,199 @@
+"""Runs seeded random programs natively and on both engines, and compares what they compute and
+the counts of every instruction. A failure is cut down to one program and to its guilty pieces."""
+
+import argparse
+import collections
+import dataclasses
+import json
+import os
+import shlex
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import batch
+from program import SLOTS
+
+MOST_LINES = 8
+
+
+@dataclasses.dataclass(frozen=True)
+class Mode:
+    function: str = ""  # for -f; with {seed}, for every tenth program
+    warm_up_calls: int = 0  # of helper_shared, before the first program
+    interrupt_after: int = 0  # the fast engine signals the thread every 1 to N cached instructions
+    handles_interrupts: bool = False
+
+
+MODES = {
+    "whole": Mode(),
+    "rare": Mode("program_{seed}"),
+    "hot": Mode("helper_*", warm_up_calls=1000),
+    "interrupted": Mode(interrupt_after=40),
+    "handled": Mode(interrupt_after=40, handles_interrupts=True),
+    "hot-interrupted": Mode("helper_*", warm_up_calls=1000, interrupt_after=40),
+}
+# Batches take turns. The interrupted ones cost the most.
+SCHEDULE = ["whole", "hot", "rare", "interrupted", "whole", "hot", "rare", "handled",
+            "whole", "hot", "rare", "hot-interrupted", "whole", "hot", "whole", "whole"]
+
+
+class Difference(Exception):
+    pass
+
+
+@dataclasses.dataclass(frozen=True)
+class Trial:
+    seeds: range
+    mode: str
+    left_out: frozenset = frozenset()
+
+
+def run(name, command, seconds, environment=None):
+    with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
+                          stderr=subprocess.PIPE, env=environment) as process:
+        try:
+            output, errors = process.communicate(timeout=seconds)
+        except subprocess.TimeoutExpired:
+            process.kill()
+            raise Difference(f"{name}: still running after {seconds} s") from None
+    if process.returncode != 0 or len(output) != len(batch.PRINTED) * batch.SECTION_SIZE:
+        raise Difference(f"{name}: status {process.returncode}, {len(output)} bytes of output\n"
+                         + errors.decode(errors="replace")[:400])
+    return output, errors
+
+
+def compare_memory(engine, native, output):
+    if native == output:
+        return
+    expected, actual = memoryview(native).cast("Q"), memoryview(output).cast("Q")
+    lines = [f"{engine}: {batch.describe(8 * i)} is {b:#x}, natively {a:#x}"
+             for i, (a, b) in enumerate(zip(expected, actual)) if a != b]
+    raise Difference("\n".join(lines[:MOST_LINES]))
+
+
+def counts(report):
+    """The regions' calls and the events of each address. Warnings may precede the JSON."""
+    text = report.decode()
+    document, _ = json.JSONDecoder().raw_decode(text, ("\n" + text).index("\n{"))
+    table = {region["name"]: {"calls": region["calls"]} for region in document["regions"]}
+    for row in document["rows"]:
+        if int(row["address"], 16) not in batch.INTERRUPT_CODE:
+            events = table.setdefault(row["address"], collections.Counter())
+            events.update({name: value for name, value in row.items() if isinstance(value, int)})
+    return table
+
+
+def compare_counts(step, fast):
+    if not step:
+        raise Difference("step: nothing was counted")
+    if step == fast:
+        return
+    lines = []
+    for place in sorted(step.keys() | fast.keys()):
+        a, b = step.get(place, {}), fast.get(place, {})
+        lines += [f"{place}: {event} {a.get(event, 0)} stepped, {b.get(event, 0)} fast"
+                  for event in {**a, **b} if a.get(event, 0) != b.get(event, 0)][:1]
+    raise Difference("\n".join(lines[:MOST_LINES]))
+
+
+def check(trial, options):
+    mode = MODES[trial.mode]
+    program = batch.build(options.folder, trial.seeds, mode, trial.left_out)
+    seconds = 5 + len(trial.seeds) // 2
+    native, _ = run("native", [program], seconds)
+    chosen = [seed for seed in trial.seeds if seed % 10 == 0] or trial.seeds[:1]
+    scope = sorted({f"--function={mode.function.format(seed=seed)}" for seed in chosen if mode.function})
+    environment = dict(os.environ)
+    if mode.interrupt_after:
+        environment["OPTALLY_TEST_INTERRUPT_AFTER"] = str(mode.interrupt_after)
+    tables = []
+    for engine in ("step", "fast"):
+        command = [options.optally, "count", "--engine", engine, *scope, "--format", "json",
+                   "--by", "address", "--", program]
+        output, report = run(engine, command, seconds, environment)
+        compare_memory(engine, native, output)
+        tables.append(counts(report))
+    compare_counts(*tables)
+
+
+def difference(trial, options):
+    try:
+        check(trial, options)
+    except Difference as found:
+        return str(found)
+    return None
+
+
+def shrink(trial, options):
+    while len(trial.seeds) > 1:
+        middle = len(trial.seeds) // 2
+        halves = (dataclasses.replace(trial, seeds=seeds)
+                  for seeds in (trial.seeds[:middle], trial.seeds[middle:]))
+        failing = next((half for half in halves if difference(half, options)), None)
+        if not failing:
+            return trial
+        trial = failing
+    for piece in set(range(batch.PIECES)) - trial.left_out:
+        smaller = dataclasses.replace(trial, left_out=trial.left_out | {piece})
+        if difference(smaller, options):
+            trial = smaller
+    return trial
+
+
+def report(trial, found, options):
+    trial = shrink(trial, options)
+    print(f"seed {trial.seeds[0]}, mode {trial.mode}:\n{difference(trial, options) or found}")
+    if len(trial.seeds) == 1:
+        lines = batch.program_text(trial.seeds[0], trial.left_out)
+        print(*(f"    {line}" for line in lines[lines.index(f"function program_{trial.seeds[0]}"):]),
+              sep="\n")
+    command = ["python3", "-B", sys.argv[0], "--optally", options.optally, "--mode", trial.mode,
+               "--seed", trial.seeds[0], "--programs", len(trial.seeds), "--keep", "failure"]
+    if trial.left_out:
+        command += ["--without", *sorted(trial.left_out)]
+    print("reproduce:", shlex.join(map(str, command)), flush=True)
+
+
+def trials(options):
+    seed, end = options.seed, options.seed + options.programs
+    while seed < end:
+        number = seed // SLOTS
+        seeds = range(seed, min(end, (number + 1) * SLOTS))
+        yield Trial(seeds, options.mode or SCHEDULE[number % len(SCHEDULE)], frozenset(options.without))
+        seed = seeds.stop
+
+
+def parse_options():
+    parser = argparse.ArgumentParser(prog="tests/differential", description=__doc__)
+    parser.add_argument("--optally", default="build/optally")
+    parser.add_argument("--seed", type=int, default=0, help="of the first program")
+    parser.add_argument("--programs", type=int, default=len(SCHEDULE) * SLOTS)
+    parser.add_argument("--mode", choices=MODES, help="by default they take turns")
+    parser.add_argument("--without", type=int, nargs="+", default=[], metavar="PIECE")
+    parser.add_argument("--keep", type=Path, metavar="FOLDER", help="for the last batch and its source")
+    parser.add_argument("--keep-going", action="store_true", help="after a batch has failed")
+    return parser.parse_args()
+
+
+def main():
+    options = parse_options()
+    passed = failed = 0
+    with tempfile.TemporaryDirectory() as temporary:
+        options.folder = (options.keep or Path(temporary)).resolve()
+        options.folder.mkdir(parents=True, exist_ok=True)
+        for trial in trials(options):
+            found = difference(trial, options)
+            if not found:
+                passed += len(trial.seeds)
+                continue
+            failed += 1
+            report(trial, found, options)
+            if not options.keep_going:
+                break
+    print(f"{passed} programs agree" + (f"; failed batches: {failed}" if failed else ""))
+    return 1 if failed else 0
+
+
+sys.exit(main())
