@@ -1,0 +1,142 @@
+/* A profile: what ran and how often, with all that is needed to name it.
+ *
+ * An engine fills one through recording.h, or profile_load reads saved ones into it. It can be read
+ * at any time, and may grow afterwards. Whatever it hands out is its own and lives as long as it
+ * does. Strings are raw bytes that need not be UTF-8; equal strings are equal pointers. */
+#ifndef TRACER_PROFILE_H
+#define TRACER_PROFILE_H
+
+#include "tracer/decode.h"
+#include "tracer/recording.h"
+
+/* -1, 0 or 1, for sorting. */
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+struct profile *profile_new(void);
+void profile_free(struct profile *profile);
+
+/* Writes the format of docs/profile-format.md, atomically. Reads the objects' debug information. */
+bool profile_save(struct profile *profile, const char *path, GError **error);
+/* Adds a saved profile to one that is new, or that holds only saved ones. After a failure the
+ * profile is good only for profile_free. */
+bool profile_load(struct profile *profile, const char *path, GError **error);
+
+enum run_ending {
+    RUN_UNFINISHED, /* still running, or left to run on */
+    RUN_EXITED,
+    RUN_KILLED,
+};
+
+/* One use of optally on a program. A sum of saved profiles has several. */
+struct profile_run {
+    const char **command; /* NULL-terminated */
+    const char *scope;    /* its options as they could be typed; "" for everything */
+    const char *engine;
+    const char *cpu, *host;
+    const char *loaded_from; /* the saved profile's path, or NULL */
+    /* Whoever runs the program fills these in. */
+    enum run_ending ending;
+    int status; /* the exit status, or the signal */
+    double seconds;
+};
+
+/* Starts a run on this machine. The processes that are added from now on belong to it. */
+struct profile_run *profile_begin_run(struct profile *profile, char *const *command,
+                                      const char *scope, const char *engine);
+
+struct profile_object {
+    uint32_t index;
+    const char *path, *name;
+    const char *build_id; /* or NULL */
+};
+
+struct profile_function {
+    uint32_t index;
+    const char *name; /* "(unnamed in OBJECT)" for all of an object's code that nothing covers */
+    const struct profile_object *object;
+    object_address start; /* 0 if unnamed */
+};
+
+struct profile_source {
+    uint32_t index;
+    const char *path;
+    /* The next two are known once the profile has been saved. */
+    const char *sha256; /* of the file at that time, or NULL if it could not be read */
+    bool stale; /* it was newer than the program even then, or the profiles of a sum disagree */
+};
+
+/* Past these limits, the counts of threads that end are merged into threads with a tid of 0, and
+ * those of new processes into a process with a pid of 0. */
+enum { PROFILE_MAX_THREADS = 65536, PROFILE_MAX_THREAD_BYTES = 64 << 20 };
+
+struct profile_process {
+    uint32_t index;
+    pid_t pid;
+    const char *command;
+    const struct profile_run *run; /* NULL if none was begun */
+};
+
+struct profile_thread {
+    uint32_t index;
+    pid_t tid;
+    const struct profile_process *process;
+};
+
+struct profile_region {
+    const char *name;
+    struct region_counts counts;
+};
+
+/* Arrays of pointers to the structures above, and of strings for the notes. */
+const GPtrArray *profile_runs(const struct profile *profile);
+const GPtrArray *profile_objects(const struct profile *profile);
+const GPtrArray *profile_processes(const struct profile *profile);
+const GPtrArray *profile_regions(const struct profile *profile);
+const GPtrArray *profile_notes(const struct profile *profile);
+
+/* Whether no instruction has been counted. */
+bool profile_is_empty(const struct profile *profile);
+
+/* The SHA-256 of a source file as it is now, to compare with a profile_source's. NULL if it is not
+ * a readable, regular file of at most 64 MiB. The caller frees it. */
+char *source_digest(const char *path);
+
+struct counted_instruction {
+    const struct profile_object *object;
+    object_address address;
+    const uint8_t *bytes;                /* form->length of them */
+    const struct instruction_form *form; /* never NULL; see `undecoded` */
+    bool undecoded; /* the form is a stand-in, which decode.h's functions must not be given */
+    struct block_counts counts; /* this instruction's own */
+
+    /* NULL unless the walk asks for them. */
+    const struct profile_function *function;
+    const struct profile_source *source; /* also NULL where there is no line */
+    uint32_t line;
+    const struct profile_process *process;
+    const struct profile_thread *thread;
+};
+
+/* Each costs something, so ask only for what is needed. */
+enum walk_flags {
+    WALK_FUNCTIONS = 1 << 0,
+    WALK_LINES = 1 << 1,
+    /* Visit each instruction once, in order of object and address. Without it an instruction's
+     * count may come in several parts, in any order, which is enough for sums. */
+    WALK_MERGED = 1 << 2,
+    WALK_BY_PROCESS = 1 << 3, /* one process after another, each with its own counts */
+    WALK_BY_THREAD = 1 << 4,  /* likewise; gives the process too */
+};
+
+/* `instruction` lasts for the call; what it points to lasts as long as the profile. */
+typedef void instruction_visitor(const struct counted_instruction *instruction, void *context);
+
+/* Visits the instructions that have run. */
+void profile_walk(struct profile *profile, unsigned flags, instruction_visitor *visit,
+                  void *context);
+
+/* Whether `filter` selects the instruction. NULL selects all. */
+bool instruction_is_selected(const struct counted_instruction *instruction,
+                             const struct mnemonic_filter *filter);
+
+#endif

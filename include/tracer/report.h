@@ -1,0 +1,76 @@
+/* Shows a profile: the options that choose a view, the formats, and parts that formats share. */
+#ifndef TRACER_REPORT_H
+#define TRACER_REPORT_H
+
+#include "tracer/grid.h"
+#include "tracer/table.h"
+
+struct report;
+
+struct format {
+    const char *name;
+    /* Need not check for errors of the stream. */
+    bool (*write)(const struct report *report, GError **error);
+    bool carries_notes; /* if not, the caller has to pass report_notes on to the user */
+};
+
+/* Fails, listing the formats, if there is none of that name. */
+const struct format *format_find(const char *name, GError **error);
+
+/* What the user has asked to see. All zero is the default view as text. */
+struct view {
+    struct grouping grouping;       /* --by */
+    enum event events[EVENT_COUNT]; /* --show */
+    size_t event_count;
+    GPtrArray *mnemonics;           /* -m: NULL-terminated globs, or NULL */
+    struct mnemonic_filter *filter; /* of those, or NULL */
+    size_t top;                     /* --top: 0 if not given, SIZE_MAX for all */
+    const struct format *format;    /* or NULL */
+};
+
+/* --by, -m, --show, --top and --format, for g_option_context_add_group. Parsing fills `view`, which
+ * starts as all zero, and checks every value. */
+GOptionGroup *view_options(struct view *view);
+/* For --help: the keys, events and formats. The caller frees it. */
+char *view_choices(void);
+void view_clear(struct view *view);
+
+const struct format *view_format(const struct view *view);
+/* How many of `available` rows to show, `usual` being the limit without --top. */
+size_t view_row_count(const struct view *view, size_t available, size_t usual);
+/* The rows of the view by `grouping`, sorted by the first event shown. */
+struct table *view_table(const struct view *view, struct profile *profile,
+                         const struct grouping *grouping);
+
+/* The flags and kind of a GOptionEntry whose function gets the value's bytes in any locale. */
+#define OPTION_CALLBACK G_OPTION_FLAG_FILENAME, G_OPTION_ARG_CALLBACK
+
+/* Parses a whole number in [least, most] as the value of an option. */
+bool option_number(const char *option, const char *value, uint64_t least, uint64_t most,
+                   uint64_t *number, GError **error);
+
+struct report {
+    FILE *out;
+    struct style style;
+    struct profile *profile;
+    const struct view *view;
+    GHashTable *said; /* notes that the user has just seen and text leaves out, or NULL */
+};
+
+/* Writes and flushes the view in its format. Can be repeated as the profile changes. */
+bool report_write(const struct report *report, GError **error);
+
+/* Parts for formats and commands. Text that they return is raw, and the caller's to free. */
+
+/* What the reader must know: the profile's notes, and what is missing for this view. */
+GPtrArray *report_notes(struct profile *profile, const struct view *view);
+/* Which objects have no lines and how to get them, or NULL if those that matter have. */
+char *report_missing_lines(struct profile *profile);
+/* What ran: a command, or how many runs of it. */
+char *report_subject(const struct profile *profile);
+/* How it ended: "exited with status 0 after 1.20 s". */
+char *report_ending(const struct profile *profile);
+/* Appends what a row is called under one of its keys: "main", "sum.c:12", "4121 gzip". */
+void row_append_label(GString *out, const struct row_key *row, enum key key);
+
+#endif

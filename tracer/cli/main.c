@@ -1,0 +1,52 @@
+#include "cli.h"
+
+#include "tracer/nearest.h"
+
+#include <locale.h>
+#include <string.h>
+
+static const struct command {
+    const char *name;
+    int (*run)(int argc, char **argv);
+    const char *summary;
+} commands[] = {
+    {"count", command_count, "Run a program and count its instructions (the default)"},
+    {"report", command_report, "Show saved profiles, added up"},
+};
+
+char *commands_help(void)
+{
+    GString *help = g_string_new("Commands, each with its own --help:\n");
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
+        g_string_append_printf(help, "  %-10s%s\n", commands[i].name, commands[i].summary);
+    return g_string_free(help, false);
+}
+
+char *command_near(const char *word)
+{
+    const char *names[G_N_ELEMENTS(commands)];
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
+        names[i] = commands[i].name;
+    g_auto(GStrv) near = nearest_names(word, names, G_N_ELEMENTS(names), 1);
+    return g_strdup(near[0]);
+}
+
+static const struct command *find_command(const char *name)
+{
+    for (size_t i = 0; name && i < G_N_ELEMENTS(commands); i++)
+        if (strcmp(name, commands[i].name) == 0)
+            return &commands[i];
+    return NULL;
+}
+
+int main(int argc, char **argv)
+{
+    /* Only the character set: numbers and messages are the same everywhere. */
+    setlocale(LC_CTYPE, "");
+    if (argc > 1 && strcmp(argv[1], "help") == 0) {
+        const struct command *topic = find_command(argv[2]);
+        return (topic ? topic : commands)->run(2, (char *[]){argv[0], "--help", NULL});
+    }
+    const struct command *command = argc > 1 ? find_command(argv[1]) : NULL;
+    return command ? command->run(argc - 1, argv + 1) : command_count(argc, argv);
+}

@@ -1,0 +1,39 @@
+/* optally report: shows saved profiles, added up. */
+#include "cli.h"
+
+#include <unistd.h>
+
+static const struct usage usage = {
+    .command = "report",
+    .operands = "PROFILE...",
+    .summary = "Shows profiles that optally -o has saved, added up, on stdout.",
+    .examples = "  optally report app.json\n"
+                "  optally report app.json --by function,mnemonic -m 'div*,idiv'\n"
+                "  optally report app.json --by line --show loads,stores --top 50\n"
+                "  optally report run.*.json --by process --format csv\n",
+    .has_view = true,
+};
+
+static bool load_all(struct profile *profile, char **paths, GError **error)
+{
+    if (!*paths)
+        return fail(error, "no profile to show; name a file that optally -o has saved");
+    for (; *paths; paths++)
+        if (!profile_load(profile, *paths, error))
+            return false;
+    return true;
+}
+
+int command_report(int argc, char **argv)
+{
+    struct view view = {0};
+    struct profile *profile = profile_new();
+    g_autoptr(GError) error = NULL;
+    char **paths = parse_arguments(&usage, NULL, (GOptionGroup *[]){view_options(&view), NULL},
+                                   argc, argv, &error);
+    bool shown = paths && load_all(profile, paths, &error) &&
+                 show_report(STDOUT_FILENO, profile, &view, NULL, &error);
+    profile_free(profile);
+    view_clear(&view);
+    return shown ? 0 : complain(error);
+}

@@ -1,0 +1,136 @@
+#include "run.h"
+
+#include "cli.h"
+#include "progress.h"
+
+#include <string.h>
+
+struct watcher {
+    const struct run_request *request;
+    struct engine_options engine_options;
+    GHashTable *said;
+    int64_t started;
+    struct progress progress;
+};
+
+static double seconds_since(int64_t started)
+{
+    return (double)(g_get_monotonic_time() - started) / G_USEC_PER_SEC;
+}
+
+static void on_warning(const char *message, void *context)
+{
+    struct watcher *watcher = context;
+    if (watcher->request->hold_warnings)
+        return;
+    progress_hide(&watcher->progress);
+    print_warning(message);
+    g_hash_table_add(watcher->said, g_strdup(message));
+}
+
+static void on_progress(uint64_t instructions, void *context)
+{
+    struct watcher *watcher = context;
+    if (!watcher->request->no_progress)
+        progress_show(&watcher->progress, instructions, seconds_since(watcher->started));
+}
+
+/* Empty if it cannot be read, which attaching will explain. */
+static GStrv command_of(pid_t pid)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/cmdline", pid);
+    g_autofree char *words = NULL;
+    size_t size = 0;
+    g_autoptr(GStrvBuilder) command = g_strv_builder_new();
+    if (g_file_get_contents(path, &words, &size, NULL)) {
+        /* A server that has rewritten its title leaves padding behind it. */
+        while (size > 0 && words[size - 1] == '\0')
+            size--;
+        for (size_t at = 0; at < size; at += strlen(words + at) + 1)
+            g_strv_builder_add(command, words + at);
+    }
+    return g_strv_builder_end(command);
+}
+
+static struct profile_run *begin_run(const struct run_request *request, struct profile *profile)
+{
+    const struct scope_options *options = request->options;
+    g_autofree char *scope = scope_text(&options->scope);
+    g_auto(GStrv) attached = options->pid ? command_of(options->pid) : NULL;
+    return profile_begin_run(profile, attached ? attached : request->program, scope,
+                             engine_name(options->engine));
+}
+
+static struct engine *start_engine(struct watcher *watcher, struct profile *profile, GError **error)
+{
+    const struct scope_options *options = watcher->request->options;
+    watcher->engine_options = (struct engine_options){
+        .kind = options->engine,
+        .scope = options->scope,
+        .keep_aslr = options->keep_aslr,
+        .warn = on_warning,
+        .progress = on_progress,
+        .context = watcher,
+    };
+    if (options->pid)
+        return engine_attach(options->pid, &watcher->engine_options, profile, error);
+    return engine_launch(watcher->request->program, &watcher->engine_options, profile, error);
+}
+
+static void record_ending(struct profile_run *run, const struct run_stop *stop, bool counted)
+{
+    if (stop->signal) {
+        run->ending = RUN_KILLED;
+        run->status = stop->signal;
+    } else if (stop->exit_status || (counted && stop->reason == STOP_ENDED)) {
+        run->ending = RUN_EXITED;
+        run->status = stop->exit_status;
+    }
+}
+
+/* The note stays with a saved profile. The caller is about to print its cause. */
+static void record_failure(struct run_result *result, const GError *failure)
+{
+    char *note = g_strdup_printf("the counts are incomplete: %s", failure->message);
+    profile_add_note(result->profile, note);
+    g_hash_table_add(result->said, note);
+}
+
+bool run_scope(const struct run_request *request, struct run_result *result, GError **error)
+{
+    *result = (struct run_result){
+        .profile = profile_new(),
+        .said = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+    };
+    struct profile_run *run = begin_run(request, result->profile);
+    struct watcher watcher = {
+        .request = request, .said = result->said, .started = g_get_monotonic_time()};
+    struct engine *engine = start_engine(&watcher, result->profile, error);
+    if (!engine)
+        return false;
+
+    struct run_limits limits = {.seconds = request->options->duration};
+    struct run_stop stop = {0};
+    GError *failure = NULL;
+    bool counted = engine_run(engine, &limits, &stop, &failure);
+    run->seconds = seconds_since(watcher.started);
+    progress_hide(&watcher.progress);
+    bool ok = counted && engine_check_scope(engine, &failure);
+    engine_free(engine);
+
+    const GPtrArray *processes = profile_processes(result->profile);
+    result->pid = processes->len ? ((const struct profile_process *)processes->pdata[0])->pid : 0;
+    result->exit_status = stop.exit_status;
+    record_ending(run, &stop, counted);
+    if (!ok) {
+        record_failure(result, failure);
+        g_propagate_error(error, failure);
+    }
+    return ok;
+}
+
+void run_result_clear(struct run_result *result)
+{
+    g_clear_pointer(&result->profile, profile_free);
+    g_clear_pointer(&result->said, g_hash_table_unref);
+}

@@ -1,0 +1,26 @@
+/* The options that say what is counted and how, for every command that runs a program. */
+#ifndef CLI_SCOPE_OPTIONS_H
+#define CLI_SCOPE_OPTIONS_H
+
+#include "tracer/engine.h"
+
+/* Starts as all zero. */
+struct scope_options {
+    struct scope scope; /* owns its strings */
+    enum engine_kind engine;
+    bool keep_aslr;
+    pid_t pid;       /* to attach to, or 0 */
+    double duration; /* of the attachment in seconds, or 0 */
+};
+
+/* For parse_arguments. */
+GOptionGroup *scope_option_group(struct scope_options *options);
+/* Refuses options that contradict each other or `program`, the NULL-terminated operands. */
+bool scope_options_check(const struct scope_options *options, char *const *program, GError **error);
+void scope_options_clear(struct scope_options *options);
+
+/* The scope as it could be typed, in a fixed order. The caller frees it. */
+char *scope_text(const struct scope *scope);
+const char *engine_name(enum engine_kind engine);
+
+#endif

@@ -1,0 +1,84 @@
+#include "column.h"
+
+enum { DIGIT_BITS = 7, DIGIT_MASK = 0x7f, CONTINUES = 0x80, NUMBER_MAX_SIZE = 10 };
+enum { HAS_TAKEN = 1, HAS_ITERATIONS = 2, FLAG_BITS = 2 };
+
+static uint8_t *put_number(uint8_t *out, uint64_t value)
+{
+    for (; value > DIGIT_MASK; value >>= DIGIT_BITS)
+        *out++ = (uint8_t)(value | CONTINUES);
+    *out++ = (uint8_t)value;
+    return out;
+}
+
+static uint64_t get_number(struct column_reader *reader)
+{
+    uint64_t value = 0;
+    for (unsigned shift = 0; shift < 64 && reader->next < reader->end; shift += DIGIT_BITS) {
+        uint8_t byte = *reader->next++;
+        value |= (uint64_t)(byte & DIGIT_MASK) << shift;
+        if (!(byte & CONTINUES))
+            return value;
+    }
+    reader->overrun = true;
+    return 0;
+}
+
+/* The sign goes into the lowest bit, so that short steps back are small numbers too. */
+static uint64_t step_between(uint64_t from, uint64_t to)
+{
+    uint64_t difference = to - from;
+    return (difference << 1) ^ (0 - (difference >> 63));
+}
+
+static uint64_t take_step(struct column_reader *reader, uint64_t step)
+{
+    reader->previous += (step >> 1) ^ (0 - (step & 1));
+    return reader->previous;
+}
+
+void column_put(GByteArray *column, uint64_t *previous, uint64_t value)
+{
+    uint8_t bytes[NUMBER_MAX_SIZE];
+    uint8_t *end = put_number(bytes, step_between(*previous, value));
+    g_byte_array_append(column, bytes, (guint)(end - bytes));
+    *previous = value;
+}
+
+void column_put_entry(GByteArray *log, uint32_t previous_block, uint32_t block,
+                      const struct block_counts *counts)
+{
+    uint8_t bytes[4 * NUMBER_MAX_SIZE];
+    uint64_t flags = (counts->taken ? HAS_TAKEN : 0) | (counts->iterations ? HAS_ITERATIONS : 0);
+    uint8_t *end = put_number(bytes, step_between(previous_block, block) << FLAG_BITS | flags);
+    end = put_number(end, counts->runs);
+    if (counts->taken)
+        end = put_number(end, counts->taken);
+    if (counts->iterations)
+        end = put_number(end, counts->iterations);
+    g_byte_array_append(log, bytes, (guint)(end - bytes));
+}
+
+struct column_reader column_open(const uint8_t *bytes, size_t size)
+{
+    return (struct column_reader){.next = bytes, .end = size ? bytes + size : bytes};
+}
+
+bool column_has_more(const struct column_reader *reader)
+{
+    return reader->next < reader->end && !reader->overrun;
+}
+
+uint64_t column_get(struct column_reader *reader)
+{
+    return take_step(reader, get_number(reader));
+}
+
+uint64_t column_get_entry(struct column_reader *reader, struct block_counts *counts)
+{
+    uint64_t head = get_number(reader);
+    counts->runs = get_number(reader);
+    counts->taken = head & HAS_TAKEN ? get_number(reader) : 0;
+    counts->iterations = head & HAS_ITERATIONS ? get_number(reader) : 0;
+    return take_step(reader, head >> FLAG_BITS);
+}

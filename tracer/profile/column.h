@@ -1,0 +1,24 @@
+/* Sequences of integers in few bytes: the numbers, steps and entries of docs/profile-format.md. */
+#ifndef PROFILE_COLUMN_H
+#define PROFILE_COLUMN_H
+
+#include "tracer/recording.h"
+
+/* Appends `value` as its step from `*previous`, which it then replaces. */
+void column_put(GByteArray *column, uint64_t *previous, uint64_t value);
+void column_put_entry(GByteArray *log, uint32_t previous_block, uint32_t block,
+                      const struct block_counts *counts);
+
+struct column_reader {
+    const uint8_t *next, *end;
+    uint64_t previous;
+    bool overrun; /* something was read that is not there, or is malformed */
+};
+
+struct column_reader column_open(const uint8_t *bytes, size_t size);
+bool column_has_more(const struct column_reader *reader);
+uint64_t column_get(struct column_reader *reader);
+/* Returns the entry's block. */
+uint64_t column_get_entry(struct column_reader *reader, struct block_counts *counts);
+
+#endif

@@ -1,0 +1,168 @@
+/* Fills the columns that say what each instruction is, and which function and line it is of. */
+#include "store.h"
+
+#include <string.h>
+
+static const char unknown[] = "(unknown)";
+
+bool form_is_stand_in(const struct instruction_form *form)
+{
+    return form->traits.mnemonic == unknown;
+}
+
+/* For an instruction that the CPU ran and the decoder does not know. */
+static const struct instruction_form *stand_in_form(size_t size)
+{
+    static struct instruction_form forms[INSTRUCTION_MAX_LENGTH + 1];
+    uint8_t length = (uint8_t)MIN(size, INSTRUCTION_MAX_LENGTH);
+    forms[length].length = length;
+    forms[length].traits =
+        (struct instruction_traits){.mnemonic = unknown, .isa = unknown, .category = unknown};
+    return &forms[length];
+}
+
+void store_fill_forms(struct profile *profile)
+{
+    for (; profile->decoded_blocks < profile->blocks->len; profile->decoded_blocks++) {
+        struct block *block = profile->blocks->pdata[profile->decoded_blocks];
+        block->first = profile->forms->len;
+        for (uint32_t at = 0; at < block->size;) {
+            const struct instruction_form *form = decode(block->bytes + at, block->size - at);
+            if (!form)
+                form = stand_in_form(block->size - at);
+            g_array_append_val(profile->forms, form);
+            at += form->length;
+        }
+    }
+}
+
+uint32_t store_block_length(const struct profile *profile, const struct block *block)
+{
+    if (block->index + 1 == profile->decoded_blocks)
+        return profile->forms->len - block->first;
+    return ((const struct block *)profile->blocks->pdata[block->index + 1])->first - block->first;
+}
+
+static uint8_t length_at(const struct profile *profile, uint32_t instruction)
+{
+    return g_array_index(profile->forms, const struct instruction_form *, instruction)->length;
+}
+
+guint function_hash(const void *function)
+{
+    const struct profile_function *f = function;
+    return (guint)(f->start ^ f->start >> 32) * 31 + f->object->index;
+}
+
+gboolean function_equal(const void *one, const void *other)
+{
+    const struct profile_function *a = one;
+    const struct profile_function *b = other;
+    return a->start == b->start && a->object == b->object && strcmp(a->name, b->name) == 0;
+}
+
+uint32_t store_add_function(struct profile *profile, const struct profile_function *like)
+{
+    struct profile_function *function = g_hash_table_lookup(profile->function_set, like);
+    if (!function) {
+        function = g_memdup2(like, sizeof *like);
+        function->index = profile->functions->len;
+        function->name = store_intern(profile, like->name);
+        g_ptr_array_add(profile->functions, function);
+        g_hash_table_add(profile->function_set, function);
+    }
+    return function->index;
+}
+
+/* Also gives the address at which the answer stops being true, unless another symbol starts. */
+static uint32_t function_at(struct profile *profile, const struct stored_object *object,
+                            object_address address, object_address *end)
+{
+    struct profile_function like = {.object = &object->public};
+    struct function found;
+    if (object_function_at(object->live, address, &found)) {
+        like.name = found.name;
+        like.start = found.start;
+        *end = found.start + found.size;
+        return store_add_function(profile, &like);
+    }
+    g_autofree char *name = g_strdup_printf("(unnamed in %s)", object->public.name);
+    like.name = name;
+    *end = UINT64_MAX;
+    return store_add_function(profile, &like);
+}
+
+static void name_block(struct profile *profile, const struct block *block)
+{
+    const struct stored_object *object = profile->objects->pdata[block->object];
+    uint32_t length = store_block_length(profile, block);
+    object_address address = block->address;
+    bool crosses =
+        length > 1 && object_has_symbol_in(object->live, address + 1, address + block->size);
+    uint32_t function = 0;
+    object_address end = 0;
+    for (uint32_t i = block->first; i < block->first + length; i++) {
+        if (crosses || address >= end)
+            function = function_at(profile, object, address, &end);
+        g_array_index(profile->function_indexes, uint32_t, i) = function;
+        address += length_at(profile, i);
+    }
+}
+
+void store_fill_functions(struct profile *profile)
+{
+    store_fill_forms(profile);
+    g_array_set_size(profile->function_indexes, profile->forms->len);
+    for (; profile->named_blocks < profile->blocks->len; profile->named_blocks++)
+        name_block(profile, profile->blocks->pdata[profile->named_blocks]);
+}
+
+struct stored_source *store_add_source(struct profile *profile, const char *path, bool *is_new)
+{
+    struct stored_source *source = g_hash_table_lookup(profile->source_by_path, path);
+    *is_new = !source;
+    if (!source) {
+        source = g_new0(struct stored_source, 1);
+        source->public.index = profile->sources->len;
+        source->public.path = store_intern(profile, path);
+        g_ptr_array_add(profile->sources, source);
+        g_hash_table_insert(profile->source_by_path, (void *)source->public.path, source);
+    }
+    return source;
+}
+
+/* `seen` maps the objects' own path pointers to sources, which saves hashing a path each time. */
+static struct place place_at(struct profile *profile, const struct stored_object *object,
+                             object_address address, GHashTable *seen)
+{
+    struct source_line line;
+    if (!object_line_at(object->live, address, &line))
+        return (struct place){0};
+    struct stored_source *source = g_hash_table_lookup(seen, line.file);
+    if (!source) {
+        bool is_new;
+        source = store_add_source(profile, line.file, &is_new);
+        if (is_new)
+            source->object = &object->public;
+        g_hash_table_insert(seen, (void *)line.file, source);
+    }
+    return (struct place){source->public.index + 1, line.line};
+}
+
+void store_fill_places(struct profile *profile)
+{
+    store_fill_forms(profile);
+    g_array_set_size(profile->places, profile->forms->len);
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    for (; profile->placed_blocks < profile->blocks->len; profile->placed_blocks++) {
+        const struct block *block = profile->blocks->pdata[profile->placed_blocks];
+        const struct stored_object *object = profile->objects->pdata[block->object];
+        uint32_t end = block->first + store_block_length(profile, block);
+        object_address address = block->address;
+        for (uint32_t i = block->first; i < end; i++) {
+            g_array_index(profile->places, struct place, i) =
+                place_at(profile, object, address, seen);
+            address += length_at(profile, i);
+        }
+    }
+}

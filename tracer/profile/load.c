@@ -1,0 +1,280 @@
+/* Reads the format of docs/profile-format.md. */
+#include "loader.h"
+
+#include <string.h>
+
+typedef bool part_loader(struct loader *loader, const json_t *part);
+
+static bool load_list(struct loader *loader, const json_t *list, part_loader *load)
+{
+    for (size_t i = 0; i < json_array_size(list); i++)
+        if (!load(loader, json_array_get(list, i)))
+            return false;
+    return json_is_array(list);
+}
+
+/* Interned; NULL if the member is not text. */
+static const char *get_text(const struct loader *loader, const json_t *item, const char *member)
+{
+    g_autofree char *raw = document_raw_text(json_object_get(item, member));
+    return store_intern(loader->profile, raw);
+}
+
+/* Adds the member to `sum`, which must stay within `most`. */
+static bool add_number(const json_t *item, const char *member, uint64_t most, uint64_t *sum)
+{
+    const json_t *number = json_object_get(item, member);
+    if (!json_is_integer(number) || json_integer_value(number) < 0)
+        return false;
+    *sum += (uint64_t)json_integer_value(number);
+    return *sum <= most;
+}
+
+static bool get_int(const json_t *item, const char *member, int *value)
+{
+    uint64_t number = 0;
+    bool ok = add_number(item, member, INT_MAX, &number);
+    *value = (int)number;
+    return ok;
+}
+
+static bool load_note(struct loader *loader, const json_t *item)
+{
+    g_autofree char *note = document_raw_text(item);
+    if (note)
+        profile_add_note(loader->profile, note);
+    return note != NULL;
+}
+
+/* The regions of one name, in one file or several, are added up. */
+static bool load_region(struct loader *loader, const json_t *item)
+{
+    const char *name = get_text(loader, item, "name");
+    if (!name)
+        return false;
+    struct profile_region *region = g_hash_table_lookup(loader->region_by_name, name);
+    if (!region) {
+        uint32_t index = profile_add_region(loader->profile, name);
+        region = loader->profile->regions->pdata[index];
+        g_hash_table_insert(loader->region_by_name, (void *)name, region);
+    }
+    struct region_counts *counts = &region->counts;
+    counts->ran_nested |= json_is_true(json_object_get(item, "ran_nested"));
+    return add_number(item, "calls", INT64_MAX, &counts->calls) &&
+           add_number(item, "instructions", INT64_MAX, &counts->instructions) &&
+           add_number(item, "abandoned", INT64_MAX, &counts->abandoned);
+}
+
+static bool load_object(struct loader *loader, const json_t *item)
+{
+    struct profile_object like = {
+        .path = get_text(loader, item, "path"),
+        .name = get_text(loader, item, "name"),
+        .build_id = get_text(loader, item, "build_id"),
+    };
+    if (!like.path || !like.name)
+        return false;
+    void *object = g_hash_table_lookup(loader->object_set, &like);
+    if (!object) {
+        object = store_add_object(loader->profile, like.path, like.name, like.build_id);
+        g_hash_table_add(loader->object_set, object);
+    }
+    g_ptr_array_add(loader->objects, object);
+    return true;
+}
+
+static bool load_source(struct loader *loader, const json_t *item)
+{
+    const char *path = get_text(loader, item, "path");
+    const char *sha256 = get_text(loader, item, "sha256");
+    if (!path)
+        return false;
+    bool is_new;
+    struct profile_source *source = &store_add_source(loader->profile, path, &is_new)->public;
+    if (!source->sha256)
+        source->sha256 = sha256;
+    source->stale |=
+        json_is_true(json_object_get(item, "stale")) || (sha256 && sha256 != source->sha256);
+    g_ptr_array_add(loader->sources, source);
+    return true;
+}
+
+static bool load_functions(struct loader *loader, const json_t *columns)
+{
+    const json_t *names = json_object_get(columns, "name");
+    struct column_reader objects = loader_column(loader, json_object_get(columns, "object"));
+    struct column_reader starts = loader_column(loader, json_object_get(columns, "start"));
+    for (size_t i = 0; i < json_array_size(names); i++) {
+        g_autofree char *name = document_raw_text(json_array_get(names, i));
+        uint64_t object = column_get(&objects);
+        if (!name || object >= loader->objects->len)
+            return false;
+        struct profile_function like = {
+            .name = name, .object = loader->objects->pdata[object], .start = column_get(&starts)};
+        uint32_t index = store_add_function(loader->profile, &like);
+        g_ptr_array_add(loader->functions, loader->profile->functions->pdata[index]);
+    }
+    return json_is_array(names) && column_is_spent(&objects) && column_is_spent(&starts);
+}
+
+static bool counts_are_possible(const struct block *block, const struct block_counts *counts)
+{
+    return counts->taken <= counts->runs && counts->runs <= INT64_MAX - block->total.runs &&
+           counts->iterations <= INT64_MAX - block->total.iterations;
+}
+
+static bool load_thread(struct loader *loader, const json_t *item)
+{
+    struct profile *profile = loader->profile;
+    int tid;
+    if (!get_int(item, "tid", &tid))
+        return false;
+    uint32_t thread = profile_add_thread(profile, loader->process, tid);
+    struct column_reader log = loader_column(loader, json_object_get(item, "counts"));
+    while (column_has_more(&log)) {
+        struct block_counts counts;
+        uint64_t index = column_get_entry(&log, &counts);
+        const struct block *block =
+            index < loader->blocks->len ? loader->blocks->pdata[index] : NULL;
+        if (!block || !counts_are_possible(block, &counts))
+            return false;
+        profile_count(profile, thread, block->index, &counts);
+        loader->instructions += counts.runs * store_block_length(profile, block);
+    }
+    profile_end_thread(profile, thread);
+    g_ptr_array_set_size(loader->buffers, 0);
+    return column_is_spent(&log);
+}
+
+static bool load_process(struct loader *loader, const json_t *item)
+{
+    const char *command = get_text(loader, item, "command");
+    int pid;
+    if (!command || !get_int(item, "pid", &pid))
+        return false;
+    loader->process = profile_add_process(loader->profile, pid, command);
+    return load_list(loader, json_object_get(item, "threads"), load_thread);
+}
+
+static GStrv get_command(const json_t *words)
+{
+    g_auto(GStrv) command = g_new0(char *, json_array_size(words) + 1);
+    for (size_t i = 0; i < json_array_size(words); i++) {
+        command[i] = document_raw_text(json_array_get(words, i));
+        if (!command[i])
+            return NULL;
+    }
+    return json_is_array(words) ? g_steal_pointer(&command) : NULL;
+}
+
+static bool load_run(struct loader *loader, const json_t *item)
+{
+    g_auto(GStrv) command = get_command(json_object_get(item, "command"));
+    if (!command)
+        return false;
+    struct profile_run *run = store_add_run(loader->profile, command);
+    run->scope = get_text(loader, item, "scope");
+    run->engine = get_text(loader, item, "engine");
+    run->cpu = get_text(loader, item, "cpu");
+    run->host = get_text(loader, item, "host");
+    run->loaded_from = store_intern(loader->profile, loader->path);
+    run->seconds = json_number_value(json_object_get(item, "seconds"));
+    for (enum run_ending ending = RUN_EXITED; ending <= RUN_KILLED; ending++)
+        if (g_strcmp0(get_text(loader, item, "ending"), run_ending_names[ending]) == 0)
+            run->ending = ending;
+    return run->scope && run->engine && run->cpu && run->host &&
+           get_int(item, "status", &run->status) &&
+           load_list(loader, json_object_get(item, "processes"), load_process);
+}
+
+static bool check_total(struct loader *loader, const json_t *total)
+{
+    return json_is_integer(total) && (uint64_t)json_integer_value(total) == loader->instructions &&
+           loader->profile->runs->len > 0;
+}
+
+/* In the order in which they refer to each other. */
+static const struct {
+    const char *member;
+    part_loader *load;
+    bool is_list;
+} parts[] = {
+    {"notes", load_note, true},
+    {"regions", load_region, true},
+    {"objects", load_object, true},
+    {"sources", load_source, true},
+    {"functions", load_functions, false},
+    {"blocks", load_blocks, false},
+    {"runs", load_run, true},
+    {"instructions", check_total, false},
+};
+
+static void add_weight(const struct counted_instruction *instruction, void *sum)
+{
+    const struct instruction_traits *traits = &instruction->form->traits;
+    double most = MAX(MAX(traits->bytes_read, traits->bytes_written), MAX(traits->flops, 1U));
+    *(double *)sum += most * (double)MAX(instruction->counts.runs, instruction->counts.iterations);
+}
+
+static bool load_parts(struct loader *loader, const json_t *document, GError **error)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
+        const json_t *part = json_object_get(document, parts[i].member);
+        if (!(parts[i].is_list ? load_list(loader, part, parts[i].load)
+                               : parts[i].load(loader, part)))
+            return document_damaged(loader->path, parts[i].member, error);
+    }
+    double weight = 0; /* at least as much as any event's total */
+    profile_walk(loader->profile, 0, add_weight, &weight);
+    if (weight >= (double)INT64_MAX)
+        return fail(error,
+                    "the counts of %s do not fit in 63 bits; it is damaged, so save it again "
+                    "with optally -o",
+                    loader->path);
+    return true;
+}
+
+static guint object_hash(const void *object)
+{
+    return g_direct_hash(((const struct profile_object *)object)->path);
+}
+
+static gboolean object_equal(const void *one, const void *other)
+{
+    const struct profile_object *a = one;
+    const struct profile_object *b = other;
+    return a->path == b->path && a->build_id == b->build_id;
+}
+
+bool profile_load(struct profile *profile, const char *path, GError **error)
+{
+    json_auto_t *document = document_read(path, error);
+    if (!document)
+        return false;
+
+    g_autoptr(GHashTable) object_set = g_hash_table_new(object_hash, object_equal);
+    for (uint32_t i = 0; i < profile->objects->len; i++)
+        g_hash_table_add(object_set, profile->objects->pdata[i]);
+    g_autoptr(GHashTable) region_by_name = g_hash_table_new(NULL, NULL);
+    for (uint32_t i = 0; i < profile->regions->len; i++) {
+        struct profile_region *region = profile->regions->pdata[i];
+        g_hash_table_insert(region_by_name, (void *)region->name, region);
+    }
+    g_autoptr(GPtrArray) objects = g_ptr_array_new();
+    g_autoptr(GPtrArray) sources = g_ptr_array_new();
+    g_autoptr(GPtrArray) functions = g_ptr_array_new();
+    g_autoptr(GPtrArray) blocks = g_ptr_array_new();
+    g_autoptr(GPtrArray) buffers = g_ptr_array_new_with_free_func(g_free);
+    struct loader loader = {
+        .profile = profile,
+        .path = path,
+        .object_set = object_set,
+        .region_by_name = region_by_name,
+        .objects = objects,
+        .sources = sources,
+        .functions = functions,
+        .blocks = blocks,
+        .buffers = buffers,
+    };
+    return load_parts(&loader, document, error);
+}

@@ -1,0 +1,124 @@
+/* Reads a saved profile's code, with each instruction's function and line. */
+#include "loader.h"
+
+#include <string.h>
+
+enum column { OBJECT, ADDRESS, SIZE, LENGTH, CODE, FUNCTION, SOURCE, LINE, COLUMN_COUNT };
+
+struct block_reader {
+    struct loader *loader;
+    struct column_reader columns[COLUMN_COUNT];
+    GArray *function_indexes, *places; /* of the block in hand */
+};
+
+struct column_reader loader_column(struct loader *loader, const json_t *text)
+{
+    if (!json_is_string(text))
+        return (struct column_reader){.overrun = true};
+    size_t size = 0;
+    uint8_t *bytes = g_base64_decode(json_string_value(text), &size);
+    g_ptr_array_add(loader->buffers, bytes);
+    return column_open(bytes, size);
+}
+
+bool column_is_spent(const struct column_reader *reader)
+{
+    return reader->next == reader->end && !reader->overrun;
+}
+
+static bool read_code(struct block_reader *reader, struct block *block)
+{
+    const GPtrArray *objects = reader->loader->objects;
+    struct column_reader *code = &reader->columns[CODE];
+    uint64_t object = column_get(&reader->columns[OBJECT]);
+    uint64_t size = column_get(&reader->columns[SIZE]);
+    if (object >= objects->len || code->overrun || size > (size_t)(code->end - code->next))
+        return false;
+    *block = (struct block){
+        .object = ((const struct profile_object *)objects->pdata[object])->index,
+        .address = column_get(&reader->columns[ADDRESS]),
+        .size = (uint32_t)size,
+        .bytes = code->next,
+    };
+    code->next += size;
+    return true;
+}
+
+static bool read_names(struct block_reader *reader, uint32_t length)
+{
+    const GPtrArray *functions = reader->loader->functions;
+    const GPtrArray *sources = reader->loader->sources;
+    g_array_set_size(reader->function_indexes, length);
+    g_array_set_size(reader->places, length);
+    for (uint32_t i = 0; i < length; i++) {
+        uint64_t function = column_get(&reader->columns[FUNCTION]);
+        uint64_t source = column_get(&reader->columns[SOURCE]);
+        uint64_t line = column_get(&reader->columns[LINE]);
+        if (function >= functions->len || source > sources->len || line > UINT32_MAX)
+            return false;
+        g_array_index(reader->function_indexes, uint32_t, i) =
+            ((const struct profile_function *)functions->pdata[function])->index;
+        g_array_index(reader->places, struct place, i) = (struct place){
+            source ? ((const struct profile_source *)sources->pdata[source - 1])->index + 1 : 0,
+            (uint32_t)line};
+    }
+    return true;
+}
+
+/* Two builds of a program can have the same code at the same address under different names. */
+static bool has_same_names(const struct block_reader *reader, const struct block *block)
+{
+    const struct profile *profile = reader->loader->profile;
+    uint32_t length = reader->places->len;
+    return store_block_length(profile, block) == length &&
+           memcmp(&g_array_index(profile->function_indexes, uint32_t, block->first),
+                  reader->function_indexes->data, length * sizeof(uint32_t)) == 0 &&
+           memcmp(&g_array_index(profile->places, struct place, block->first), reader->places->data,
+                  length * sizeof(struct place)) == 0;
+}
+
+static struct block *append_block(const struct block_reader *reader, const struct block *like)
+{
+    struct profile *profile = reader->loader->profile;
+    uint32_t length = reader->places->len;
+    struct block *block = store_append_block(profile, like);
+    store_fill_forms(profile);
+    g_array_append_vals(profile->function_indexes, reader->function_indexes->data, length);
+    g_array_append_vals(profile->places, reader->places->data, length);
+    profile->named_blocks = profile->placed_blocks = profile->blocks->len;
+    return store_block_length(profile, block) == length ? block : NULL;
+}
+
+static bool read_block(struct block_reader *reader)
+{
+    struct block like;
+    uint64_t length = column_get(&reader->columns[LENGTH]);
+    if (!read_code(reader, &like) || length == 0 || length > like.size ||
+        !read_names(reader, (uint32_t)length))
+        return false;
+    struct block *block = store_find_block(reader->loader->profile, &like);
+    if (!block || !has_same_names(reader, block))
+        block = append_block(reader, &like);
+    g_ptr_array_add(reader->loader->blocks, block);
+    return block != NULL;
+}
+
+bool load_blocks(struct loader *loader, const json_t *columns)
+{
+    static const char *const names[COLUMN_COUNT] = {"object", "address",  "size",   "length",
+                                                    "code",   "function", "source", "line"};
+    g_autoptr(GArray) function_indexes = g_array_new(false, false, sizeof(uint32_t));
+    g_autoptr(GArray) places = g_array_new(false, false, sizeof(struct place));
+    struct block_reader reader = {
+        .loader = loader, .function_indexes = function_indexes, .places = places};
+    for (size_t i = 0; i < COLUMN_COUNT; i++)
+        reader.columns[i] = loader_column(loader, json_object_get(columns, names[i]));
+
+    while (column_has_more(&reader.columns[OBJECT]))
+        if (!read_block(&reader))
+            return false;
+    for (size_t i = 0; i < COLUMN_COUNT; i++)
+        if (!column_is_spent(&reader.columns[i]))
+            return false;
+    return true;
+}

@@ -1,0 +1,28 @@
+/* The state of adding one saved profile to a profile. Nothing in the file is trusted: a function
+ * that returns false has found its part damaged. */
+#ifndef PROFILE_LOADER_H
+#define PROFILE_LOADER_H
+
+#include "column.h"
+#include "document.h"
+#include "store.h"
+
+struct loader {
+    struct profile *profile;
+    const char *path;
+    /* What the file's indexes stand for in the profile. */
+    GPtrArray *objects, *sources, *functions, *blocks;
+    GHashTable *object_set, *region_by_name; /* all that the profile has */
+    GPtrArray *buffers;                      /* decoded columns */
+    uint32_t process;                        /* whose threads are being read */
+    uint64_t instructions;
+};
+
+/* A reader of a base64 string, already overrun if `text` is none. */
+struct column_reader loader_column(struct loader *loader, const json_t *text);
+/* Whether the reader has taken exactly what there was. */
+bool column_is_spent(const struct column_reader *reader);
+
+bool load_blocks(struct loader *loader, const json_t *columns);
+
+#endif

@@ -1,0 +1,237 @@
+/* A profile's life, and its runs, objects, blocks, regions and notes. */
+#include "store.h"
+
+#include <cpuid.h>
+#include <string.h>
+
+static guint block_hash(const void *key)
+{
+    const struct block *block = key;
+    /* The bytes matter because generated code puts many versions at one address. */
+    uint64_t hash = block->address + ((uint64_t)block->object << 40);
+    for (uint32_t i = 0; i < block->size; i++)
+        hash = hash * 33 + block->bytes[i];
+    return (guint)(hash ^ hash >> 32);
+}
+
+static gboolean block_equal(const void *one, const void *other)
+{
+    const struct block *a = one;
+    const struct block *b = other;
+    return a->address == b->address && a->object == b->object && a->size == b->size &&
+           memcmp(a->bytes, b->bytes, a->size) == 0;
+}
+
+static void free_run(void *run)
+{
+    g_free((void *)((struct profile_run *)run)->command);
+    g_free(run);
+}
+
+static void free_object(void *data)
+{
+    struct stored_object *object = data;
+    if (object->live)
+        object_free(object->live);
+    g_free(object);
+}
+
+static void free_thread(void *thread)
+{
+    thread_clear(thread);
+    g_free(thread);
+}
+
+struct profile *profile_new(void)
+{
+    struct profile *profile = g_new(struct profile, 1);
+    *profile = (struct profile){
+        .strings = g_string_chunk_new(16384),
+        .runs = g_ptr_array_new_with_free_func(free_run),
+        .objects = g_ptr_array_new_with_free_func(free_object),
+        .functions = g_ptr_array_new_with_free_func(g_free),
+        .sources = g_ptr_array_new_with_free_func(g_free),
+        .processes = g_ptr_array_new_with_free_func(g_free),
+        .threads = g_ptr_array_new_with_free_func(free_thread),
+        .regions = g_ptr_array_new_with_free_func(g_free),
+        .notes = g_ptr_array_new(),
+        .blocks = g_ptr_array_new_with_free_func(g_free),
+        .block_set = g_hash_table_new(block_hash, block_equal),
+        .function_set = g_hash_table_new(function_hash, function_equal),
+        .source_by_path = g_hash_table_new(g_str_hash, g_str_equal),
+        .forms = g_array_new(false, false, sizeof(const struct instruction_form *)),
+        .function_indexes = g_array_new(false, false, sizeof(uint32_t)),
+        .places = g_array_new(false, false, sizeof(struct place)),
+    };
+    return profile;
+}
+
+void profile_free(struct profile *profile)
+{
+    if (!profile)
+        return;
+    GPtrArray *lists[] = {profile->runs,    profile->objects,   profile->functions,
+                          profile->sources, profile->processes, profile->threads,
+                          profile->regions, profile->notes,     profile->blocks};
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
+        g_ptr_array_unref(lists[i]);
+    g_hash_table_unref(profile->block_set);
+    g_hash_table_unref(profile->function_set);
+    g_hash_table_unref(profile->source_by_path);
+    g_array_unref(profile->forms);
+    g_array_unref(profile->function_indexes);
+    g_array_unref(profile->places);
+    g_string_chunk_free(profile->strings);
+    g_free(profile);
+}
+
+const char *store_intern(struct profile *profile, const char *text)
+{
+    return text ? g_string_chunk_insert_const(profile->strings, text) : NULL;
+}
+
+struct profile_run *store_add_run(struct profile *profile, char *const *command)
+{
+    struct profile_run *run = g_new0(struct profile_run, 1);
+    run->command = g_new0(const char *, g_strv_length((char **)command) + 1);
+    for (size_t i = 0; command[i]; i++)
+        run->command[i] = store_intern(profile, command[i]);
+    g_ptr_array_add(profile->runs, run);
+    return run;
+}
+
+static const char *cpu_name(struct profile *profile)
+{
+    static const unsigned first_brand_leaf = 0x80000002;
+    unsigned words[3 * 4 + 1] = {0};
+    for (size_t i = 0; i < 3; i++) {
+        unsigned *part = &words[4 * i];
+        __cpuid(first_brand_leaf + i, part[0], part[1], part[2], part[3]);
+    }
+    return store_intern(profile, g_strstrip((char *)words));
+}
+
+struct profile_run *profile_begin_run(struct profile *profile, char *const *command,
+                                      const char *scope, const char *engine)
+{
+    struct profile_run *run = store_add_run(profile, command);
+    run->scope = store_intern(profile, scope);
+    run->engine = store_intern(profile, engine);
+    run->cpu = cpu_name(profile);
+    run->host = store_intern(profile, g_get_host_name());
+    return run;
+}
+
+struct stored_object *store_add_object(struct profile *profile, const char *path, const char *name,
+                                       const char *build_id)
+{
+    struct stored_object *object = g_new0(struct stored_object, 1);
+    object->public = (struct profile_object){
+        .index = profile->objects->len,
+        .path = store_intern(profile, path),
+        .name = store_intern(profile, name),
+        .build_id = store_intern(profile, build_id),
+    };
+    g_ptr_array_add(profile->objects, object);
+    return object;
+}
+
+uint32_t profile_add_object(struct profile *profile, struct object *object)
+{
+    struct stored_object *stored = store_add_object(profile, object_path(object),
+                                                    object_name(object), object_build_id(object));
+    stored->live = object;
+    return stored->public.index;
+}
+
+struct block *store_find_block(const struct profile *profile, const struct block *like)
+{
+    return g_hash_table_lookup(profile->block_set, like);
+}
+
+struct block *store_append_block(struct profile *profile, const struct block *like)
+{
+    struct block *block = g_malloc(sizeof *block + like->size);
+    *block = *like;
+    block->bytes = memcpy(block + 1, like->bytes, like->size);
+    block->index = profile->blocks->len;
+    g_ptr_array_add(profile->blocks, block);
+    g_hash_table_add(profile->block_set, block);
+    return block;
+}
+
+uint32_t profile_add_block(struct profile *profile, uint32_t object, object_address address,
+                           const uint8_t *bytes, size_t size)
+{
+    struct block like = {
+        .object = object, .address = address, .bytes = bytes, .size = (uint32_t)size};
+    const struct block *block = store_find_block(profile, &like);
+    return (block ? block : store_append_block(profile, &like))->index;
+}
+
+uint32_t profile_add_region(struct profile *profile, const char *name)
+{
+    struct profile_region *region = g_new0(struct profile_region, 1);
+    region->name = store_intern(profile, name);
+    g_ptr_array_add(profile->regions, region);
+    return profile->regions->len - 1;
+}
+
+void profile_set_region(struct profile *profile, uint32_t region,
+                        const struct region_counts *counts)
+{
+    ((struct profile_region *)profile->regions->pdata[region])->counts = *counts;
+}
+
+void profile_add_note(struct profile *profile, const char *note)
+{
+    void *interned = (void *)store_intern(profile, note);
+    if (!g_ptr_array_find(profile->notes, interned, NULL))
+        g_ptr_array_add(profile->notes, interned);
+}
+
+void profile_reset_counts(struct profile *profile)
+{
+    for (uint32_t i = 0; i < profile->blocks->len; i++)
+        ((struct block *)profile->blocks->pdata[i])->total = (struct block_counts){0};
+    for (uint32_t i = 0; i < profile->threads->len; i++)
+        thread_clear(profile->threads->pdata[i]);
+    for (uint32_t i = 0; i < profile->regions->len; i++)
+        profile_set_region(profile, i, &(struct region_counts){0});
+    profile->ended_threads = 0;
+    profile->ended_bytes = 0;
+    profile->threads_full = false;
+}
+
+bool profile_is_empty(const struct profile *profile)
+{
+    for (uint32_t i = 0; i < profile->blocks->len; i++)
+        if (((const struct block *)profile->blocks->pdata[i])->total.runs)
+            return false;
+    return true;
+}
+
+const GPtrArray *profile_runs(const struct profile *profile)
+{
+    return profile->runs;
+}
+
+const GPtrArray *profile_objects(const struct profile *profile)
+{
+    return profile->objects;
+}
+
+const GPtrArray *profile_processes(const struct profile *profile)
+{
+    return profile->processes;
+}
+
+const GPtrArray *profile_regions(const struct profile *profile)
+{
+    return profile->regions;
+}
+
+const GPtrArray *profile_notes(const struct profile *profile)
+{
+    return profile->notes;
+}

@@ -1,0 +1,101 @@
+/* How a profile is kept in memory.
+ *
+ * Counts belong to blocks. What is known of each instruction of each block is kept in columns,
+ * which are filled only when somebody asks, for the blocks that were added since the last time. */
+#ifndef PROFILE_STORE_H
+#define PROFILE_STORE_H
+
+#include "tracer/profile.h"
+
+struct block {
+    object_address address;
+    struct block_counts total; /* of all threads */
+    const uint8_t *bytes;      /* right behind this structure */
+    uint32_t object, size, index;
+    uint32_t first; /* its first instruction's place in the columns, once it has been decoded */
+};
+
+struct block_entry {
+    const struct block *block;
+    struct block_counts counts;
+};
+
+struct stored_object {
+    struct profile_object public;
+    struct object *live; /* NULL in a loaded profile */
+};
+
+struct stored_source {
+    struct profile_source public;
+    const struct profile_object *object; /* the first that was compiled from it; NULL if loaded */
+};
+
+struct stored_process {
+    struct profile_process public;
+    bool merged; /* began past the limits: its threads go to the profile's others */
+    struct stored_thread *others; /* takes its threads that end past the limits */
+};
+
+/* A thread's counts are a log of entries, as docs/profile-format.md describes them. A block may
+ * have several until the log is packed. */
+struct stored_thread {
+    struct profile_thread public;
+    GByteArray *log; /* NULL while it is empty */
+    uint32_t last_block;
+    uint32_t packed_size;
+    bool unordered; /* the log's blocks do not strictly ascend */
+};
+
+struct place {
+    uint32_t source; /* an index plus one, or 0 */
+    uint32_t line;
+};
+
+struct profile {
+    GStringChunk *strings;
+    GPtrArray *runs, *objects, *functions, *sources, *processes, *threads, *regions, *notes;
+    GPtrArray *blocks;
+    GHashTable *block_set, *function_set, *source_by_path;
+
+    /* The columns, and how many blocks each covers. */
+    GArray *forms, *function_indexes, *places;
+    uint32_t decoded_blocks, named_blocks, placed_blocks;
+
+    size_t ended_threads, ended_bytes;
+    bool threads_full;
+    struct stored_thread *others;
+};
+
+/* profile.c */
+const char *store_intern(struct profile *profile, const char *text);
+struct profile_run *store_add_run(struct profile *profile, char *const *command);
+struct stored_object *store_add_object(struct profile *profile, const char *path, const char *name,
+                                       const char *build_id);
+struct block *store_find_block(const struct profile *profile, const struct block *like);
+struct block *store_append_block(struct profile *profile, const struct block *like);
+
+/* instructions.c: each store_fill function completes its column, and decodes first. */
+void store_fill_forms(struct profile *profile);
+void store_fill_functions(struct profile *profile);
+void store_fill_places(struct profile *profile);
+uint32_t store_block_length(const struct profile *profile, const struct block *block);
+bool form_is_stand_in(const struct instruction_form *form);
+uint32_t store_add_function(struct profile *profile, const struct profile_function *like);
+struct stored_source *store_add_source(struct profile *profile, const char *path, bool *is_new);
+guint function_hash(const void *function);
+gboolean function_equal(const void *one, const void *other);
+
+/* sources.c */
+void store_digest_sources(struct profile *profile);
+
+/* threads.c */
+void counts_add(struct block_counts *sum, const struct block_counts *more);
+bool counts_are_zero(const struct block_counts *counts);
+/* Appends a struct block_entry to `entries` for each entry of the thread's log. */
+void thread_read(const struct profile *profile, const struct stored_thread *thread,
+                 GArray *entries);
+/* Leaves one entry a block, in ascending order. */
+void thread_pack(const struct profile *profile, struct stored_thread *thread);
+void thread_clear(struct stored_thread *thread);
+
+#endif

@@ -1,0 +1,217 @@
+#include "tracer/table.h"
+
+#include "tracer/choice.h"
+
+#include <string.h>
+
+const char *const key_names[KEY_COUNT] = {
+    [KEY_MNEMONIC] = "mnemonic", [KEY_FUNCTION] = "function", [KEY_OBJECT] = "object",
+    [KEY_FILE] = "file",         [KEY_LINE] = "line",         [KEY_ADDRESS] = "address",
+    [KEY_ISA] = "isa",           [KEY_CATEGORY] = "category", [KEY_WIDTH] = "width",
+    [KEY_THREAD] = "thread",     [KEY_PROCESS] = "process",
+};
+
+static const unsigned key_needs[KEY_COUNT] = {
+    [KEY_FUNCTION] = WALK_FUNCTIONS,       [KEY_FILE] = WALK_LINES,
+    [KEY_LINE] = WALK_LINES | WALK_MERGED, [KEY_ADDRESS] = WALK_FUNCTIONS,
+    [KEY_THREAD] = WALK_BY_THREAD,         [KEY_PROCESS] = WALK_BY_PROCESS,
+};
+
+bool key_parse(const char *name, enum key *key, GError **error)
+{
+    int found = choose("key", name, key_names, KEY_COUNT, sizeof *key_names, error);
+    if (found >= 0)
+        *key = (enum key)found;
+    return found >= 0;
+}
+
+bool grouping_has(const struct grouping *grouping, enum key key)
+{
+    for (size_t i = 0; i < grouping->count; i++)
+        if (grouping->keys[i] == key)
+            return true;
+    return false;
+}
+
+static void set_key(struct row_key *row, enum key key, const struct counted_instruction *from)
+{
+    switch (key) {
+    case KEY_MNEMONIC:
+        row->mnemonic = from->form->traits.mnemonic;
+        break;
+    case KEY_ADDRESS:
+        row->address = from->address;
+        row->length = from->form->length;
+        memcpy(row->bytes, from->bytes, row->length);
+        row->function = from->function->name;
+        G_GNUC_FALLTHROUGH;
+    case KEY_OBJECT:
+        row->object = from->object->name;
+        row->object_path = from->object->path;
+        break;
+    case KEY_FUNCTION:
+        row->function = from->function->name;
+        break;
+    case KEY_LINE:
+        row->line = from->line;
+        G_GNUC_FALLTHROUGH;
+    case KEY_FILE:
+        row->file = from->source ? from->source->path : NULL;
+        break;
+    case KEY_ISA:
+        row->isa = from->form->traits.isa;
+        break;
+    case KEY_CATEGORY:
+        row->category = from->form->traits.category;
+        break;
+    case KEY_WIDTH:
+        row->width = instruction_width(from->form);
+        break;
+    case KEY_THREAD:
+        row->thread = from->thread;
+        G_GNUC_FALLTHROUGH;
+    default:
+        row->process = from->process;
+    }
+}
+
+/* Strings are interned and the structure has no padding, so keys compare as plain words. */
+enum { KEY_WORDS = 13 };
+G_STATIC_ASSERT(sizeof(struct row_key) == KEY_WORDS * sizeof(uint64_t));
+
+static guint key_hash(const void *key)
+{
+    uint64_t words[KEY_WORDS];
+    memcpy(words, key, sizeof words);
+    uint64_t hash = 0;
+    for (size_t i = 0; i < KEY_WORDS; i++)
+        hash += words[i] * (0x9e3779b97f4a7c15 * (2 * i + 1));
+    return (guint)(hash >> 32);
+}
+
+static gboolean key_equal(const void *one, const void *other)
+{
+    return memcmp(one, other, sizeof(struct row_key)) == 0;
+}
+
+struct builder {
+    struct table *table;
+    const struct mnemonic_filter *filter;
+    GHashTable *rows; /* a row starts with its key */
+    struct row *latest;
+    struct row_key key;
+};
+
+static struct row *find_row(struct builder *builder)
+{
+    if (builder->latest && key_equal(&builder->latest->key, &builder->key))
+        return builder->latest;
+    struct row *row = g_hash_table_lookup(builder->rows, &builder->key);
+    if (!row) {
+        row = g_new0(struct row, 1);
+        row->key = builder->key;
+        g_hash_table_add(builder->rows, row);
+        g_ptr_array_add(builder->table->rows, row);
+    }
+    return builder->latest = row;
+}
+
+static void add_instruction(const struct counted_instruction *instruction, void *context)
+{
+    struct builder *builder = context;
+    struct table *table = builder->table;
+    if (!instruction_is_selected(instruction, builder->filter)) {
+        events_add_instruction(&table->whole, instruction);
+        return;
+    }
+    memset(builder->key.bytes, 0, sizeof builder->key.bytes);
+    for (size_t i = 0; i < table->grouping.count; i++)
+        set_key(&builder->key, table->grouping.keys[i], instruction);
+    struct row *row = find_row(builder);
+    events_add_instruction(&row->events, instruction);
+    row->runs = MAX(row->runs, instruction->counts.runs);
+}
+
+struct table *table_new(struct profile *profile, const struct grouping *grouping,
+                        const struct mnemonic_filter *filter)
+{
+    struct table *table = g_new0(struct table, 1);
+    table->grouping = *grouping;
+    table->rows = g_ptr_array_new_with_free_func(g_free);
+
+    unsigned flags = 0;
+    for (size_t i = 0; i < grouping->count; i++)
+        flags |= key_needs[grouping->keys[i]];
+    g_autoptr(GHashTable) rows = g_hash_table_new(key_hash, key_equal);
+    profile_walk(profile, flags, add_instruction,
+                 &(struct builder){.table = table, .filter = filter, .rows = rows});
+
+    for (uint32_t i = 0; i < table->rows->len; i++)
+        events_add(&table->totals, &((const struct row *)table->rows->pdata[i])->events);
+    events_add(&table->whole, &table->totals);
+    return table;
+}
+
+static int compare_names(const char *a, const char *b)
+{
+    return a == b ? 0 : g_strcmp0(a, b);
+}
+
+static int compare_key(enum key key, const struct row_key *a, const struct row_key *b)
+{
+    switch (key) {
+    case KEY_MNEMONIC:
+        return compare_names(a->mnemonic, b->mnemonic);
+    case KEY_FUNCTION:
+        return compare_names(a->function, b->function);
+    case KEY_OBJECT:
+    case KEY_ADDRESS:
+        return a->object_path != b->object_path ? compare_names(a->object_path, b->object_path)
+                                                : COMPARE(a->address, b->address);
+    case KEY_FILE:
+    case KEY_LINE:
+        return a->file != b->file ? compare_names(a->file, b->file) : COMPARE(a->line, b->line);
+    case KEY_ISA:
+        return compare_names(a->isa, b->isa);
+    case KEY_CATEGORY:
+        return compare_names(a->category, b->category);
+    case KEY_WIDTH:
+        return COMPARE(a->width, b->width);
+    case KEY_THREAD:
+        return COMPARE(a->thread->index, b->thread->index);
+    default:
+        return COMPARE(a->process->index, b->process->index);
+    }
+}
+
+struct order {
+    const struct grouping *grouping;
+    enum event event;
+};
+
+static int compare_rows(const void *one, const void *other, void *context)
+{
+    const struct order *order = context;
+    const struct row *a = *(struct row *const *)one;
+    const struct row *b = *(struct row *const *)other;
+    int result = COMPARE(b->events.count[order->event], a->events.count[order->event]);
+    if (!result)
+        result = COMPARE(b->events.count[EVENT_INSTRUCTIONS], a->events.count[EVENT_INSTRUCTIONS]);
+    for (size_t i = 0; !result && i < order->grouping->count; i++)
+        result = compare_key(order->grouping->keys[i], &a->key, &b->key);
+    return result;
+}
+
+void table_sort(struct table *table, enum event event)
+{
+    struct order order = {&table->grouping, event};
+    g_ptr_array_sort_with_data(table->rows, compare_rows, &order);
+}
+
+void table_free(struct table *table)
+{
+    if (!table)
+        return;
+    g_ptr_array_unref(table->rows);
+    g_free(table);
+}

@@ -1,0 +1,198 @@
+/* Turns the counts of blocks into counts of instructions, without keeping them. */
+#include "store.h"
+
+#include <string.h>
+
+struct walk {
+    const struct profile *profile;
+    unsigned flags;
+    instruction_visitor *visit;
+    void *context;
+    const struct profile_process *process;
+    const struct profile_thread *thread;
+};
+
+static void look_up_names(const struct walk *walk, uint32_t index,
+                          struct counted_instruction *instruction)
+{
+    const struct profile *profile = walk->profile;
+    if (walk->flags & WALK_FUNCTIONS)
+        instruction->function =
+            profile->functions->pdata[g_array_index(profile->function_indexes, uint32_t, index)];
+    if (walk->flags & WALK_LINES) {
+        struct place place = g_array_index(profile->places, struct place, index);
+        instruction->source = place.source ? profile->sources->pdata[place.source - 1] : NULL;
+        instruction->line = place.line;
+    }
+}
+
+static void visit_block(const struct walk *walk, const struct block *block,
+                        const struct block_counts *counts)
+{
+    if (counts_are_zero(counts))
+        return;
+    struct counted_instruction instruction = {
+        .object = walk->profile->objects->pdata[block->object],
+        .process = walk->process,
+        .thread = walk->thread,
+        .counts.runs = counts->runs,
+    };
+    for (uint32_t at = 0, i = block->first; at < block->size; i++) {
+        instruction.form = g_array_index(walk->profile->forms, const struct instruction_form *, i);
+        instruction.undecoded = form_is_stand_in(instruction.form);
+        instruction.address = block->address + at;
+        instruction.bytes = block->bytes + at;
+        at += instruction.form->length;
+        if (at == block->size)
+            instruction.counts = *counts;
+        else if (!counts->runs)
+            continue;
+        look_up_names(walk, i, &instruction);
+        walk->visit(&instruction, walk->context);
+    }
+}
+
+static int by_block_address(const void *one, const void *other)
+{
+    const struct block *a = ((const struct block_entry *)one)->block;
+    const struct block *b = ((const struct block_entry *)other)->block;
+    return a->object != b->object ? COMPARE(a->object, b->object) : COMPARE(a->address, b->address);
+}
+
+/* Equal only for the same instruction: one address can have held several, under several names. */
+static int by_identity(const void *one, const void *other)
+{
+    const struct counted_instruction *a = one;
+    const struct counted_instruction *b = other;
+    if (a->address != b->address)
+        return COMPARE(a->address, b->address);
+    if (a->form->length != b->form->length)
+        return COMPARE(a->form->length, b->form->length);
+    if (a->function != b->function)
+        return COMPARE(a->function->index, b->function->index);
+    if (a->source != b->source)
+        return COMPARE((uintptr_t)a->source, (uintptr_t)b->source);
+    if (a->line != b->line)
+        return COMPARE(a->line, b->line);
+    return memcmp(a->bytes, b->bytes, a->form->length);
+}
+
+static void collect(const struct counted_instruction *instruction, void *parts)
+{
+    g_array_append_vals(parts, instruction, 1);
+}
+
+static void visit_overlapping(const struct walk *walk, const struct block_entry *entries,
+                              size_t count, GArray *parts)
+{
+    struct walk collecting = *walk;
+    collecting.visit = collect;
+    collecting.context = g_array_set_size(parts, 0);
+    for (size_t i = 0; i < count; i++)
+        visit_block(&collecting, entries[i].block, &entries[i].counts);
+    g_array_sort(parts, by_identity);
+
+    struct counted_instruction *part = (struct counted_instruction *)parts->data;
+    for (uint32_t i = 0; i < parts->len; i++) {
+        if (i + 1 < parts->len && by_identity(&part[i], &part[i + 1]) == 0)
+            counts_add(&part[i + 1].counts, &part[i].counts);
+        else
+            walk->visit(&part[i], walk->context);
+    }
+}
+
+/* How many of the sorted entries, from the first on, are chained together by overlaps. */
+static size_t count_overlapping(const struct block_entry *entries, size_t available)
+{
+    const struct block *first = entries[0].block;
+    object_address end = first->address + first->size;
+    size_t count = 1;
+    for (; count < available; count++) {
+        const struct block *block = entries[count].block;
+        if (block->object != first->object || block->address >= end)
+            break;
+        end = MAX(end, block->address + block->size);
+    }
+    return count;
+}
+
+/* Empties `entries`. */
+static void visit_entries(const struct walk *walk, GArray *entries)
+{
+    bool merged = walk->flags & WALK_MERGED;
+    if (merged)
+        g_array_sort(entries, by_block_address);
+    g_autoptr(GArray) parts = g_array_new(false, false, sizeof(struct counted_instruction));
+    for (size_t i = 0; i < entries->len;) {
+        const struct block_entry *entry = &g_array_index(entries, struct block_entry, i);
+        size_t count = merged ? count_overlapping(entry, entries->len - i) : 1;
+        if (count == 1)
+            visit_block(walk, entry->block, &entry->counts);
+        else
+            visit_overlapping(walk, entry, count, parts);
+        i += count;
+    }
+    g_array_set_size(entries, 0);
+}
+
+static int by_process(const void *one, const void *other)
+{
+    const struct profile_thread *a = *(struct profile_thread *const *)one;
+    const struct profile_thread *b = *(struct profile_thread *const *)other;
+    return COMPARE(a->process->index, b->process->index);
+}
+
+static void walk_threads(struct walk *walk, GArray *entries)
+{
+    g_autoptr(GPtrArray) threads = g_ptr_array_new();
+    g_ptr_array_extend(threads, walk->profile->threads, NULL, NULL);
+    g_ptr_array_sort(threads, by_process);
+    bool sum_threads = (walk->flags & (WALK_MERGED | WALK_BY_THREAD)) == WALK_MERGED;
+    for (uint32_t i = 0; i < threads->len; i++) {
+        const struct stored_thread *thread = threads->pdata[i];
+        thread_read(walk->profile, thread, entries);
+        if (sum_threads && i + 1 < threads->len &&
+            by_process(&threads->pdata[i], &threads->pdata[i + 1]) == 0)
+            continue;
+        walk->process = thread->public.process;
+        walk->thread = walk->flags & WALK_BY_THREAD ? &thread->public : NULL;
+        visit_entries(walk, entries);
+    }
+}
+
+static void walk_totals(const struct walk *walk, GArray *entries)
+{
+    const GPtrArray *blocks = walk->profile->blocks;
+    for (uint32_t i = 0; i < blocks->len; i++) {
+        const struct block *block = blocks->pdata[i];
+        if (walk->flags & WALK_MERGED)
+            g_array_append_vals(entries, &((struct block_entry){block, block->total}), 1);
+        else
+            visit_block(walk, block, &block->total);
+    }
+    visit_entries(walk, entries);
+}
+
+void profile_walk(struct profile *profile, unsigned flags, instruction_visitor *visit,
+                  void *context)
+{
+    store_fill_forms(profile);
+    if (flags & WALK_FUNCTIONS)
+        store_fill_functions(profile);
+    if (flags & WALK_LINES)
+        store_fill_places(profile);
+
+    struct walk walk = {.profile = profile, .flags = flags, .visit = visit, .context = context};
+    g_autoptr(GArray) entries = g_array_new(false, false, sizeof(struct block_entry));
+    if (flags & (WALK_BY_PROCESS | WALK_BY_THREAD))
+        walk_threads(&walk, entries);
+    else
+        walk_totals(&walk, entries);
+}
+
+bool instruction_is_selected(const struct counted_instruction *instruction,
+                             const struct mnemonic_filter *filter)
+{
+    return !filter ||
+           (!instruction->undecoded && mnemonic_filter_matches(filter, instruction->form));
+}

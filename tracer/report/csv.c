@@ -1,0 +1,34 @@
+/* A header and the rows, and nothing else. */
+#include "fields.h"
+#include "formats.h"
+
+#include <inttypes.h>
+
+static void write_value(FILE *out, enum field field, const struct row *row, GString *scratch)
+{
+    if (field_kind(field) == COLUMN_NUMBER) {
+        fprintf(out, "%" PRIu64, field_number(field, row));
+    } else {
+        g_autofree char *text = text_csv(field_text(field, &row->key, scratch));
+        fputs(text, out);
+    }
+}
+
+bool write_csv(const struct report *report, G_GNUC_UNUSED GError **error)
+{
+    struct fields fields;
+    struct table *table = data_table(report, &fields);
+    for (size_t i = 0; i < fields.count; i++)
+        fprintf(report->out, "%s%c", field_name(fields.list[i]), i + 1 < fields.count ? ',' : '\n');
+
+    g_autoptr(GString) scratch = g_string_new(NULL);
+    size_t count = view_row_count(report->view, table->rows->len, SIZE_MAX);
+    for (size_t row = 0; row < count; row++) {
+        for (size_t i = 0; i < fields.count; i++) {
+            write_value(report->out, fields.list[i], table->rows->pdata[row], scratch);
+            fputc(i + 1 < fields.count ? ',' : '\n', report->out);
+        }
+    }
+    table_free(table);
+    return true;
+}

@@ -1,0 +1,208 @@
+#include "fields.h"
+
+#include <inttypes.h>
+
+static const struct {
+    const char *name;
+    enum column_kind kind;
+} field_types[FIELD_EVENTS] = {
+    [FIELD_MNEMONIC] = {"mnemonic", COLUMN_TEXT}, [FIELD_FUNCTION] = {"function", COLUMN_NAME},
+    [FIELD_OBJECT] = {"object", COLUMN_TEXT},     [FIELD_PATH] = {"path", COLUMN_PATH},
+    [FIELD_FILE] = {"file", COLUMN_PATH},         [FIELD_LINE] = {"line", COLUMN_NUMBER},
+    [FIELD_LOCATION] = {"line", COLUMN_PATH},     [FIELD_RUNS] = {"runs", COLUMN_NUMBER},
+    [FIELD_ADDRESS] = {"address", COLUMN_PATH},   [FIELD_TEXT] = {"text", COLUMN_TEXT},
+    [FIELD_ISA] = {"isa", COLUMN_TEXT},           [FIELD_CATEGORY] = {"category", COLUMN_TEXT},
+    [FIELD_WIDTH] = {"width", COLUMN_TEXT},       [FIELD_THREAD] = {"thread", COLUMN_TEXT},
+    [FIELD_TID] = {"tid", COLUMN_NUMBER},         [FIELD_PROCESS] = {"process", COLUMN_TEXT},
+    [FIELD_PID] = {"pid", COLUMN_NUMBER},         [FIELD_COMMAND] = {"command", COLUMN_PATH},
+    [FIELD_HOST] = {"host", COLUMN_TEXT},         [FIELD_PROFILE] = {"profile", COLUMN_PATH},
+};
+
+enum { MOST_PER_KEY = 4 };
+
+static const struct {
+    enum field label;
+    enum field people[MOST_PER_KEY]; /* this and the next: the label alone if empty */
+    enum field data[MOST_PER_KEY];
+    enum field details[MOST_PER_KEY];
+} key_fields[KEY_COUNT] = {
+    [KEY_MNEMONIC] = {.label = FIELD_MNEMONIC},
+    [KEY_FUNCTION] = {.label = FIELD_FUNCTION},
+    [KEY_OBJECT] = {.label = FIELD_OBJECT, .details = {FIELD_PATH}},
+    [KEY_FILE] = {.label = FIELD_FILE},
+    [KEY_LINE] = {.label = FIELD_LOCATION,
+                  .people = {FIELD_RUNS, FIELD_LOCATION},
+                  .data = {FIELD_FILE, FIELD_LINE},
+                  .details = {FIELD_RUNS}},
+    [KEY_ADDRESS] = {.label = FIELD_ADDRESS,
+                     .people = {FIELD_OBJECT, FIELD_ADDRESS, FIELD_TEXT, FIELD_FUNCTION},
+                     .data = {FIELD_ADDRESS, FIELD_OBJECT},
+                     .details = {FIELD_FUNCTION, FIELD_TEXT, FIELD_PATH}},
+    [KEY_ISA] = {.label = FIELD_ISA},
+    [KEY_CATEGORY] = {.label = FIELD_CATEGORY},
+    [KEY_WIDTH] = {.label = FIELD_WIDTH},
+    [KEY_THREAD] = {.label = FIELD_THREAD, .details = {FIELD_TID, FIELD_PID}},
+    [KEY_PROCESS] = {.label = FIELD_PROCESS,
+                     .details = {FIELD_PID, FIELD_COMMAND, FIELD_HOST, FIELD_PROFILE}},
+};
+
+const char *field_name(enum field field)
+{
+    return field < FIELD_EVENTS ? field_types[field].name : event_types[field - FIELD_EVENTS].name;
+}
+
+enum column_kind field_kind(enum field field)
+{
+    return field < FIELD_EVENTS ? field_types[field].kind : COLUMN_NUMBER;
+}
+
+uint64_t field_number(enum field field, const struct row *row)
+{
+    switch (field) {
+    case FIELD_LINE:
+        return row->key.line;
+    case FIELD_RUNS:
+        return row->runs;
+    case FIELD_TID:
+        return (uint64_t)row->key.thread->tid;
+    case FIELD_PID:
+        return (uint64_t)row->key.process->pid;
+    default:
+        return row->events.count[field - FIELD_EVENTS];
+    }
+}
+
+static const char *task_label(pid_t id, const struct profile_process *process, GString *scratch)
+{
+    if (id == 0)
+        return "(others)";
+    g_string_printf(scratch, "%d %s", id, process->command);
+    return scratch->str;
+}
+
+static const char *disassembly(const struct row_key *row, GString *scratch)
+{
+    g_string_set_size(scratch, INSTRUCTION_TEXT_SIZE);
+    instruction_format(row->bytes, row->length, row->address, SYNTAX_INTEL, scratch->str);
+    return scratch->str;
+}
+
+const char *field_text(enum field field, const struct row_key *row, GString *scratch)
+{
+    switch (field) {
+    case FIELD_MNEMONIC:
+        return row->mnemonic;
+    case FIELD_FUNCTION:
+        return row->function;
+    case FIELD_OBJECT:
+        return row->object;
+    case FIELD_PATH:
+        return row->object_path;
+    case FIELD_FILE:
+    case FIELD_LOCATION:
+        if (!row->file || field == FIELD_FILE)
+            return row->file ? row->file : "(unknown)";
+        g_string_printf(scratch, "%s:%" PRIu32, row->file, row->line);
+        return scratch->str;
+    case FIELD_ADDRESS:
+        g_string_printf(scratch, "0x%" PRIx64, row->address);
+        return scratch->str;
+    case FIELD_TEXT:
+        return disassembly(row, scratch);
+    case FIELD_ISA:
+        return row->isa;
+    case FIELD_CATEGORY:
+        return row->category;
+    case FIELD_WIDTH:
+        return width_name(row->width);
+    case FIELD_THREAD:
+        return task_label(row->thread->tid, row->process, scratch);
+    case FIELD_PROCESS:
+        return task_label(row->process->pid, row->process, scratch);
+    case FIELD_COMMAND:
+        return row->process->command;
+    case FIELD_HOST:
+        return row->process->pid && row->process->run ? row->process->run->host : "";
+    default:
+        return row->process->pid && row->process->run && row->process->run->loaded_from
+                   ? row->process->run->loaded_from
+                   : "";
+    }
+}
+
+void row_append_label(GString *out, const struct row_key *row, enum key key)
+{
+    g_autoptr(GString) scratch = g_string_new(NULL);
+    g_string_append(out, field_text(key_fields[key].label, row, scratch));
+}
+
+static void add_field(struct fields *fields, enum field field)
+{
+    for (size_t i = 0; i < fields->count; i++)
+        if (fields->list[i] == field)
+            return;
+    if (field != FIELD_NONE)
+        fields->list[fields->count++] = field;
+}
+
+static void add_fields(struct fields *fields, const enum field list[MOST_PER_KEY],
+                       enum field if_empty)
+{
+    add_field(fields, list[0] == FIELD_NONE ? if_empty : list[0]);
+    for (size_t i = 1; i < MOST_PER_KEY; i++)
+        add_field(fields, list[i]);
+}
+
+static void add_event(struct fields *fields, enum event event)
+{
+    add_field(fields, (enum field)(FIELD_EVENTS + event));
+}
+
+struct fields fields_shown(const struct view *view, const struct grouping *grouping)
+{
+    struct fields fields = {0};
+    for (size_t i = 0; i < view->event_count; i++)
+        add_event(&fields, view->events[i]);
+    if (fields.count > 0)
+        return fields;
+    add_event(&fields, EVENT_INSTRUCTIONS);
+    if (grouping_has(grouping, KEY_WIDTH)) {
+        add_event(&fields, EVENT_FLOPS_SP);
+        add_event(&fields, EVENT_FLOPS_DP);
+    }
+    return fields;
+}
+
+struct fields fields_labelling(const struct grouping *grouping, const struct profile *profile)
+{
+    struct fields fields = {0};
+    for (size_t i = 0; i < grouping->count; i++) {
+        enum key key = grouping->keys[i];
+        add_fields(&fields, key_fields[key].people, key_fields[key].label);
+    }
+    if (profile_runs(profile)->len > 1 &&
+        (grouping_has(grouping, KEY_PROCESS) || grouping_has(grouping, KEY_THREAD))) {
+        add_field(&fields, FIELD_HOST);
+        add_field(&fields, FIELD_PROFILE);
+    }
+    return fields;
+}
+
+struct table *data_table(const struct report *report, struct fields *fields)
+{
+    static const struct grouping usual = {{KEY_FUNCTION, KEY_MNEMONIC}, 2};
+    const struct view *view = report->view;
+    const struct grouping *grouping = view->grouping.count ? &view->grouping : &usual;
+
+    *fields = (struct fields){0};
+    for (size_t i = 0; i < grouping->count; i++)
+        add_fields(fields, key_fields[grouping->keys[i]].data, key_fields[grouping->keys[i]].label);
+    for (size_t i = 0; i < view->event_count; i++)
+        add_event(fields, view->events[i]);
+    for (enum event event = 0; event < EVENT_COUNT; event++)
+        if (view->event_count == 0 && event_types[event].standard)
+            add_event(fields, event);
+    for (size_t i = 0; i < grouping->count; i++)
+        add_fields(fields, key_fields[grouping->keys[i]].details, FIELD_NONE);
+    return view_table(view, report->profile, grouping);
+}

@@ -1,0 +1,52 @@
+/* The columns of a table's rows, for people and for programs. */
+#ifndef REPORT_FIELDS_H
+#define REPORT_FIELDS_H
+
+#include "tracer/report.h"
+
+enum field {
+    FIELD_NONE,
+    FIELD_MNEMONIC,
+    FIELD_FUNCTION,
+    FIELD_OBJECT,
+    FIELD_PATH,
+    FIELD_FILE,
+    FIELD_LINE,
+    FIELD_LOCATION,
+    FIELD_RUNS,
+    FIELD_ADDRESS,
+    FIELD_TEXT,
+    FIELD_ISA,
+    FIELD_CATEGORY,
+    FIELD_WIDTH,
+    FIELD_THREAD,
+    FIELD_TID,
+    FIELD_PROCESS,
+    FIELD_PID,
+    FIELD_COMMAND,
+    FIELD_HOST,
+    FIELD_PROFILE,
+    FIELD_EVENTS, /* plus an enum event */
+    FIELD_COUNT = FIELD_EVENTS + EVENT_COUNT,
+};
+
+struct fields {
+    enum field list[FIELD_COUNT];
+    size_t count;
+};
+
+const char *field_name(enum field field);
+enum column_kind field_kind(enum field field);
+/* Of a field of the kind COLUMN_NUMBER. */
+uint64_t field_number(enum field field, const struct row *row);
+/* Of any other. Raw; it may lie in `scratch`. */
+const char *field_text(enum field field, const struct row_key *row, GString *scratch);
+
+/* The events of a table that people read, and what follows them. */
+struct fields fields_shown(const struct view *view, const struct grouping *grouping);
+struct fields fields_labelling(const struct grouping *grouping, const struct profile *profile);
+
+/* The table that JSON and CSV hold, and its fields: keys, then events, then details. */
+struct table *data_table(const struct report *report, struct fields *fields);
+
+#endif

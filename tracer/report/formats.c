@@ -1,0 +1,29 @@
+#include "formats.h"
+
+#include "tracer/choice.h"
+
+#include <errno.h>
+
+const struct format formats[] = {
+    {.name = "text", .write = write_text, .carries_notes = true},
+    {.name = "json", .write = write_json, .carries_notes = true},
+    {.name = "csv", .write = write_csv, .carries_notes = false},
+    {.name = "markdown", .write = write_markdown, .carries_notes = true},
+};
+const size_t format_count = G_N_ELEMENTS(formats);
+
+const struct format *format_find(const char *name, GError **error)
+{
+    int found = choose("format", name, formats, format_count, sizeof *formats, error);
+    return found < 0 ? NULL : &formats[found];
+}
+
+bool report_write(const struct report *report, GError **error)
+{
+    if (!view_format(report->view)->write(report, error))
+        return false;
+    if (fflush(report->out) != 0 || ferror(report->out))
+        return fail(error, "cannot write the report: %s; send it somewhere else",
+                    g_strerror(errno));
+    return true;
+}

@@ -1,0 +1,112 @@
+/* The JSON of docs/reports.md. Rows are written one at a time: there can be a million. */
+#include "fields.h"
+#include "formats.h"
+
+/* Takes `value` over. */
+static void write_value(FILE *out, json_t *value)
+{
+    json_dumpf(value, out, JSON_ENCODE_ANY | JSON_REAL_PRECISION(6));
+    json_decref(value);
+}
+
+static void write_member(FILE *out, const char *name, json_t *value)
+{
+    fprintf(out, "  \"%s\": ", name);
+    write_value(out, value);
+    fputs(",\n", out);
+}
+
+static json_t *events_json(const struct events *events)
+{
+    json_t *object = json_object();
+    for (size_t i = 0; i < EVENT_COUNT; i++)
+        json_object_set_new(object, event_types[i].name,
+                            json_integer((json_int_t)events->count[i]));
+    return object;
+}
+
+static json_t *regions_json(const GPtrArray *regions)
+{
+    json_t *list = json_array();
+    for (uint32_t i = 0; i < regions->len; i++) {
+        const struct profile_region *region = regions->pdata[i];
+        json_t *item = json_pack("{so sI sI sI sb}", "name", text_json(region->name), "calls",
+                                 (json_int_t)region->counts.calls, "instructions",
+                                 (json_int_t)region->counts.instructions, "abandoned",
+                                 (json_int_t)region->counts.abandoned, "ran_nested",
+                                 region->counts.ran_nested);
+        json_array_append_new(list, item);
+    }
+    return list;
+}
+
+static json_t *texts_json(const char *const *texts, size_t count)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(list, text_json(texts[i]));
+    return list;
+}
+
+static json_t *number_if(bool known, int number)
+{
+    return known ? json_integer(number) : json_null();
+}
+
+static json_t *runs_json(const GPtrArray *runs)
+{
+    json_t *list = json_array();
+    for (uint32_t i = 0; i < runs->len; i++) {
+        const struct profile_run *run = runs->pdata[i];
+        json_t *item =
+            json_pack("{so so so so so so so sf}", "command",
+                      texts_json(run->command, g_strv_length((char **)run->command)), "scope",
+                      text_json(run->scope), "engine", text_json(run->engine), "cpu",
+                      text_json(run->cpu), "host", text_json(run->host), "exit_status",
+                      number_if(run->ending == RUN_EXITED, run->status), "signal",
+                      number_if(run->ending == RUN_KILLED, run->status), "seconds", run->seconds);
+        json_array_append_new(list, item);
+    }
+    return list;
+}
+
+static void write_row(FILE *out, const struct fields *fields, const struct row *row,
+                      GString *scratch)
+{
+    for (size_t i = 0; i < fields->count; i++) {
+        enum field field = fields->list[i];
+        fputs(i ? ", \"" : "{\"", out);
+        fputs(field_name(field), out);
+        fputs("\": ", out);
+        if (field_kind(field) == COLUMN_NUMBER)
+            fprintf(out, "%" G_GUINT64_FORMAT, field_number(field, row));
+        else
+            write_value(out, text_json(field_text(field, &row->key, scratch)));
+    }
+    fputc('}', out);
+}
+
+bool write_json(const struct report *report, G_GNUC_UNUSED GError **error)
+{
+    FILE *out = report->out;
+    struct fields fields;
+    struct table *table = data_table(report, &fields);
+    g_autoptr(GPtrArray) notes = report_notes(report->profile, report->view);
+
+    fputs("{\n", out);
+    write_member(out, "totals", events_json(&table->totals));
+    write_member(out, "unfiltered_totals", events_json(&table->whole));
+    write_member(out, "regions", regions_json(profile_regions(report->profile)));
+    write_member(out, "runs", runs_json(profile_runs(report->profile)));
+    write_member(out, "warnings", texts_json((const char *const *)notes->pdata, notes->len));
+    fputs("  \"rows\": [", out);
+    g_autoptr(GString) scratch = g_string_new(NULL);
+    size_t count = view_row_count(report->view, table->rows->len, SIZE_MAX);
+    for (size_t i = 0; i < count; i++) {
+        fputs(i ? ",\n    " : "\n    ", out);
+        write_row(out, &fields, table->rows->pdata[i], scratch);
+    }
+    fputs(count ? "\n  ]\n}\n" : "]\n}\n", out);
+    table_free(table);
+    return true;
+}

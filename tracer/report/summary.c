@@ -1,0 +1,133 @@
+/* Sentences about a profile as a whole. */
+#include "tracer/report.h"
+
+#include <string.h>
+
+static bool same_program(const struct profile_run *a, const struct profile_run *b)
+{
+    return a->command[0] == b->command[0];
+}
+
+static bool same_scope(const struct profile_run *a, const struct profile_run *b)
+{
+    return a->scope == b->scope;
+}
+
+static bool same_cpu(const struct profile_run *a, const struct profile_run *b)
+{
+    return a->cpu == b->cpu;
+}
+
+static bool all_runs(const GPtrArray *runs,
+                     bool (*same)(const struct profile_run *, const struct profile_run *))
+{
+    for (uint32_t i = 1; i < runs->len; i++)
+        if (!same(runs->pdata[0], runs->pdata[i]))
+            return false;
+    return true;
+}
+
+char *report_subject(const struct profile *profile)
+{
+    const GPtrArray *runs = profile_runs(profile);
+    const struct profile_run *first = runs->len ? runs->pdata[0] : NULL;
+    if (!first || !first->command[0])
+        return g_strdup("the program");
+    if (runs->len == 1)
+        return text_command(first->command);
+    return g_strdup_printf("%u runs of %s", runs->len,
+                           all_runs(runs, same_program) ? first->command[0] : "several programs");
+}
+
+static char *describe_ending(const struct profile_run *run)
+{
+    if (run->ending == RUN_EXITED)
+        return g_strdup_printf("exited with status %d after %.2f s", run->status, run->seconds);
+    if (run->ending == RUN_UNFINISHED)
+        return g_strdup_printf("had not ended after %.2f s", run->seconds);
+    const char *name = sigabbrev_np(run->status);
+    if (!name)
+        return g_strdup_printf("was killed by signal %d after %.2f s", run->status, run->seconds);
+    return g_strdup_printf("was killed by SIG%s after %.2f s", name, run->seconds);
+}
+
+char *report_ending(const struct profile *profile)
+{
+    const GPtrArray *runs = profile_runs(profile);
+    if (runs->len == 1)
+        return describe_ending(runs->pdata[0]);
+    unsigned others = 0;
+    for (uint32_t i = 0; i < runs->len; i++) {
+        const struct profile_run *run = runs->pdata[i];
+        others += run->ending != RUN_EXITED || run->status != 0;
+    }
+    return others ? g_strdup_printf("added up; %u did not exit with status 0", others)
+                  : g_strdup("added up; all exited with status 0");
+}
+
+struct line_coverage {
+    const struct profile_object *object;
+    uint64_t instructions;
+    bool has_lines;
+};
+
+static void add_coverage(const struct counted_instruction *instruction, void *objects)
+{
+    struct line_coverage *coverage = (struct line_coverage *)objects + instruction->object->index;
+    coverage->object = instruction->object;
+    coverage->instructions += instruction->counts.runs;
+    coverage->has_lines |= instruction->source != NULL;
+}
+
+static int by_instructions(const void *one, const void *other)
+{
+    return COMPARE(((const struct line_coverage *)other)->instructions,
+                   ((const struct line_coverage *)one)->instructions);
+}
+
+char *report_missing_lines(struct profile *profile)
+{
+    enum { MOST_NAMED = 3 };
+    size_t count = profile_objects(profile)->len;
+    g_autofree struct line_coverage *objects = g_new0(struct line_coverage, count + 1);
+    profile_walk(profile, WALK_LINES, add_coverage, objects);
+    qsort(objects, count, sizeof *objects, by_instructions);
+
+    g_autoptr(GString) names = g_string_new(NULL);
+    uint64_t all = 0;
+    uint64_t without = 0;
+    unsigned missing = 0;
+    for (size_t i = 0; i < count && objects[i].instructions; i++) {
+        all += objects[i].instructions;
+        if (objects[i].has_lines)
+            continue;
+        without += objects[i].instructions;
+        if (missing++ < MOST_NAMED)
+            g_string_append_printf(names, "%s%s", names->len ? ", " : "", objects[i].object->name);
+    }
+    if (missing == 0)
+        return NULL;
+    if (missing > MOST_NAMED)
+        g_string_append_printf(names, " and %u more", missing - MOST_NAMED);
+    return g_strdup_printf("no line information for %s (%s of the instructions); compile with -g "
+                           "or install the debug symbols, then count again",
+                           names->str, text_percent(without, all).text);
+}
+
+GPtrArray *report_notes(struct profile *profile, const struct view *view)
+{
+    GPtrArray *notes = g_ptr_array_new_with_free_func(g_free);
+    const GPtrArray *saved = profile_notes(profile);
+    for (uint32_t i = 0; i < saved->len; i++)
+        g_ptr_array_add(notes, g_strdup(saved->pdata[i]));
+    if (!all_runs(profile_runs(profile), same_scope))
+        g_ptr_array_add(notes, g_strdup("these profiles were counted with different scopes"));
+    if (!all_runs(profile_runs(profile), same_cpu))
+        g_ptr_array_add(notes, g_strdup("these profiles were counted on different kinds of CPU"));
+    if (grouping_has(&view->grouping, KEY_LINE) || grouping_has(&view->grouping, KEY_FILE)) {
+        char *missing = report_missing_lines(profile);
+        if (missing)
+            g_ptr_array_add(notes, missing);
+    }
+    return notes;
+}

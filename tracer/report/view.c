@@ -1,0 +1,168 @@
+/* The options that choose a view. */
+#include "formats.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+bool option_number(const char *option, const char *value, uint64_t least, uint64_t most,
+                   uint64_t *number, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    if (g_ascii_string_to_unsigned(value, 10, least, most, number, &cause))
+        return true;
+    if (cause->code == G_NUMBER_PARSER_ERROR_OUT_OF_BOUNDS && most < INT64_MAX)
+        return fail(error, "%s takes a number from %" PRIu64 " to %" PRIu64 ", not '%s'", option,
+                    least, most, value);
+    return fail(error, "%s takes a whole number from %" PRIu64 " up, not '%s'", option, least,
+                value);
+}
+
+typedef bool item_adder(struct view *view, const char *item, GError **error);
+
+static bool add_items(struct view *view, const char *option, const char *list, item_adder *add,
+                      GError **error)
+{
+    g_auto(GStrv) items = g_strsplit(list, ",", 0);
+    bool any = false;
+    for (char **item = items; *item; item++) {
+        if (!*g_strstrip(*item))
+            continue;
+        if (!add(view, *item, error))
+            return false;
+        any = true;
+    }
+    return any || fail(error, "%s needs at least one name", option);
+}
+
+static bool add_key(struct view *view, const char *name, GError **error)
+{
+    enum key key;
+    if (!key_parse(name, &key, error))
+        return false;
+    if (!grouping_has(&view->grouping, key))
+        view->grouping.keys[view->grouping.count++] = key;
+    return true;
+}
+
+static bool add_event(struct view *view, const char *name, GError **error)
+{
+    enum event event;
+    if (!event_parse(name, &event, error))
+        return false;
+    for (size_t i = 0; i < view->event_count; i++)
+        if (view->events[i] == event)
+            return true;
+    view->events[view->event_count++] = event;
+    return true;
+}
+
+static bool add_mnemonic(struct view *view, const char *glob, G_GNUC_UNUSED GError **error)
+{
+    if (!view->mnemonics)
+        view->mnemonics = g_ptr_array_new_null_terminated(1, g_free, true);
+    g_ptr_array_add(view->mnemonics, g_strdup(glob));
+    return true;
+}
+
+static gboolean parse_by(const char *option, const char *value, void *view, GError **error)
+{
+    return add_items(view, option, value, add_key, error);
+}
+
+static gboolean parse_show(const char *option, const char *value, void *view, GError **error)
+{
+    return add_items(view, option, value, add_event, error);
+}
+
+static gboolean parse_mnemonic(const char *option, const char *value, void *data, GError **error)
+{
+    struct view *view = data;
+    if (!add_items(view, option, value, add_mnemonic, error))
+        return false;
+    g_clear_pointer(&view->filter, mnemonic_filter_free);
+    view->filter = mnemonic_filter_new((const char *const *)view->mnemonics->pdata, error);
+    return view->filter != NULL;
+}
+
+static gboolean parse_top(const char *option, const char *value, void *view, GError **error)
+{
+    uint64_t top = 0;
+    if (strcmp(value, "all") != 0 && !option_number(option, value, 0, SIZE_MAX, &top, error))
+        return false;
+    ((struct view *)view)->top = top ? top : SIZE_MAX;
+    return true;
+}
+
+static gboolean parse_format(G_GNUC_UNUSED const char *option, const char *value, void *data,
+                             GError **error)
+{
+    struct view *view = data;
+    view->format = format_find(value, error);
+    return view->format != NULL;
+}
+
+GOptionGroup *view_options(struct view *view)
+{
+    static const GOptionEntry entries[] = {
+        {"by", 0, OPTION_CALLBACK, parse_by, "Make a row for each combination of these keys",
+         "KEY,..."},
+        {"mnemonic", 'm', OPTION_CALLBACK, parse_mnemonic, "Show only these instructions",
+         "GLOB,..."},
+        {"show", 0, OPTION_CALLBACK, parse_show, "Show these events, sorted by the first",
+         "EVENT,..."},
+        {"top", 0, OPTION_CALLBACK, parse_top, "Show N rows (text: 20), or all for 0", "N"},
+        {"format", 0, OPTION_CALLBACK, parse_format, "Write this format instead of text", "FORMAT"},
+        G_OPTION_ENTRY_NULL,
+    };
+    GOptionGroup *group = g_option_group_new("view", "How it is shown:", "", view, NULL);
+    g_option_group_add_entries(group, entries);
+    return group;
+}
+
+static void append_choice(GString *help, const char *name, size_t index)
+{
+    enum { HELP_WIDTH = 80 };
+    size_t column = strlen(strrchr(help->str, '\n') + 1);
+    if (index > 0)
+        g_string_append(help, column + strlen(name) + 3 > HELP_WIDTH ? ",\n           " : ", ");
+    g_string_append(help, name);
+}
+
+char *view_choices(void)
+{
+    GString *help = g_string_new("Choices:\n  KEY      ");
+    for (size_t i = 0; i < KEY_COUNT; i++)
+        append_choice(help, key_names[i], i);
+    g_string_append(help, "\n  EVENT    ");
+    for (size_t i = 0; i < EVENT_COUNT; i++)
+        append_choice(help, event_types[i].name, i);
+    g_string_append(help, "\n  FORMAT   ");
+    for (size_t i = 0; i < format_count; i++)
+        append_choice(help, formats[i].name, i);
+    return g_string_free(g_string_append_c(help, '\n'), false);
+}
+
+void view_clear(struct view *view)
+{
+    g_clear_pointer(&view->mnemonics, g_ptr_array_unref);
+    g_clear_pointer(&view->filter, mnemonic_filter_free);
+    *view = (struct view){0};
+}
+
+const struct format *view_format(const struct view *view)
+{
+    return view->format ? view->format : &formats[0];
+}
+
+size_t view_row_count(const struct view *view, size_t available, size_t usual)
+{
+    return MIN(available, view->top ? view->top : usual);
+}
+
+struct table *view_table(const struct view *view, struct profile *profile,
+                         const struct grouping *grouping)
+{
+    struct table *table = table_new(profile, grouping, view->filter);
+    table_sort(table, view->event_count ? view->events[0] : EVENT_INSTRUCTIONS);
+    return table;
+}
