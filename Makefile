@@ -69,7 +69,7 @@ UNIT_TESTS := $(UNIT_SOURCES:%.c=$(BUILD)/%)
 SAMPLES := $(BUILD)/samples/matmul_naive $(BUILD)/samples/matmul_vector
 
 C_FILES := $(sort $(shell find tracer include tests samples -name '*.[ch]' -o -name '*.cpp'))
-TIDY_CHECKS := $(addprefix tidy/,$(filter %.c,$(C_FILES)))
+TIDY_CHECKS := $(addprefix tidy/,$(filter-out %.h,$(C_FILES)))
 SCRIPTS := $(wildcard .ci/run tests/run tests/real_programs tests/*.bash)
 
 .PHONY: all setup setup-workloads demo test-programs test lint format bench clean FORCE
@@ -126,9 +126,11 @@ lint: | $(filter setup,$(MAKECMDGOALS))
 	shellcheck -x $(SCRIPTS)
 	@$(MAKE) --no-print-directory --output-sync --keep-going -j$(JOBS) $(TIDY_CHECKS)
 
-# `make tidy/FILE.c` checks one file.
+# `make tidy/FILE` checks one file: with gcc's warnings, then with clang's and clang-tidy's.
+LINT_FLAGS = $(if $(filter %.cpp,$*),$(subst -std=c11,-std=c++17,$(PROJECT_FLAGS)),$(PROJECT_FLAGS))
 tidy/%: FORCE
-	@out=$$(clang-tidy --quiet $* -- $(PROJECT_FLAGS) 2>&1) || { printf '%s\n' "$$out"; exit 1; }
+	@gcc $(LINT_FLAGS) -fopenmp -Werror -fsyntax-only $*
+	@out=$$(clang-tidy --quiet $* -- $(LINT_FLAGS) 2>&1) || { printf '%s\n' "$$out"; exit 1; }
 
 format:
 	clang-format -i $(C_FILES)

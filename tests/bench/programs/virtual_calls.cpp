@@ -64,9 +64,9 @@ static Tree grow(std::mt19937 &random, int depth)
 int main()
 {
     std::mt19937 random(1);
-    std::vector<Tree> trees;
+    std::vector<Tree> trees(100);
     for (int i = 0; i < 100; i++)
-        trees.push_back(grow(random, 3 + i % 5));
+        trees[i] = grow(random, 3 + i % 5);
     uint64_t sum = 0;
     for (const Tree &tree : trees)
         for (uint64_t x = 0; x < 72000; x++)

@@ -1,0 +1,86 @@
+# shellcheck shell=bash
+# Runs a program of tests/programs natively and under optally, and compares it with its header:
+#
+#   // check: OPTIONS => KEY=N ...   a run on each engine; KEY is an event, `calls`,
+#                                    `mnemonic:NAME` or `function:NAME`
+#   // check fast: ...               the same, too long for the step engine
+#   // status: N                     its exit status, if not 0
+#   // needs: FLAG ...               CPU features, as /proc/cpuinfo names them
+#   // build: FLAGS                  for the compiler
+#
+# ENGINES=fast or ENGINES=step leaves the other engine out.
+
+: "${ENGINES:=step fast}"
+PROFILE=$BATS_TEST_TMPDIR/profile
+
+# count ENGINE ARGUMENT...: counts into $PROFILE.
+count() {
+    rm -f "$PROFILE"
+    optally count --engine "$1" -q -o "$PROFILE" "${@:2}"
+}
+
+# query KEYS FILTER: applies a jq filter to $PROFILE, grouped by those keys.
+query() {
+    optally report "$PROFILE" --format json --by "$1" | jq -cr "${@:2}"
+}
+
+# assert_figures KEY=N...: compares them with $PROFILE.
+assert_figures() {
+    local actual
+    # shellcheck disable=SC2016
+    actual=$(query function,mnemonic '
+        def figure($key): ($key | split(":")) as [$column, $name]
+            | if $key == "calls" then [.regions[].calls] | add // 0
+              elif $name then [.rows[] | select(.[$column] == $name).instructions] | add // 0
+              else .totals[$key] end;
+        [($ARGS.positional[] | split("=")[0]) as $key | "\($key)=\(figure($key))"] | join(" ")
+    ' --args "$@")
+    assert_equal "$actual" "$*"
+}
+
+# assert_matches TEXT REGEX: in any letter case.
+assert_matches() {
+    grep -qiE -- "$2" <<<"$1" && return
+    printf 'expected a match of: %s\nin: %s\n' "$2" "$1" >&2
+    return 1
+}
+
+# Prints a command's output and then its status.
+outcome() {
+    local status=0
+    "$@" </dev/null 2>"$BATS_TEST_TMPDIR/stderr" || status=$?
+    echo "status $status"
+}
+
+# check_line ENGINE PROGRAM NATIVE-OUTCOME LINE
+check_line() {
+    local options figures
+    read -ra options <<<"${4%%=>*}"
+    read -ra figures <<<"${4#*=>}"
+    assert_equal "$(outcome count "$1" "${options[@]}" -- "$2")" "$3" &&
+        assert_figures "${figures[@]}" && return
+    echo "  in: optally --engine $1 ${options[*]} -- ${2##*/}"
+    head -n 10 "$BATS_TEST_TMPDIR/stderr"
+    return 1
+}
+
+# check_case SOURCE [COMPILER-FLAG...]
+check_case() {
+    local source=$PROGRAMS/$1 feature program native wanted engine line checks=0 failures=0
+    for feature in $(directives "$source" needs); do
+        grep -qw "$feature" /proc/cpuinfo || skip "the CPU has no $feature"
+    done
+    ulimit -c 0
+    program=$(compile "$@")
+    native=$(outcome limited "$program")
+    wanted=$(directives "$source" status)
+    assert_equal "${native##*status }" "${wanted:-0}" || { echo "natively: $native" && false; }
+    for engine in $ENGINES; do
+        while read -r line; do
+            checks=$((checks + 1))
+            check_line "$engine" "$program" "$native" "$line" || failures=$((failures + 1))
+        done < <(directives "$source" check && directives "$source" "check $engine")
+    done
+    ((checks > 0)) || [[ $ENGINES != *fast* ]]
+    ((failures == 0))
+}

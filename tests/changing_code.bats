@@ -1,0 +1,74 @@
+#!/usr/bin/env bats
+# Code that is generated, rewritten, remapped and unloaded.
+
+load helpers
+load cases
+
+@test "generated code replaced in place" {
+    check_case code/jit.c
+}
+
+@test "code that rewrites its next instruction" {
+    check_case code/rewrite.S
+}
+
+@test "code that rewrites a call and its return site" {
+    check_case code/rewrite_branch.S
+}
+
+@test "code changed through another mapping or its file" {
+    check_case code/dual_mapping.c
+}
+
+@test "munmap, MAP_FIXED and mremap" {
+    check_case code/remapped.c
+}
+
+@test "madvise" {
+    check_case code/discarded.c
+}
+
+@test "code that is no longer executable" {
+    check_case code/revoked.c
+}
+
+@test "code written by the kernel, a thread and a process" {
+    check_case code/written_by_others.c
+}
+
+@test "parent and child with different code at one address" {
+    check_case code/forked_apart.c
+}
+
+@test "patched text, and code on the stack" {
+    check_case code/patched_text.c
+}
+
+@test "a loop patched by another thread" {
+    check_case code/patched_while_running.c
+}
+
+@test "code replaced while other threads run" {
+    check_case code/flushed_while_running.c
+}
+
+@test "many distinct functions" {
+    check_case code/much_code.c
+}
+
+@test "two libraries that take turns at one address are counted apart" {
+    host=$(compile code/plugin_host.c)
+    cp "$(compile code/plugin.c -shared -fPIC '-DNOPS="3"')" "$BATS_TEST_TMPDIR/first.so"
+    cp "$(compile code/plugin.c -shared -fPIC '-DNOPS="9"')" "$BATS_TEST_TMPDIR/second.so"
+    cd "$BATS_TEST_TMPDIR"
+    # Each load runs `entry` twice: from the constructor, and from the host.
+    for engine in $ENGINES; do
+        count "$engine" -f entry -- "$host" ./first.so ./second.so ./first.so
+        assert_equal "$(query object '[.rows[] | "\(.object | split("/")[-1]) \(.instructions)"]')" \
+            '["second.so 20","first.so 16"]'
+        count "$engine" -f second.so:entry -- "$host" ./first.so ./second.so ./first.so
+        assert_figures calls=2 instructions=20
+    done
+    count fast -- "$host" ./first.so ./second.so ./first.so
+    assert_figures function:entry=36
+}

@@ -1,0 +1,63 @@
+#!/usr/bin/env bats
+# Children and exec.
+
+load helpers
+load cases
+
+@test "fork" {
+    check_case processes/fork.S
+}
+
+@test "vfork" {
+    check_case processes/vfork.S
+}
+
+@test "exec, failing and not" {
+    check_case processes/exec.S
+}
+
+@test "posix_spawn, and exec from a second thread" {
+    check_case processes/children.c
+}
+
+@test "clone with other flags" {
+    check_case processes/shared_memory.c
+}
+
+@test "many forks from several threads" {
+    check_case processes/many_forks.c
+}
+
+@test "an orphan is waited for" {
+    check_case processes/orphan.c
+}
+
+@test "system, popen and fexecve" {
+    check_case processes/through_shell.c
+}
+
+@test "--no-children leaves children untraced" {
+    program=$(compile processes/set_free.c)
+    for engine in $ENGINES; do
+        assert_equal "$(count "$engine" --no-children -f region -- "$program")" $'0\n0'
+        assert_figures calls=1 function:kernel=0
+    done
+    assert_equal "$(count fast --no-children -- "$program")" $'0\n0'
+}
+
+@test "a 32-bit child runs as it does natively, and is said to be left out" {
+    child=$(compile control/i386.S)
+    run "$child"
+    ((status == 5)) || skip "the kernel runs no 32-bit programs"
+    parent=$(compile processes/run_child.S)
+    for engine in $ENGINES; do
+        run -5 count "$engine" -- "$parent" "$child"
+        assert_matches "$output" "32-bit"
+        assert_figures instructions=24
+    done
+}
+
+@test "a shell pipeline gives its native output and status" {
+    script='seq 500 | sort -r | head -n 3; (exit 3) & wait $!'
+    assert_equal "$(outcome count fast -- bash -c "$script")" "$(outcome bash -c "$script")"
+}
