@@ -74,37 +74,43 @@ uint32_t store_add_function(struct profile *profile, const struct profile_functi
     return function->index;
 }
 
-/* Also gives the address at which the answer stops being true, unless another symbol starts. */
-static uint32_t function_at(struct profile *profile, const struct stored_object *object,
-                            object_address address, object_address *end)
+/* Addresses that are all of one function. */
+struct stretch {
+    uint32_t object, function;
+    object_address start, end;
+};
+
+/* A stretch around `address`: its whole function, or else no more than up to `wanted_end`. */
+static struct stretch find_stretch(struct profile *profile, const struct stored_object *object,
+                                   object_address address, object_address wanted_end)
 {
-    struct profile_function like = {.object = &object->public};
     struct function found;
-    if (object_function_at(object->live, address, &found)) {
-        like.name = found.name;
-        like.start = found.start;
-        *end = found.start + found.size;
-        return store_add_function(profile, &like);
+    g_autofree char *unnamed = NULL;
+    if (!object_function_at(object->live, address, &found)) {
+        unnamed = g_strdup_printf("(unnamed in %s)", object->public.name);
+        found = (struct function){.name = unnamed, .size = UINT64_MAX};
     }
-    g_autofree char *name = g_strdup_printf("(unnamed in %s)", object->public.name);
-    like.name = name;
-    *end = UINT64_MAX;
-    return store_add_function(profile, &like);
+    struct profile_function like = {
+        .name = found.name, .object = &object->public, .start = found.start};
+    struct stretch stretch = {object->public.index, store_add_function(profile, &like), found.start,
+                              found.start + found.size};
+    if (unnamed || object_has_symbol_in(object->live, stretch.start + 1, stretch.end)) {
+        bool crosses = object_has_symbol_in(object->live, address + 1, wanted_end);
+        stretch.start = address;
+        stretch.end = crosses ? address + 1 : MIN(stretch.end, wanted_end);
+    }
+    return stretch;
 }
 
-static void name_block(struct profile *profile, const struct block *block)
+static void name_block(struct profile *profile, const struct block *block, struct stretch *stretch)
 {
-    const struct stored_object *object = profile->objects->pdata[block->object];
-    uint32_t length = store_block_length(profile, block);
+    uint32_t end = block->first + store_block_length(profile, block);
     object_address address = block->address;
-    bool crosses =
-        length > 1 && object_has_symbol_in(object->live, address + 1, address + block->size);
-    uint32_t function = 0;
-    object_address end = 0;
-    for (uint32_t i = block->first; i < block->first + length; i++) {
-        if (crosses || address >= end)
-            function = function_at(profile, object, address, &end);
-        g_array_index(profile->function_indexes, uint32_t, i) = function;
+    for (uint32_t i = block->first; i < end; i++) {
+        if (stretch->object != block->object || address < stretch->start || address >= stretch->end)
+            *stretch = find_stretch(profile, profile->objects->pdata[block->object], address,
+                                    block->address + block->size);
+        g_array_index(profile->function_indexes, uint32_t, i) = stretch->function;
         address += length_at(profile, i);
     }
 }
@@ -113,8 +119,9 @@ void store_fill_functions(struct profile *profile)
 {
     store_fill_forms(profile);
     g_array_set_size(profile->function_indexes, profile->forms->len);
+    struct stretch latest = {0};
     for (; profile->named_blocks < profile->blocks->len; profile->named_blocks++)
-        name_block(profile, profile->blocks->pdata[profile->named_blocks]);
+        name_block(profile, profile->blocks->pdata[profile->named_blocks], &latest);
 }
 
 struct stored_source *store_add_source(struct profile *profile, const char *path, bool *is_new)

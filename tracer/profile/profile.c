@@ -55,7 +55,8 @@ struct profile *profile_new(void)
         .threads = g_ptr_array_new_with_free_func(free_thread),
         .regions = g_ptr_array_new_with_free_func(g_free),
         .notes = g_ptr_array_new(),
-        .blocks = g_ptr_array_new_with_free_func(g_free),
+        .blocks = g_ptr_array_new(),
+        .slabs = g_ptr_array_new_with_free_func(g_free),
         .block_set = g_hash_table_new(block_hash, block_equal),
         .function_set = g_hash_table_new(function_hash, function_equal),
         .source_by_path = g_hash_table_new(g_str_hash, g_str_equal),
@@ -72,7 +73,8 @@ void profile_free(struct profile *profile)
         return;
     GPtrArray *lists[] = {profile->runs,    profile->objects,   profile->functions,
                           profile->sources, profile->processes, profile->threads,
-                          profile->regions, profile->notes,     profile->blocks};
+                          profile->regions, profile->notes,     profile->blocks,
+                          profile->slabs};
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
         g_ptr_array_unref(lists[i]);
     g_hash_table_unref(profile->block_set);
@@ -149,9 +151,23 @@ struct block *store_find_block(const struct profile *profile, const struct block
     return g_hash_table_lookup(profile->block_set, like);
 }
 
+static struct block *allocate_block(struct profile *profile, size_t code_size)
+{
+    enum { SLAB_SIZE = 1 << 16, ALIGNMENT = _Alignof(struct block) };
+    size_t size = (sizeof(struct block) + code_size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+    if (size > profile->slab_room) {
+        profile->slab_room = MAX(size, SLAB_SIZE);
+        profile->slab_next = g_malloc(profile->slab_room);
+        g_ptr_array_add(profile->slabs, profile->slab_next);
+    }
+    profile->slab_next += size;
+    profile->slab_room -= size;
+    return (struct block *)(profile->slab_next - size);
+}
+
 struct block *store_append_block(struct profile *profile, const struct block *like)
 {
-    struct block *block = g_malloc(sizeof *block + like->size);
+    struct block *block = allocate_block(profile, like->size);
     *block = *like;
     block->bytes = memcpy(block + 1, like->bytes, like->size);
     block->index = profile->blocks->len;

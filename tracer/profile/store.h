@@ -55,6 +55,9 @@ struct profile {
     GStringChunk *strings;
     GPtrArray *runs, *objects, *functions, *sources, *processes, *threads, *regions, *notes;
     GPtrArray *blocks;
+    GPtrArray *slabs; /* hold the blocks, which are too many for an allocation each */
+    uint8_t *slab_next;
+    size_t slab_room;
     GHashTable *block_set, *function_set, *source_by_path;
 
     /* The columns, and how many blocks each covers. */

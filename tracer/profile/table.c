@@ -75,6 +75,8 @@ static void set_key(struct row_key *row, enum key key, const struct counted_inst
     }
 }
 
+static const uint64_t golden_ratio = 0x9e3779b97f4a7c15;
+
 /* Strings are interned and the structure has no padding, so keys compare as plain words. */
 enum { KEY_WORDS = 13 };
 G_STATIC_ASSERT(sizeof(struct row_key) == KEY_WORDS * sizeof(uint64_t));
@@ -85,7 +87,7 @@ static guint key_hash(const void *key)
     memcpy(words, key, sizeof words);
     uint64_t hash = 0;
     for (size_t i = 0; i < KEY_WORDS; i++)
-        hash += words[i] * (0x9e3779b97f4a7c15 * (2 * i + 1));
+        hash += words[i] * (golden_ratio * (2 * i + 1));
     return (guint)(hash >> 32);
 }
 
@@ -94,40 +96,66 @@ static gboolean key_equal(const void *one, const void *other)
     return memcmp(one, other, sizeof(struct row_key)) == 0;
 }
 
+/* Building and hashing a key is most of a table's cost. In the usual views the row follows from the
+ * instruction's mnemonic and function alone, and a small cache on those two saves it. */
+enum {
+    CACHE_BITS = 9,
+    CACHED_KEYS = 1 << KEY_MNEMONIC | 1 << KEY_FUNCTION | 1 << KEY_OBJECT,
+};
+
+struct cached_row {
+    const void *what, *where;
+    struct row *row;
+};
+
 struct builder {
     struct table *table;
     const struct mnemonic_filter *filter;
+    unsigned keys;    /* a bit for each */
     GHashTable *rows; /* a row starts with its key */
-    struct row *latest;
-    struct row_key key;
+    struct cached_row cache[1 << CACHE_BITS];
 };
 
-static struct row *find_row(struct builder *builder)
+static struct row *find_row(struct builder *builder, const struct counted_instruction *instruction)
 {
-    if (builder->latest && key_equal(&builder->latest->key, &builder->key))
-        return builder->latest;
-    struct row *row = g_hash_table_lookup(builder->rows, &builder->key);
+    const struct grouping *grouping = &builder->table->grouping;
+    struct row_key key = {0};
+    for (size_t i = 0; i < grouping->count; i++)
+        set_key(&key, grouping->keys[i], instruction);
+    struct row *row = g_hash_table_lookup(builder->rows, &key);
     if (!row) {
         row = g_new0(struct row, 1);
-        row->key = builder->key;
+        row->key = key;
         g_hash_table_add(builder->rows, row);
         g_ptr_array_add(builder->table->rows, row);
     }
-    return builder->latest = row;
+    return row;
+}
+
+static struct row *find_cached_row(struct builder *builder,
+                                   const struct counted_instruction *instruction)
+{
+    const void *what =
+        builder->keys & 1 << KEY_MNEMONIC ? instruction->form->traits.mnemonic : NULL;
+    const void *where = instruction->function;
+    if (!where)
+        where = instruction->object;
+    uint64_t hash = ((uintptr_t)what + (uintptr_t)where) * golden_ratio;
+    struct cached_row *cached = &builder->cache[hash >> (64 - CACHE_BITS)];
+    if (cached->what != what || cached->where != where)
+        *cached = (struct cached_row){what, where, find_row(builder, instruction)};
+    return cached->row;
 }
 
 static void add_instruction(const struct counted_instruction *instruction, void *context)
 {
     struct builder *builder = context;
-    struct table *table = builder->table;
     if (!instruction_is_selected(instruction, builder->filter)) {
-        events_add_instruction(&table->whole, instruction);
+        events_add_instruction(&builder->table->whole, instruction);
         return;
     }
-    memset(builder->key.bytes, 0, sizeof builder->key.bytes);
-    for (size_t i = 0; i < table->grouping.count; i++)
-        set_key(&builder->key, table->grouping.keys[i], instruction);
-    struct row *row = find_row(builder);
+    struct row *row = builder->keys & ~CACHED_KEYS ? find_row(builder, instruction)
+                                                   : find_cached_row(builder, instruction);
     events_add_instruction(&row->events, instruction);
     row->runs = MAX(row->runs, instruction->counts.runs);
 }
@@ -139,12 +167,14 @@ struct table *table_new(struct profile *profile, const struct grouping *grouping
     table->grouping = *grouping;
     table->rows = g_ptr_array_new_with_free_func(g_free);
 
-    unsigned flags = 0;
-    for (size_t i = 0; i < grouping->count; i++)
-        flags |= key_needs[grouping->keys[i]];
     g_autoptr(GHashTable) rows = g_hash_table_new(key_hash, key_equal);
-    profile_walk(profile, flags, add_instruction,
-                 &(struct builder){.table = table, .filter = filter, .rows = rows});
+    struct builder builder = {.table = table, .filter = filter, .rows = rows};
+    unsigned flags = 0;
+    for (size_t i = 0; i < grouping->count; i++) {
+        builder.keys |= 1U << grouping->keys[i];
+        flags |= key_needs[grouping->keys[i]];
+    }
+    profile_walk(profile, flags, add_instruction, &builder);
 
     for (uint32_t i = 0; i < table->rows->len; i++)
         events_add(&table->totals, &((const struct row *)table->rows->pdata[i])->events);

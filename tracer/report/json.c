@@ -70,18 +70,29 @@ static json_t *runs_json(const GPtrArray *runs)
     return list;
 }
 
+static void write_string(FILE *out, const char *raw)
+{
+    const char *end = raw;
+    while (g_ascii_isprint(*end) && *end != '"' && *end != '\\')
+        end++;
+    if (*end)
+        write_value(out, text_json(raw));
+    else
+        fprintf(out, "\"%s\"", raw);
+}
+
 static void write_row(FILE *out, const struct fields *fields, const struct row *row,
                       GString *scratch)
 {
     for (size_t i = 0; i < fields->count; i++) {
         enum field field = fields->list[i];
-        fputs(i ? ", \"" : "{\"", out);
-        fputs(field_name(field), out);
-        fputs("\": ", out);
+        fputs_unlocked(i ? ", \"" : "{\"", out);
+        fputs_unlocked(field_name(field), out);
+        fputs_unlocked("\": ", out);
         if (field_kind(field) == COLUMN_NUMBER)
             fprintf(out, "%" G_GUINT64_FORMAT, field_number(field, row));
         else
-            write_value(out, text_json(field_text(field, &row->key, scratch)));
+            write_string(out, field_text(field, &row->key, scratch));
     }
     fputc('}', out);
 }

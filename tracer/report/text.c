@@ -87,7 +87,12 @@ static bool controls_display(gunichar character)
 
 static char *escape_bytes(const char *raw, bool keep_controls)
 {
-    GString *out = g_string_sized_new(strlen(raw));
+    const char *start = raw;
+    while (g_ascii_isprint(*raw))
+        raw++;
+    if (!*raw)
+        return g_strdup(start);
+    GString *out = g_string_new_len(start, raw - start);
     while (*raw) {
         gunichar character = g_utf8_get_char_validated(raw, -1);
         if (g_unichar_validate(character) && (keep_controls || !controls_display(character))) {
