@@ -42,7 +42,7 @@ static char *refusal(const char *text, size_t size)
     g_autoptr(GError) error = NULL;
     if (profile_load(profile, path, &error)) {
         g_free(report_text(profile, "--by address,line,isa,width,thread,process", NULL));
-        g_free(report_text(profile, "--format json -m 'mov*'", NULL));
+        g_free(report_text(profile, "--format json", NULL));
     }
     profile_free(profile);
     assert_true(!error || strstr(error->message, path));

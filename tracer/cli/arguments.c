@@ -31,11 +31,14 @@ static void print_help(const struct usage *usage, GOptionContext *context)
 /* GLib's own complaints say nothing of a remedy. */
 static void explain(const struct usage *usage, const GError *cause, GError **error)
 {
-    if (cause->domain != G_OPTION_ERROR)
+    if (cause->domain != G_OPTION_ERROR) {
         fail(error, "%s", cause->message);
-    else
-        fail(error, "%c%s; see optally %s --help", g_ascii_tolower(cause->message[0]),
-             cause->message + 1, usage->command);
+        return;
+    }
+    bool is_short = strstr(cause->message, " -") && !strstr(cause->message, " --");
+    fail(error, "%c%s; %ssee optally %s --help", g_ascii_tolower(cause->message[0]),
+         cause->message + 1, is_short ? "put a space before an option's value, and " : "",
+         usage->command);
 }
 
 /* GLib leaves the "--" that ends the options in place if an operand starts with a dash. */

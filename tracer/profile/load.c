@@ -158,13 +158,14 @@ static bool load_process(struct loader *loader, const json_t *item)
 
 static GStrv get_command(const json_t *words)
 {
-    g_auto(GStrv) command = g_new0(char *, json_array_size(words) + 1);
+    g_autoptr(GStrvBuilder) command = g_strv_builder_new();
     for (size_t i = 0; i < json_array_size(words); i++) {
-        command[i] = document_raw_text(json_array_get(words, i));
-        if (!command[i])
+        g_autofree char *word = document_raw_text(json_array_get(words, i));
+        if (!word)
             return NULL;
+        g_strv_builder_add(command, word);
     }
-    return json_is_array(words) ? g_steal_pointer(&command) : NULL;
+    return json_is_array(words) ? g_strv_builder_end(command) : NULL;
 }
 
 static bool load_run(struct loader *loader, const json_t *item)

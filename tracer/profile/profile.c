@@ -59,6 +59,7 @@ struct profile *profile_new(void)
         .slabs = g_ptr_array_new_with_free_func(g_free),
         .block_set = g_hash_table_new(block_hash, block_equal),
         .function_set = g_hash_table_new(function_hash, function_equal),
+        .note_set = g_hash_table_new(NULL, NULL),
         .source_by_path = g_hash_table_new(g_str_hash, g_str_equal),
         .forms = g_array_new(false, false, sizeof(const struct instruction_form *)),
         .function_indexes = g_array_new(false, false, sizeof(uint32_t)),
@@ -79,6 +80,7 @@ void profile_free(struct profile *profile)
         g_ptr_array_unref(lists[i]);
     g_hash_table_unref(profile->block_set);
     g_hash_table_unref(profile->function_set);
+    g_hash_table_unref(profile->note_set);
     g_hash_table_unref(profile->source_by_path);
     g_array_unref(profile->forms);
     g_array_unref(profile->function_indexes);
@@ -202,7 +204,7 @@ void profile_set_region(struct profile *profile, uint32_t region,
 void profile_add_note(struct profile *profile, const char *note)
 {
     void *interned = (void *)store_intern(profile, note);
-    if (!g_ptr_array_find(profile->notes, interned, NULL))
+    if (g_hash_table_add(profile->note_set, interned))
         g_ptr_array_add(profile->notes, interned);
 }
 

@@ -157,7 +157,7 @@ static json_t *blocks_json(const struct profile *profile)
 /* Processes without counts are left out. */
 static void add_processes(const struct profile *profile, json_t *runs)
 {
-    g_autofree json_t **threads_of = g_new0(json_t *, profile->processes->len);
+    json_t **threads_of = g_new0(json_t *, profile->processes->len);
     for (uint32_t i = 0; i < profile->threads->len; i++) {
         struct stored_thread *thread = profile->threads->pdata[i];
         thread_pack(profile, thread);
@@ -181,6 +181,7 @@ static void add_processes(const struct profile *profile, json_t *runs)
                               json_pack("{si so so}", "pid", process->pid, "command",
                                         document_text(process->command), "threads", threads_of[i]));
     }
+    g_free(threads_of);
 }
 
 static uint64_t total_instructions(const struct profile *profile)

@@ -58,7 +58,7 @@ struct profile {
     GPtrArray *slabs; /* hold the blocks, which are too many for an allocation each */
     uint8_t *slab_next;
     size_t slab_room;
-    GHashTable *block_set, *function_set, *source_by_path;
+    GHashTable *block_set, *function_set, *note_set, *source_by_path;
 
     /* The columns, and how many blocks each covers. */
     GArray *forms, *function_indexes, *places;

@@ -137,9 +137,9 @@ static struct row *find_cached_row(struct builder *builder,
 {
     const void *what =
         builder->keys & 1 << KEY_MNEMONIC ? instruction->form->traits.mnemonic : NULL;
-    const void *where = instruction->function;
-    if (!where)
-        where = instruction->object;
+    const void *where = instruction->object;
+    if (builder->keys & 1 << KEY_FUNCTION)
+        where = instruction->function;
     uint64_t hash = ((uintptr_t)what + (uintptr_t)where) * golden_ratio;
     struct cached_row *cached = &builder->cache[hash >> (64 - CACHE_BITS)];
     if (cached->what != what || cached->where != where)

@@ -119,7 +119,8 @@ static void append_cell(GString *line, const struct cell *cell, enum column_kind
         enum shortening how = kind == COLUMN_NAME   ? SHORTEN_NAME
                               : kind == COLUMN_PATH ? SHORTEN_START
                                                     : SHORTEN_END;
-        text = shortened = text_shorten(text, width, how);
+        shortened = text_shorten(text, width, how);
+        text = shortened;
     }
     int padding = text ? width - text_width(text) : 0;
     enum colour colour = text && !*text ? COLOUR_NONE : cell->colour;
@@ -146,20 +147,21 @@ static void write_row(const struct grid *grid, const struct cell *cells, const i
 void grid_write(const struct grid *grid, FILE *out, const struct style *style)
 {
     size_t count = grid->columns->len;
-    g_autofree int *widths = g_new0(int, count);
+    int *widths = g_new0(int, count);
     fit(grid, style->width, widths);
 
-    g_autofree struct cell *titles = g_new(struct cell, count);
+    struct cell *titles = g_new(struct cell, count);
     for (size_t i = 0; i < count; i++)
         titles[i] = (struct cell){.text = (char *)column_at(grid, i)->title, .colour = COLOUR_BOLD};
     write_row(grid, titles, widths, out, style);
     for (size_t i = 0; i + count <= grid->cells->len; i += count)
         write_row(grid, &g_array_index(grid->cells, struct cell, i), widths, out, style);
+    g_free(titles);
+    g_free(widths);
 }
 
-static void write_markdown_cell(const struct grid *grid, size_t index, const char *text, FILE *out)
+static void write_markdown_cell(const struct grid *grid, size_t column, const char *text, FILE *out)
 {
-    size_t column = index % grid->columns->len;
     if (column_at(grid, column)->kind != COLUMN_BAR)
         fprintf(out, "| %s ", text);
     if (column + 1 == grid->columns->len)
@@ -173,9 +175,10 @@ void grid_write_markdown(const struct grid *grid, FILE *out)
     for (size_t i = 0; i < grid->columns->len; i++)
         write_markdown_cell(grid, i, column_at(grid, i)->kind == COLUMN_NUMBER ? "--:" : "---",
                             out);
-    for (size_t i = 0; i < grid->cells->len; i++) {
+    for (size_t i = 0, column = 0; i < grid->cells->len; i++) {
         const char *text = g_array_index(grid->cells, struct cell, i).text;
         g_autofree char *literal = text_markdown(text ? text : "");
-        write_markdown_cell(grid, i, literal, out);
+        write_markdown_cell(grid, column, literal, out);
+        column = column + 1 < grid->columns->len ? column + 1 : 0;
     }
 }

@@ -52,6 +52,16 @@ static const char *closing_bracket(const char *open)
     return NULL;
 }
 
+static bool opens_bracket(const char *name, const char *at)
+{
+    static const char keyword[] = "operator";
+    if (*at != '<')
+        return *at == '(';
+    at -= at > name && at[-1] == '<';
+    return (size_t)(at - name) < strlen(keyword) ||
+           strncmp(at - strlen(keyword), keyword, strlen(keyword)) != 0;
+}
+
 static char *empty_brackets(const char *name, int kept_depth)
 {
     GString *out = g_string_new(NULL);
@@ -61,12 +71,14 @@ static char *empty_brackets(const char *name, int kept_depth)
         g_string_append_c(out, *at);
         while (depth > 0 && closes[depth - 1] <= at)
             depth--;
-        bool is_operator = g_str_has_suffix(out->str + MAX(out->len, 10) - 10, "operator<") ||
-                           g_str_has_suffix(out->str + MAX(out->len, 10) - 10, "operator<<");
-        const char *close = strchr("<(", *at) && !is_operator ? closing_bracket(at) : NULL;
-        if (close && depth < kept_depth) {
+        if (!opens_bracket(name, at))
+            continue;
+        const char *close = closing_bracket(at);
+        if (!close)
+            return g_string_free(g_string_append(out, at + 1), false);
+        if (depth < kept_depth) {
             closes[depth++] = close;
-        } else if (close && close - at > ELLIPSIS_WIDTH + 1) {
+        } else if (close - at > ELLIPSIS_WIDTH + 1) {
             g_string_append(out, ellipsis);
             at = close - 1;
         }
