@@ -10,7 +10,7 @@ enum {
     OVERVIEW_MOST_ROWS = 10,
     OVERVIEW_FEWEST_ROWS = 3,
     TOTALS_MOST_COLUMNS = 3,
-    TOTALS_GAP = 3,
+    TOTALS_GAP = 2,
     NARROWEST_SUBJECT = 16,
 };
 
@@ -40,6 +40,12 @@ static int write_heading(const struct report *report, const struct table *table)
     return lines + write_sentence(report, describe_selection(report->view, table));
 }
 
+/* Short enough for three columns of billions on an 80-column screen. */
+static const char *total_label(enum event event)
+{
+    return event == EVENT_MEMORY_INSTRUCTIONS ? "load or store" : event_types[event].label;
+}
+
 /* The totals run down each column in turn. */
 struct totals_layout {
     enum event events[EVENT_COUNT];
@@ -58,7 +64,7 @@ static int lay_out_totals(struct totals_layout *layout, const struct events *tot
         for (size_t i = column * layout->rows; i < MIN((column + 1) * layout->rows, layout->count);
              i++) {
             numbers = MAX(numbers, strlen(text_number(totals->count[layout->events[i]]).text));
-            labels = MAX(labels, strlen(event_types[layout->events[i]].label));
+            labels = MAX(labels, strlen(total_label(layout->events[i])));
         }
         layout->number_widths[column] = (int)numbers;
         layout->label_widths[column] = (int)labels;
@@ -96,7 +102,7 @@ static int write_totals(const struct report *report, const struct events *totals
             fprintf(report->out, "%s%*s%s %-*s", colour_on(style, colour),
                     layout.number_widths[column], text_number(totals->count[event]).text,
                     colour_off(style, colour), last ? 0 : layout.label_widths[column] + TOTALS_GAP,
-                    event_types[event].label);
+                    total_label(event));
         }
         fputc('\n', report->out);
     }
@@ -124,13 +130,13 @@ static int write_regions(const struct report *report)
     return all ? write_grid(report, regions_grid(report->profile, shown), shown, all) : 0;
 }
 
-/* As many rows as leave both tables, and the shell's next prompt, on the screen. */
+/* As many rows as leave both tables, and the shell's prompts around them, on the screen. */
 static size_t overview_rows(const struct style *style, int lines_used)
 {
-    enum { LINES_AROUND_ROWS = 3 };
+    enum { LINES_AROUND_ROWS = 2 };
     if (!style->height)
         return OVERVIEW_MOST_ROWS;
-    int rows = (style->height - lines_used - 1) / 2 - LINES_AROUND_ROWS;
+    int rows = (style->height - lines_used - 2) / 2 - LINES_AROUND_ROWS;
     return (size_t)CLAMP(rows, OVERVIEW_FEWEST_ROWS, OVERVIEW_MOST_ROWS);
 }
 
@@ -157,12 +163,14 @@ bool write_text(const struct report *report, G_GNUC_UNUSED GError **error)
     lines += write_totals(report, &sections.tables[0]->totals);
     lines += write_regions(report);
 
+    bool one_screen = sections.count > 1 && report->style.height && !report->view->top;
     size_t usual = sections.count > 1 ? overview_rows(&report->style, lines) : USUAL_ROWS;
     for (size_t i = 0; i < sections.count; i++) {
         const struct table *table = sections.tables[i];
         size_t shown = view_row_count(report->view, table->rows->len, usual);
         if (shown > 0)
-            write_grid(report, rows_grid(report, table, shown), shown, table->rows->len);
+            write_grid(report, rows_grid(report, table, shown), shown,
+                       one_screen ? shown : table->rows->len);
     }
     write_notes(report);
     sections_clear(&sections);
