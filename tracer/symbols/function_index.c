@@ -3,7 +3,14 @@
 #include "frame_table.h"
 #include "names.h"
 
-enum { OPCODE_CALL = 0xe8, CALL_LENGTH = 5 };
+enum { OPCODE_CALL = 0xe8, CALL_LENGTH = 5, SIZE_BITS = 30, DIGIT_BITS = 11 };
+
+/* These are kept small: touching fresh memory is most of what building the index costs. */
+struct code_symbol {
+    object_address address;
+    uint32_t handle;
+    uint32_t size : SIZE_BITS, is_typed : 1, is_global : 1;
+};
 
 struct indexed_function {
     object_address start, end;
@@ -14,14 +21,14 @@ struct indexed_function {
 };
 
 struct function_index {
-    GArray *symbols;    /* struct symbol: all functions and labels, sorted */
+    GArray *symbols;    /* struct code_symbol: all functions and labels, sorted */
     GArray *functions;  /* struct indexed_function, sorted */
     GHashTable *called; /* the labels that direct calls go to, once that matters */
 };
 
-static const struct symbol *symbol_at(const struct function_index *index, size_t position)
+static const struct code_symbol *symbol_at(const struct function_index *index, size_t position)
 {
-    return &g_array_index(index->symbols, struct symbol, position);
+    return &g_array_index(index->symbols, struct code_symbol, position);
 }
 
 static struct indexed_function *function_at(const struct function_index *index, size_t position)
@@ -88,11 +95,11 @@ static struct aliases aliases_from(const struct function_index *index, uint32_t 
     struct aliases aliases = {.first = first};
     object_address address = symbol_at(index, first)->address;
     for (guint i = first; i < index->symbols->len && symbol_at(index, i)->address == address; i++) {
-        const struct symbol *symbol = symbol_at(index, i);
+        const struct code_symbol *symbol = symbol_at(index, i);
         aliases.count++;
-        aliases.size = MAX(aliases.size, symbol->size);
-        aliases.is_typed |= symbol->type != STT_NOTYPE;
-        aliases.is_global |= symbol->binding != STB_LOCAL;
+        aliases.size = MAX(aliases.size, (uint64_t)symbol->size);
+        aliases.is_typed |= symbol->is_typed;
+        aliases.is_global |= symbol->is_global;
     }
     return aliases;
 }
@@ -128,18 +135,53 @@ static void add_function(struct object *object, const struct aliases *aliases)
     g_array_append_val(index->functions, function);
 }
 
+/* A radix sort on the bits in which the addresses differ. It is several times as fast as
+ * g_array_sort, which for libc alone would be a quarter of a short run. */
+static void sort_by_address(struct code_symbol *symbols, size_t count)
+{
+    uint64_t differing = 0;
+    for (size_t i = 0; i < count; i++)
+        differing |= symbols[i].address ^ symbols[0].address;
+    g_autofree struct code_symbol *copy = g_new(struct code_symbol, count);
+    for (unsigned shift = 0; differing != 0; shift += DIGIT_BITS, differing >>= DIGIT_BITS) {
+        enum { DIGITS = 1 << DIGIT_BITS };
+        uint32_t starts[DIGITS + 1] = {0};
+        memcpy(copy, symbols, count * sizeof *copy);
+        for (size_t i = 0; i < count; i++)
+            starts[(copy[i].address >> shift) % DIGITS + 1]++;
+        for (size_t digit = 1; digit < DIGITS; digit++)
+            starts[digit] += starts[digit - 1];
+        for (size_t i = 0; i < count; i++)
+            symbols[starts[(copy[i].address >> shift) % DIGITS]++] = copy[i];
+    }
+}
+
+static GArray *sorted_code_symbols(struct object *object)
+{
+    guint limit = (guint)symbol_count_limit(object);
+    GArray *array = g_array_sized_new(FALSE, FALSE, sizeof(struct code_symbol), limit);
+    struct code_symbol *symbols = (struct code_symbol *)g_array_set_size(array, limit)->data;
+    guint count = 0;
+    struct symbol_cursor cursor = {.object = object};
+    for (struct symbol symbol; count < limit && symbol_next(&cursor, &symbol);)
+        if (symbol_is_code(object, &symbol))
+            symbols[count++] = (struct code_symbol){
+                .address = symbol.address,
+                .handle = symbol_handle(&cursor),
+                .size = MIN(symbol.size, (1U << SIZE_BITS) - 1),
+                .is_typed = symbol.type != STT_NOTYPE,
+                .is_global = symbol.binding != STB_LOCAL,
+            };
+    sort_by_address(symbols, count);
+    return g_array_set_size(array, count);
+}
+
 static struct function_index *index_of(struct object *object)
 {
     if (object->function_index)
         return object->function_index;
     struct function_index *index = object->function_index = g_new0(struct function_index, 1);
-    index->symbols = g_array_new(FALSE, FALSE, sizeof(struct symbol));
-    struct symbol_cursor cursor = {.object = object};
-    for (struct symbol symbol; symbol_next(&cursor, &symbol);)
-        if (symbol_is_code(object, &symbol))
-            g_array_append_val(index->symbols, symbol);
-    g_array_sort(index->symbols, compare_addresses);
-
+    index->symbols = sorted_code_symbols(object);
     index->functions =
         g_array_sized_new(FALSE, FALSE, sizeof(struct indexed_function), index->symbols->len);
     for (uint32_t first = 0; first < index->symbols->len;) {
@@ -167,14 +209,17 @@ static struct indexed_function *find_function(struct object *object, object_addr
     return found ? function_at(index, found - 1) : NULL;
 }
 
-static const char *preferred_name(const struct function_index *index, uint32_t first)
+static const char *preferred_name(struct object *object, uint32_t first)
 {
+    const struct function_index *index = object->function_index;
     struct aliases aliases = aliases_from(index, first);
-    const struct symbol *best = symbol_at(index, first);
-    for (uint32_t i = first + 1; i < first + aliases.count; i++)
-        if (symbol_is_preferred(symbol_at(index, i), best))
-            best = symbol_at(index, i);
-    return best->name;
+    struct symbol best = symbol_of_handle(object, symbol_at(index, first)->handle);
+    for (uint32_t i = first + 1; i < first + aliases.count; i++) {
+        struct symbol alias = symbol_of_handle(object, symbol_at(index, i)->handle);
+        if (symbol_is_preferred(&alias, &best))
+            best = alias;
+    }
+    return best.name;
 }
 
 bool indexed_function_at(struct object *object, object_address address, struct function *function)
@@ -183,8 +228,7 @@ bool indexed_function_at(struct object *object, object_address address, struct f
     if (!found)
         return false;
     if (!found->name)
-        found->name =
-            shown_name(object, preferred_name(object->function_index, found->first_alias));
+        found->name = shown_name(object, preferred_name(object, found->first_alias));
     *function = (struct function){found->name, found->start, found->end - found->start};
     return *found->name != '\0';
 }

@@ -6,15 +6,16 @@
 
 /* The words that demangling can produce without their being in the mangled name. */
 static const char demangler_words[] =
-    "std allocator basic_string basic_istream basic_ostream basic_iostream char_traits operator "
+    " std allocator basic_string basic_istream basic_ostream basic_iostream char_traits operator "
     "new delete sizeof alignof co_await void bool wchar_t char8_t char16_t char32_t unsigned short "
     "int long __int128 __float128 _Float16 _Float32x _Float64x _Float128 bfloat16_t double half "
     "decimal32 decimal64 decimal128 const volatile restrict noexcept throw decltype nullptr auto "
     "_Complex _Imaginary __vector true false anonymous namespace lambda unnamed type default arg "
     "parm this abi clone non virtual covariant return thunk to TLS init wrapper function for "
-    "transaction_safe guard variable vtable construction typeinfo name VTT reference temporary "
+    "transaction transaction_safe guard variable vtable construction typeinfo name VTT reference "
+    "temporary "
     "static_cast dynamic_cast const_cast reinterpret_cast closure shim as dyn mut fn unsafe extern "
-    "str isize usize i8 i16 i32 i64 i128 u8 u16 u32 u64 u128 f32 f64";
+    "str isize usize i8 i16 i32 i64 i128 u8 u16 u32 u64 u128 f32 f64 ";
 
 const char *qualifier_end(const char *text)
 {
@@ -86,21 +87,30 @@ static char *make_glob(const char *text)
     return g_string_free(glob, !has_wildcard);
 }
 
+/* Beside a wildcard, the word at `at` may be a part of a longer one. */
+static bool may_come_from_demangler(const char *text, const char *at, size_t length)
+{
+    if (at == text && at[length] == '\0')
+        return false;
+    bool open_before = at > text && is_one_of(at[-1], "*?\\");
+    bool open_after = is_one_of(at[length], "*?[\\");
+    g_autofree char *word =
+        g_strdup_printf("%s%.*s%s", open_before ? "" : " ", (int)length, at, open_after ? "" : " ");
+    return g_ascii_isdigit(*at) || strstr(demangler_words, word);
+}
+
 /* Only the function's own name is searched: spaces may have joined the words of its types. */
 static char *find_needle(const char *text)
 {
     char *needle = NULL;
-    for (const char *at = text; *at && !is_one_of(*at, "[(<{");) {
+    for (const char *at = text;
+         *at && !is_one_of(*at, "[(<{") && !g_str_has_prefix(at, "operator");) {
         size_t length = 0;
         while (is_identifier_character(at[length]))
             length++;
-        g_autofree char *word = g_strndup(at, length);
-        if (g_str_has_prefix(word, "operator"))
-            break;
-        if (!g_ascii_isdigit(*at) && length > (needle ? strlen(needle) : 0) &&
-            !strstr(demangler_words, word)) {
+        if (length > (needle ? strlen(needle) : 0) && !may_come_from_demangler(text, at, length)) {
             g_free(needle);
-            needle = g_steal_pointer(&word);
+            needle = g_strndup(at, length);
         }
         at += MAX(length, 1);
     }

@@ -150,6 +150,28 @@ bool symbol_next(struct symbol_cursor *cursor, struct symbol *symbol)
     return false;
 }
 
+uint32_t symbol_handle(const struct symbol_cursor *cursor)
+{
+    return (uint32_t)((cursor->index - 1) * TABLE_COUNT + cursor->table);
+}
+
+struct symbol symbol_of_handle(struct object *object, uint32_t handle)
+{
+    struct symbol_cursor cursor = {.table = handle % TABLE_COUNT, .index = handle / TABLE_COUNT};
+    struct symbol symbol = {.name = ""};
+    next_in_table(&tables_of(object)->of[cursor.table], &cursor, &symbol);
+    return symbol;
+}
+
+size_t symbol_count_limit(struct object *object)
+{
+    const struct symbol_tables *tables = tables_of(object);
+    size_t count = 0;
+    for (size_t i = 0; i < TABLE_COUNT; i++)
+        count += MIN(tables->of[i].count, tables->of[i].entries.size / sizeof(Elf64_Sym));
+    return count;
+}
+
 const char *dynamic_symbol_name(struct object *object, size_t index)
 {
     const struct symbol_table *table = &tables_of(object)->of[TABLE_DYNAMIC];
@@ -195,6 +217,8 @@ static bool is_old_version(const struct symbol *symbol)
 
 static long leading_underscores(const char *name)
 {
+    if (g_str_has_prefix(name, "__GI_")) /* glibc's private alias of the name that follows */
+        return (long)strlen("__GI_");
     return g_str_has_prefix(name, "_Z") ? 0 : (long)strspn(name, "_");
 }
 

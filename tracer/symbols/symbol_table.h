@@ -20,6 +20,11 @@ struct symbol_cursor {
 };
 
 bool symbol_next(struct symbol_cursor *cursor, struct symbol *symbol);
+/* A small handle for the symbol that the cursor gave last, and the way back from it. */
+uint32_t symbol_handle(const struct symbol_cursor *cursor);
+struct symbol symbol_of_handle(struct object *object, uint32_t handle);
+/* At least as many as a cursor gives. */
+size_t symbol_count_limit(struct object *object);
 /* The name of an entry of .dynsym, defined or not; "" if there is none. */
 const char *dynamic_symbol_name(struct object *object, size_t index);
 void symbol_tables_free(struct symbol_tables *tables);
