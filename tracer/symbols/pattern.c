@@ -6,7 +6,8 @@
 
 /* The words that demangling can produce without their being in the mangled name. */
 static const char demangler_words[] =
-    " std allocator basic_string basic_istream basic_ostream basic_iostream char_traits operator "
+    " std string istream ostream iostream allocator basic_string basic_istream basic_ostream "
+    "basic_iostream char_traits operator "
     "new delete sizeof alignof co_await void bool wchar_t char8_t char16_t char32_t unsigned short "
     "int long __int128 __float128 _Float16 _Float32x _Float64x _Float128 bfloat16_t double half "
     "decimal32 decimal64 decimal128 const volatile restrict noexcept throw decltype nullptr auto "
