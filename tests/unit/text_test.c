@@ -47,6 +47,7 @@ static void long_names_lose_the_least_useful_part(G_GNUC_UNUSED void **state)
     assert_text(text_shorten(name, 10, SHORTEN_NAME), "std::ve...");
     assert_text(text_shorten("operator<<(stream&, list<int>)", 20, SHORTEN_NAME),
                 "operator<<(...)");
+    assert_text(text_shorten("(unnamed in app)", 11, SHORTEN_NAME), "(unnamed...");
     assert_text(text_shorten("/usr/src/sum.c:12", 11, SHORTEN_START), "...sum.c:12");
     assert_text(text_shorten("行列の積", 6, SHORTEN_END), "行...");
 }

@@ -78,7 +78,7 @@ static char *empty_brackets(const char *name, int kept_depth)
             return g_string_free(g_string_append(out, at + 1), false);
         if (depth < kept_depth) {
             closes[depth++] = close;
-        } else if (close - at > ELLIPSIS_WIDTH + 1) {
+        } else if (close - at > ELLIPSIS_WIDTH + 1 && (at > name || close[1])) {
             g_string_append(out, ellipsis);
             at = close - 1;
         }
