@@ -142,7 +142,7 @@ static void sort_by_address(struct code_symbol *symbols, size_t count)
     uint64_t differing = 0;
     for (size_t i = 0; i < count; i++)
         differing |= symbols[i].address ^ symbols[0].address;
-    g_autofree struct code_symbol *copy = g_new(struct code_symbol, count);
+    struct code_symbol *copy = g_new(struct code_symbol, count);
     for (unsigned shift = 0; differing != 0; shift += DIGIT_BITS, differing >>= DIGIT_BITS) {
         enum { DIGITS = 1 << DIGIT_BITS };
         uint32_t starts[DIGITS + 1] = {0};
@@ -154,6 +154,7 @@ static void sort_by_address(struct code_symbol *symbols, size_t count)
         for (size_t i = 0; i < count; i++)
             symbols[starts[(copy[i].address >> shift) % DIGITS]++] = copy[i];
     }
+    g_free(copy);
 }
 
 static GArray *sorted_code_symbols(struct object *object)
