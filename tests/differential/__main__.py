@@ -104,7 +104,8 @@ def check(trial, options):
     seconds = 5 + len(trial.seeds) // 2
     native, _ = run("native", [program], seconds)
     chosen = [seed for seed in trial.seeds if seed % 10 == 0] or trial.seeds[:1]
-    scope = sorted({f"--function={mode.function.format(seed=seed)}" for seed in chosen if mode.function})
+    functions = {mode.function.format(seed=seed) for seed in chosen if mode.function}
+    scope = [f"--function={name}" for name in sorted(functions)]
     environment = dict(os.environ)
     if mode.interrupt_after:
         environment["OPTALLY_TEST_INTERRUPT_AFTER"] = str(mode.interrupt_after)
@@ -147,8 +148,8 @@ def report(trial, found, options):
     print(f"seed {trial.seeds[0]}, mode {trial.mode}:\n{difference(trial, options) or found}")
     if len(trial.seeds) == 1:
         lines = batch.program_text(trial.seeds[0], trial.left_out)
-        print(*(f"    {line}" for line in lines[lines.index(f"function program_{trial.seeds[0]}"):]),
-              sep="\n")
+        for line in lines[lines.index(f"function program_{trial.seeds[0]}"):]:
+            print("   ", line)
     command = ["python3", "-B", sys.argv[0], "--optally", options.optally, "--mode", trial.mode,
                "--seed", trial.seeds[0], "--programs", len(trial.seeds), "--keep", "failure"]
     if trial.left_out:
@@ -161,7 +162,8 @@ def trials(options):
     while seed < end:
         number = seed // SLOTS
         seeds = range(seed, min(end, (number + 1) * SLOTS))
-        yield Trial(seeds, options.mode or SCHEDULE[number % len(SCHEDULE)], frozenset(options.without))
+        mode = options.mode or SCHEDULE[number % len(SCHEDULE)]
+        yield Trial(seeds, mode, frozenset(options.without))
         seed = seeds.stop
 
 
@@ -172,7 +174,7 @@ def parse_options():
     parser.add_argument("--programs", type=int, default=len(SCHEDULE) * SLOTS)
     parser.add_argument("--mode", choices=MODES, help="by default they take turns")
     parser.add_argument("--without", type=int, nargs="+", default=[], metavar="PIECE")
-    parser.add_argument("--keep", type=Path, metavar="FOLDER", help="for the last batch and its source")
+    parser.add_argument("--keep", type=Path, metavar="FOLDER", help="for the last batch built")
     parser.add_argument("--keep-going", action="store_true", help="after a batch has failed")
     return parser.parse_args()
 

@@ -4,8 +4,8 @@ import subprocess
 from pathlib import Path
 
 import control_pieces
-from program import (ARITHMETIC_FLAGS, BLOCK, FS_BASE, HAS_AVX2, HAS_AVX512, LOG_ENTRIES, LOG_FIELDS,
-                     REGISTERS, SCRATCH_SIZE, SLOT_SIZE, SLOTS, VECTORS, Program)
+from program import (ARITHMETIC_FLAGS, BLOCK, FS_BASE, HAS_AVX2, HAS_AVX512, LOG_ENTRIES,
+                     LOG_FIELDS, REGISTERS, SCRATCH_SIZE, SLOT_SIZE, SLOTS, VECTORS, Program)
 
 HERE = Path(__file__).parent
 PIECES = 14
@@ -57,7 +57,8 @@ def source(seeds, mode, left_out):
         "LOG_SIZE": LOG_ENTRIES * LOG_ENTRY_SIZE, "WARM_UP_CALLS": mode.warm_up_calls,
         "HANDLE_INTERRUPTS": int(mode.handles_interrupts),
     } | {f"{name}_size": SECTION_SIZE for name in PRINTED}
-    lines = [".intel_syntax noprefix", *(f".set {name}, {value}" for name, value in constants.items())]
+    lines = [".intel_syntax noprefix"]
+    lines += [f".set {name}, {value}" for name, value in constants.items()]
     for name, flags in SECTION_FLAGS.items():
         lines += [f'.section .{name}, "{flags}"', f"{name}_start:"]
     lines += [*vector_macros(), (HERE / "harness.s").read_text(), ".section .rodata", "programs:"]

@@ -1,4 +1,4 @@
-"""Pieces of straight-line code. Each leaves rsp as it found it and may change any other register."""
+"""Pieces of straight-line code. Each leaves rsp as it found it and may change other registers."""
 
 from program import ARITHMETIC_FLAGS, HAS_AVX2, HAS_AVX512, SIZE_WORDS, VECTORS, sized
 
@@ -131,7 +131,8 @@ def gather(p):
 
 def string(p):
     bits = p.pick(*SIZE_WORDS)
-    name = p.pick("rep movs", "rep stos", "rep lods", "repe cmps", "repne cmps", "repne scas", "movs")
+    name = p.pick("rep movs", "rep stos", "rep lods", "repe cmps", "repne cmps", "repne scas",
+                  "movs")
     backwards = p.chance(0.2)
     start = 56 if backwards else 0
     p.emit(f"mov esi, offset {p.scratch()} + {start}", f"mov edi, offset {p.scratch()} + {start}",
