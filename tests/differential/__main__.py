@@ -16,6 +16,8 @@ import batch
 from program import SLOTS
 
 MOST_LINES = 8
+# An engine's raw facts: completions, repetitions and branches taken.
+EVENTS = "instructions,bytes_read,bytes_written,taken_branches"
 
 
 @dataclasses.dataclass(frozen=True)
@@ -74,10 +76,10 @@ def compare_memory(engine, native, output):
 
 
 def counts(report):
-    """The regions' calls and the events of each address. Warnings may precede the JSON."""
+    """The regions and the events of each address. Warnings may precede the JSON."""
     text = report.decode()
     document, _ = json.JSONDecoder().raw_decode(text, ("\n" + text).index("\n{"))
-    table = {region["name"]: {"calls": region["calls"]} for region in document["regions"]}
+    table = {region["name"]: region for region in document["regions"]}
     for row in document["rows"]:
         if int(row["address"], 16) not in batch.INTERRUPT_CODE:
             events = table.setdefault(row["address"], collections.Counter())
@@ -112,7 +114,7 @@ def check(trial, options):
     tables = []
     for engine in ("step", "fast"):
         command = [options.optally, "count", "--engine", engine, *scope, "--format", "json",
-                   "--by", "address", "--", program]
+                   "--by", "address", "--show", EVENTS, "--", program]
         output, report = run(engine, command, seconds, environment)
         compare_memory(engine, native, output)
         tables.append(counts(report))
