@@ -7,9 +7,12 @@ DEBIAN_PACKAGES := \
 	bats \
 	binutils \
 	build-essential \
+	chromium \
 	clang \
 	clang-format \
 	clang-tidy \
+	gdb \
+	gfortran \
 	jq \
 	libbz2-dev \
 	libc6-dbg \
@@ -25,10 +28,13 @@ DEBIAN_PACKAGES := \
 	libopenblas-dev \
 	libzycore-dev \
 	libzydis-dev \
+	linux-perf \
+	llvm \
 	pkg-config \
 	procps \
 	python3 \
 	shellcheck \
+	tmux \
 	valgrind \
 	zlib1g-dev
 
@@ -37,8 +43,10 @@ DEBIAN_WORKLOADS := \
 	default-jdk-headless \
 	git \
 	golang-go \
+	libopenmpi-dev \
 	libpython3.11-testsuite \
 	nodejs \
+	openmpi-bin \
 	perl \
 	redis-server \
 	rustc \

@@ -7,7 +7,7 @@
 
 #include "tracer/recording.h"
 
-enum engine_kind { ENGINE_FAST, ENGINE_STEP };
+enum engine_kind { ENGINE_FAST, ENGINE_STEP, ENGINE_TIMING };
 
 /* What is counted. All zero means everything. The strings stay the caller's. */
 struct scope {
@@ -24,6 +24,8 @@ struct engine_options {
     enum engine_kind kind;
     struct scope scope;
     bool keep_aslr;
+    const struct observer *observer; /* of stream.h, or NULL */
+    struct timing *timing;           /* of timing.h, for ENGINE_TIMING */
     /* Each warning once, as it arises. It is also added to the profile as a note. */
     void (*warn)(const char *message, void *context);
     /* A few times a second while the program runs, with roughly the instructions so far. */

@@ -212,7 +212,8 @@ static void random_instruction(GRand *random, uint8_t bytes[INSTRUCTION_MAX_LENG
 
 #define EVERY_FIELD(DO)                                                                            \
     DO(length)                                                                                     \
-    DO(flow) DO(condition) DO(encoding) DO(prefix_count) DO(rex) DO(has_modrm) DO(modrm_offset)    \
+    DO(flow)                                                                                       \
+    DO(condition) DO(encoding) DO(prefix_count) DO(rex) DO(has_modrm) DO(modrm_offset)             \
         DO(displacement_offset) DO(displacement_size) DO(immediate_offset) DO(immediate_size)      \
             DO(rip_relative) DO(address_32) DO(uses_fs) DO(uses_gs) DO(repeats) DO(restartable)    \
                 DO(may_raise_rsp) DO(overwrites_flags) DO(gprs_used) DO(loaded_gpr)                \

@@ -7,6 +7,12 @@
 /* Each gets the arguments from its own name on, and returns the exit status. */
 int command_count(int argc, char **argv);
 int command_report(int argc, char **argv);
+int command_annotate(int argc, char **argv);
+int command_diff(int argc, char **argv);
+int command_stat(int argc, char **argv);
+int command_debug(int argc, char **argv);
+int command_trace(int argc, char **argv);
+int command_time(int argc, char **argv);
 
 /* main.c */
 

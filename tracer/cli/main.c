@@ -12,6 +12,12 @@ static const struct command {
 } commands[] = {
     {"count", command_count, "Run a program and count its instructions (the default)"},
     {"report", command_report, "Show saved profiles, added up"},
+    {"annotate", command_annotate, "Show source or assembly with its counts"},
+    {"diff", command_diff, "Compare two profiles or two commands"},
+    {"stat", command_stat, "Stand in for perf stat"},
+    {"debug", command_debug, "Step through a program, counting"},
+    {"trace", command_trace, "Write every instruction in order"},
+    {"time", command_time, "Measure the cycles of each call"},
 };
 
 char *commands_help(void)

@@ -65,7 +65,9 @@ static struct engine *start_engine(struct watcher *watcher, struct profile *prof
 {
     const struct scope_options *options = watcher->request->options;
     watcher->engine_options = (struct engine_options){
-        .kind = options->engine,
+        .kind = watcher->request->timing ? ENGINE_TIMING : options->engine,
+        .observer = watcher->request->observer,
+        .timing = watcher->request->timing,
         .scope = options->scope,
         .keep_aslr = options->keep_aslr,
         .warn = on_warning,

@@ -8,7 +8,9 @@
 
 struct run_request {
     const struct scope_options *options;
-    char *const *program; /* NULL-terminated; unused when attaching */
+    char *const *program;            /* NULL-terminated; unused when attaching */
+    const struct observer *observer; /* or NULL */
+    struct timing *timing;           /* or NULL; selects ENGINE_TIMING */
     bool no_progress;
     bool hold_warnings; /* leave them to the report, which has them as notes */
 };

@@ -1,0 +1,177 @@
+/* Traced threads, their memory and their mappings. The only module that calls ptrace.
+ *
+ * A thread can be killed at any moment, so every request can fail. That needs no handling beyond
+ * leaving the thread alone: its death arrives as a stop like any other. */
+#ifndef TRACER_PROCESS_H
+#define TRACER_PROCESS_H
+
+#include "tracer/base.h"
+
+#include <signal.h>
+#include <sys/types.h>
+#include <sys/user.h>
+
+enum { PAGE_BYTES = 4096, RED_ZONE_BYTES = 128, SYSCALL_LENGTH = 2, TRAP_FLAG = 0x100 };
+
+/* Stops */
+
+enum stop_kind {
+    STOP_GONE,      /* dead and reaped */
+    STOP_EXITING,   /* about to die, registers still readable */
+    STOP_SIGNAL,    /* about to receive `signal` */
+    STOP_INTERRUPT, /* as asked for, or new, or woken from a group stop */
+    STOP_GROUP,     /* its process is stopped by job control */
+    STOP_SYSCALL,   /* entering or leaving one */
+    STOP_CLONE,     /* has made the thread or process `other` */
+    STOP_EXEC,      /* runs a new program, and its id is now `other` */
+};
+
+struct stop {
+    pid_t tid;
+    enum stop_kind kind;
+    int signal;      /* STOP_SIGNAL, and STOP_GONE if it was killed */
+    int exit_status; /* STOP_GONE, as a shell gives it */
+    pid_t other;
+};
+
+/* The stops of all traced threads, in an order that starves none of them. */
+struct stop_queue {
+    GQueue stops;
+};
+
+/* False if there is none: for now, or with `block` for ever. */
+bool stop_queue_next(struct stop_queue *queue, bool block, struct stop *stop);
+/* Waits for one thread's stop and keeps the others for later. */
+bool stop_queue_wait_for(struct stop_queue *queue, pid_t tid, struct stop *stop);
+void stop_queue_put_back(struct stop_queue *queue, const struct stop *stop);
+void stop_queue_clear(struct stop_queue *queue);
+
+/* Threads */
+
+struct tracee {
+    pid_t tid;
+    bool group_stopped;
+    /* Read by tracee_load_registers; changes are written back when the thread resumes. */
+    struct user_regs_struct registers;
+    struct user_regs_struct in_kernel;
+};
+
+enum resumption {
+    RESUME_FREELY,
+    RESUME_TO_SYSCALL,
+    RESUME_ONE_STEP,
+    /* Stops again before its next instruction, having taken the signal and finished any call. */
+    RESUME_TO_INTERRUPT,
+    RESUME_LISTENING, /* stays in its group stop, and reports when that ends */
+    RESUME_DETACHED,
+};
+
+bool tracee_load_registers(struct tracee *tracee);
+bool tracee_resume(struct tracee *tracee, enum resumption how, int signal);
+bool tracee_interrupt(const struct tracee *tracee);
+bool tracee_get_siginfo(const struct tracee *tracee, siginfo_t *info);
+bool tracee_set_siginfo(const struct tracee *tracee, const siginfo_t *info);
+/* Whether a trap that the CPU raised waits behind the current stop. */
+bool tracee_has_pending_trap(const struct tracee *tracee);
+bool tracee_get_signal_mask(const struct tracee *tracee, uint64_t *mask);
+bool tracee_set_signal_mask(const struct tracee *tracee, uint64_t mask);
+/* A debug-register breakpoint for this thread alone; address 0 removes it. */
+bool tracee_set_hardware_breakpoint(const struct tracee *tracee, program_address address);
+/* Where the thread has registered its rseq area, or 0. */
+program_address tracee_rseq_area(const struct tracee *tracee);
+/* The XSAVE area in the standard layout. Returns its size, or 0. */
+size_t tracee_get_extended_state(const struct tracee *tracee, void *buffer, size_t size);
+bool tracee_is_64_bit(const struct tracee *tracee);
+/* A general register by its number in the instruction encoding. */
+unsigned long long *register_by_number(struct user_regs_struct *registers, unsigned number);
+
+/* The kernel's private error numbers, which it turns into a restart or into EINTR. */
+enum { RESTART_SYS = 512, RESTART_ALWAYS, RESTART_UNLESS_HANDLED, RESTART_BLOCK = 516 };
+
+/* Whether these are the registers of a system call that was interrupted and may start again. */
+bool syscall_is_restarting(const struct user_regs_struct *registers);
+
+static inline uint64_t signal_bit(int signal)
+{
+    return UINT64_C(1) << (signal - 1);
+}
+
+/* What /proc says of a thread. */
+struct thread_status {
+    pid_t process, tracer;
+    char state;
+    uint64_t pending, ignored, caught; /* a signal_bit each */
+};
+
+bool thread_status_read(pid_t tid, struct thread_status *status);
+/* The process's argv[0], or its name. The caller frees it. */
+char *process_command(pid_t pid);
+/* A value of the auxiliary vector, or 0. */
+uint64_t process_auxiliary_value(pid_t pid, uint64_t type);
+/* Whether it would have other privileges than it has, were it not traced. */
+bool process_lost_privileges(pid_t pid);
+
+/* Starting and attaching */
+
+struct launch {
+    char *const *argv;
+    bool keep_aslr;
+    const sigset_t *signal_mask; /* for the program */
+    bool aslr_refused;           /* a result */
+};
+
+/* Returns the new process in its STOP_EXEC, or 0. It is killed if optally dies. */
+pid_t process_launch(struct launch *launch, struct stop_queue *queue, GError **error);
+/* Seizes and interrupts every thread. Returns their ids (pid_t), or NULL. */
+GArray *process_attach(pid_t pid, GError **error);
+
+/* Memory */
+
+struct mapping {
+    program_address start, end;
+    uint64_t offset, device, inode;
+    bool readable, writable, executable, shared;
+    char *path; /* or a name such as [vdso], or empty */
+};
+
+/* An address space. It stays readable when the thread that it was opened through has gone. */
+struct memory;
+
+struct memory *memory_open(pid_t pid, GError **error);
+void memory_close(struct memory *memory);
+/* Returns how many bytes could be read. Both ignore page protection. */
+size_t memory_read(const struct memory *memory, program_address address, void *buffer, size_t size);
+bool memory_write(const struct memory *memory, program_address address, const void *bytes,
+                  size_t size);
+/* A GArray of struct mapping in ascending order; empty once the process has gone. */
+GArray *memory_mappings(const struct memory *memory);
+/* Opens the file behind a mapping as thread `tid` sees it, or returns -1. */
+int mapping_open(const struct mapping *mapping, pid_t tid);
+
+/* Making a stopped thread do something for us */
+
+/* The thread must be between instructions, with no signal about to be delivered. It runs with all
+ * signals blocked, and injection_end leaves it in an interrupt stop as it was. */
+struct injection {
+    struct tracee *tracee;
+    struct stop_queue *queue;
+    const struct memory *memory;
+    program_address syscall_instruction;
+
+    struct user_regs_struct saved_registers;
+    uint64_t saved_mask;
+    program_address scratch; /* INJECTION_SCRATCH_BYTES that the calls may use */
+    uint8_t saved_scratch[64];
+    bool lost; /* the thread died */
+};
+
+enum { INJECTION_SCRATCH_BYTES = sizeof((struct injection *)0)->saved_scratch };
+
+void injection_begin(struct injection *injection);
+/* Returns the result, or minus an error number. */
+int64_t injection_syscall(struct injection *injection, long number, const uint64_t arguments[6]);
+/* Calls a function without arguments; false if it faulted. */
+bool injection_call(struct injection *injection, program_address function, uint64_t *result);
+void injection_end(struct injection *injection);
+
+#endif

@@ -1,0 +1,224 @@
+#include "hooks.h"
+#include "core.h"
+#include "targets.h"
+
+#include <link.h>
+
+const struct hook *hooks_find(const struct space *space, program_address address)
+{
+    return g_tree_lookup(space->hooks, GSIZE_TO_POINTER(address));
+}
+
+const struct hook *hooks_next(const struct space *space, program_address address)
+{
+    return address_tree_next(space->hooks, address);
+}
+
+unsigned hooks_kinds_for(enum region_kind open, bool counted)
+{
+    unsigned kinds = HOOK_ERRANDS | (counted ? HOOK_MARKS : 0);
+    if (open == REGION_NONE)
+        return kinds | HOOK_OPENERS;
+    return kinds | (open == REGION_RANGE ? HOOK_STOP : 0) | (open == REGION_MARKS ? HOOK_MARKS : 0);
+}
+
+bool hooks_needs_patch(const struct hook *hook)
+{
+    return hook && (hook->kinds & hooks_kinds_for(REGION_NONE, false));
+}
+
+/* Sets the kinds at an address; none removes the hook. */
+static void put(struct space *space, struct hook hook)
+{
+    void *key = GSIZE_TO_POINTER(hook.address);
+    if (hook.kinds)
+        g_tree_insert(space->hooks, key, g_memdup2(&hook, sizeof hook));
+    else
+        g_tree_remove(space->hooks, key);
+    space->hooks_changed = true;
+    if (space->strategy->forget_code)
+        space->strategy->forget_code(space, (struct address_range){hook.address, hook.address + 1});
+}
+
+static void add(struct space *space, struct hook hook)
+{
+    const struct hook *old = hooks_find(space, hook.address);
+    if (space->engine->regions.exhausted)
+        hook.kinds &= ~(HOOK_CALL | HOOK_START | HOOK_ERRANDS);
+    if (old && (old->kinds | hook.kinds) == old->kinds)
+        return;
+    if (old && (old->kinds & (HOOK_CALL | HOOK_RESOLVER)))
+        hook.region = old->region;
+    if (old) {
+        hook.kinds |= old->kinds;
+        hook.mark_ebx |= old->mark_ebx;
+    }
+    put(space, hook);
+}
+
+static void remove_kinds(struct space *space, struct address_range addresses, unsigned kinds)
+{
+    const struct hook *found = hooks_next(space, addresses.start);
+    while (found && found->address < addresses.end) {
+        struct hook hook = *found;
+        hook.kinds &= ~kinds;
+        if (hook.kinds != found->kinds)
+            put(space, hook);
+        found = hooks_next(space, hook.address + 1);
+    }
+}
+
+static void remove_kind_at(struct space *space, program_address address, enum hook_kind kind)
+{
+    remove_kinds(space, (struct address_range){address, address + 1}, kind);
+}
+
+void hooks_add_in(struct space *space, struct address_range addresses)
+{
+    const struct code_range *range = space_find_code(space, addresses.start);
+    if (!space->engine->regions.scoped || range->generated)
+        return;
+    const GArray *sites = targets_find_sites(space->engine, range->known);
+    for (guint i = 0; i < sites->len; i++) {
+        struct hook hook = g_array_index(sites, struct hook, i);
+        hook.address += range->bias;
+        /* The step engine sees every mapping being made. */
+        if (space->strategy == &step_strategy)
+            hook.kinds &= ~HOOK_LOADER;
+        if (range_contains(addresses, hook.address))
+            add(space, hook);
+    }
+}
+
+void hooks_remove_in(struct space *space, struct address_range addresses)
+{
+    remove_kinds(space, addresses, ~0U);
+}
+
+void hooks_watch_program_entry(struct space *space)
+{
+    if (space->engine->regions.scoped)
+        add(space, (struct hook){space->entry, .kinds = HOOK_PROGRAM_ENTRY});
+}
+
+void hooks_inherit(struct space *child, const struct space *parent)
+{
+    g_array_append_vals(child->code, parent->code->data, parent->code->len);
+    child->has_abandoned_frames = parent->has_abandoned_frames;
+    for (const struct hook *hook = hooks_next(parent, 0); hook;
+         hook = hooks_next(parent, hook->address + 1))
+        add(child, *hook);
+}
+
+void hooks_retire_openers(struct space *space)
+{
+    remove_kinds(space, (struct address_range){0, UINT64_MAX},
+                 HOOK_CALL | HOOK_START | HOOK_ERRANDS);
+}
+
+static void watch_implementation(struct space *space, program_address address, uint32_t region)
+{
+    if (space_require_code(space, address))
+        add(space, (struct hook){address, HOOK_CALL, .region = region});
+}
+
+void hooks_catch_up(struct space *space)
+{
+    struct thread *thread = NULL;
+    for (guint i = 0; i < space->threads->len; i++) {
+        struct thread *candidate = space->threads->pdata[i];
+        if (candidate->motion == MOTION_STOPPED && !candidate->signals.due)
+            thread = candidate;
+    }
+    space->has_abandoned_frames = true;
+    for (const struct hook *found = hooks_next(space, 0); thread && found;) {
+        struct hook hook = *found;
+        if (hook.kinds & HOOK_RESOLVER) {
+            struct injection injection = thread_begin_injection(thread);
+            uint64_t implementation = 0;
+            bool resolved = injection_call(&injection, hook.address, &implementation);
+            thread_end_injection(thread, &injection);
+            if (resolved) {
+                remove_kind_at(space, hook.address, HOOK_RESOLVER);
+                watch_implementation(space, implementation, hook.region);
+            }
+        }
+        found = hooks_next(space, hook.address + 1);
+    }
+    targets_warn_of_unmatched(space->engine);
+}
+
+void hooks_after_branch(struct thread *thread)
+{
+    const struct user_regs_struct *registers = thread_registers(thread);
+    if (!thread->resolution.entry_rsp || registers->rsp <= thread->resolution.entry_rsp)
+        return;
+    thread->resolution.entry_rsp = 0;
+    remove_kind_at(thread->space, thread->resolution.resolver, HOOK_RESOLVER);
+    watch_implementation(thread->space, registers->rax, thread->resolution.region);
+}
+
+/* While the loader is at work its thread is kept in view, since it may call into new objects. */
+static void follow_loader(struct thread *thread)
+{
+    struct space *space = thread->space;
+    space->code_stale = true;
+    const struct code_range *range = space_require_code(space, thread_registers(thread)->rip);
+    object_address debug = 0;
+    struct r_debug state = {.r_state = RT_CONSISTENT};
+    if (range && object_find_symbol(range->known->object, "_r_debug", &debug))
+        memory_read(space->memory, debug + range->bias, &state, sizeof state);
+    thread->loading = state.r_state != RT_CONSISTENT;
+}
+
+static void run_errands(struct thread *thread, struct hook hook)
+{
+    if (hook.kinds & HOOK_PROGRAM_ENTRY) {
+        remove_kind_at(thread->space, hook.address, HOOK_PROGRAM_ENTRY);
+        thread->starting = false;
+        targets_warn_of_unmatched(thread->engine);
+    }
+    if (hook.kinds & HOOK_LOADER)
+        follow_loader(thread);
+    if ((hook.kinds & HOOK_RESOLVER) && !thread->resolution.entry_rsp)
+        thread->resolution =
+            (struct resolution){thread_registers(thread)->rsp, hook.address, hook.region};
+}
+
+static void visit(struct thread *thread, struct hook hook)
+{
+    const struct regions *regions = &thread->engine->regions;
+    enum region_kind open = thread->region.kind;
+    run_errands(thread, hook);
+    if ((open == REGION_RANGE && (hook.kinds & HOOK_STOP)) ||
+        (open == REGION_MARKS && (hook.kinds & HOOK_STOP_MARK)))
+        regions_close(thread);
+
+    if (thread->region.kind != REGION_NONE) {
+        if ((hook.kinds & HOOK_CALL) && hook.region != thread->region.index)
+            regions_counts(thread->engine, hook.region)->ran_nested = true;
+    } else if (hook.kinds & HOOK_CALL) {
+        regions_open(thread, REGION_CALL, hook.region);
+    } else if (hook.kinds & HOOK_START) {
+        regions_open(thread, REGION_RANGE, regions->range);
+    } else if (hook.kinds & HOOK_START_MARK) {
+        regions_open(thread, REGION_MARKS, regions->marks);
+    }
+}
+
+void hooks_visit(struct thread *thread)
+{
+    struct user_regs_struct *registers = thread_registers(thread);
+    for (const struct hook *found; (found = hooks_find(thread->space, registers->rip));) {
+        struct hook hook = *found;
+        if (!thread->hook_passed)
+            visit(thread, hook);
+        thread->hook_passed = !(hook.kinds & HOOK_MARKS);
+        if (thread->hook_passed || thread->ended)
+            return;
+        /* A mark is not counted, so its effect is had without running it. */
+        registers->rip += MARK_LENGTH;
+        if (hook.mark_ebx)
+            registers->rbx = hook.mark_ebx;
+    }
+}

@@ -1,0 +1,53 @@
+/* Hooks: addresses at which something must happen before the instruction there runs. */
+#ifndef ENGINE_HOOKS_H
+#define ENGINE_HOOKS_H
+
+#include "space.h"
+
+enum hook_kind {
+    HOOK_CALL = 1 << 0,
+    HOOK_START = 1 << 1,
+    HOOK_STOP = 1 << 2,
+    HOOK_START_MARK = 1 << 3,
+    HOOK_STOP_MARK = 1 << 4,
+    HOOK_RESOLVER = 1 << 5, /* of an IFUNC */
+    HOOK_LOADER = 1 << 6,   /* the dynamic loader announces a change */
+    HOOK_PROGRAM_ENTRY = 1 << 7,
+
+    HOOK_OPENERS = HOOK_CALL | HOOK_START | HOOK_START_MARK,
+    HOOK_MARKS = HOOK_START_MARK | HOOK_STOP_MARK,
+    /* Those that only the tracer can serve. */
+    HOOK_ERRANDS = HOOK_RESOLVER | HOOK_LOADER | HOOK_PROGRAM_ENTRY,
+};
+
+enum { MARK_LENGTH = 8 };
+
+struct hook {
+    uint64_t address; /* a program_address, or in an object's sites an object_address */
+    unsigned kinds;
+    uint32_t region;   /* of HOOK_CALL and HOOK_RESOLVER */
+    uint32_t mark_ebx; /* what an SSC mark loads, or 0 */
+};
+
+const struct hook *hooks_find(const struct space *space, program_address address);
+/* The first at or after `address`, or NULL. */
+const struct hook *hooks_next(const struct space *space, program_address address);
+/* The kinds that concern a thread in this state. */
+unsigned hooks_kinds_for(enum region_kind open, bool counted);
+/* Whether native code must be stopped there. Takes NULL. */
+bool hooks_needs_patch(const struct hook *hook);
+
+void hooks_add_in(struct space *space, struct address_range addresses);
+void hooks_remove_in(struct space *space, struct address_range addresses);
+void hooks_watch_program_entry(struct space *space);
+void hooks_inherit(struct space *child, const struct space *parent);
+/* For an attached program: does what the hooks that it has long passed would have done. */
+void hooks_catch_up(struct space *space);
+/* No region will open any more. */
+void hooks_retire_openers(struct space *space);
+
+/* Serves the hook at rip, if there is one. May halt other threads. */
+void hooks_visit(struct thread *thread);
+void hooks_after_branch(struct thread *thread);
+
+#endif

@@ -1,0 +1,168 @@
+/* The event loop. Stops and requests come in bursts, and waking a sleeping CPU costs more than
+ * serving one, so it polls for a while after each before it sleeps. */
+#include "core.h"
+
+#include <sched.h>
+
+/* All in microseconds. */
+enum {
+    POLLING_TIME = 1000,
+    CHORE_INTERVAL = 5000,
+    PROGRESS_INTERVAL = 200000,
+    SURVIVOR_GRACE = 100000,
+    LONGEST_SLEEP = 50000,
+    LONGEST_NAP = 4000,
+};
+
+/* A thread that cannot wake us waits for at most this fraction of the time that it has run. */
+enum { NAP_FRACTION = 32, NAMED_SURVIVORS = 8 };
+
+struct timers {
+    int64_t now, last_activity, last_chores, last_progress, deadline;
+    bool survivors_named;
+};
+
+static void advance_ready_threads(struct engine *engine)
+{
+    for (guint count = engine->ready.length; count > 0 && !engine->failure; count--) {
+        struct thread *thread = g_queue_pop_head(&engine->ready);
+        thread->ready = false;
+        if (thread->motion == MOTION_STOPPED)
+            thread_advance(thread);
+        if (thread->motion == MOTION_STOPPED)
+            thread_make_ready(thread);
+    }
+}
+
+static bool absorb_stops(struct engine *engine)
+{
+    bool any = false;
+    struct stop stop;
+    while ((!any || engine->stops.stops.length) && stop_queue_next(&engine->stops, false, &stop)) {
+        engine_absorb(engine, &stop);
+        any = true;
+    }
+    return any;
+}
+
+static bool poll_spaces(struct engine *engine)
+{
+    bool any = false;
+    for (guint i = 0; i < engine->spaces->len; i++) {
+        struct space *space = engine->spaces->pdata[i];
+        any |= space->strategy->poll && space->strategy->poll(space);
+    }
+    return any;
+}
+
+static bool doze_spaces(struct engine *engine, bool asleep)
+{
+    bool briefly = false;
+    for (guint i = 0; i < engine->spaces->len; i++) {
+        struct space *space = engine->spaces->pdata[i];
+        briefly |= space->strategy->doze && space->strategy->doze(space, asleep);
+    }
+    return briefly;
+}
+
+static void sleep_until_needed(struct engine *engine, struct timers *timers)
+{
+    int64_t limit = MIN(LONGEST_SLEEP, timers->deadline - timers->now);
+    if (doze_spaces(engine, true))
+        limit = MIN(limit, MIN(LONGEST_NAP, (timers->now - timers->last_activity) / NAP_FRACTION));
+    /* A request made before the threads knew that we sleep would not wake us. */
+    if (poll_spaces(engine))
+        timers->last_activity = timers->now;
+    else
+        own_signals_wait(engine, MAX(limit, 0));
+    doze_spaces(engine, false);
+}
+
+static void report_progress(struct engine *engine)
+{
+    uint64_t instructions = engine->instructions;
+    for (guint i = 0; i < engine->spaces->len; i++) {
+        const struct space *space = engine->spaces->pdata[i];
+        if (space->strategy->uncollected)
+            instructions += space->strategy->uncollected(space);
+    }
+    engine->options.progress(instructions, engine->options.context);
+}
+
+static void name_survivors(struct engine *engine)
+{
+    g_autoptr(GHashTable) named = g_hash_table_new(NULL, NULL);
+    g_autoptr(GString) names = g_string_new(NULL);
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, engine->threads);
+    for (struct thread *thread; g_hash_table_iter_next(&each, NULL, (void **)&thread);) {
+        if (!g_hash_table_add(named, thread->process) || g_hash_table_size(named) > NAMED_SURVIVORS)
+            continue;
+        g_autofree char *command = process_command(thread->process->pid);
+        g_string_append_printf(names, "%s%s (%d)", names->len ? ", " : "", command,
+                               thread->process->pid);
+    }
+    if (g_hash_table_size(named) > NAMED_SURVIVORS)
+        g_string_append_printf(names, " and %u more", g_hash_table_size(named) - NAMED_SURVIVORS);
+    if (names->len)
+        engine_warn(engine,
+                    "the program has exited and left %s running; waiting, or press Ctrl-C to "
+                    "detach and report",
+                    names->str);
+}
+
+static void do_chores(struct engine *engine, struct timers *timers)
+{
+    timers->last_chores = timers->now;
+    own_signals_wait(engine, 0);
+    if (engine->options.progress && timers->now - timers->last_progress >= PROGRESS_INTERVAL) {
+        timers->last_progress = timers->now;
+        report_progress(engine);
+    }
+    if (engine->first_ended && !timers->survivors_named &&
+        timers->now - engine->first_ended_at >= SURVIVOR_GRACE) {
+        timers->survivors_named = true;
+        name_survivors(engine);
+    }
+}
+
+static bool must_return(struct engine *engine, const struct timers *timers,
+                        enum stop_reason *reason)
+{
+    if (g_hash_table_size(engine->threads) == 0 && (engine->first_ended || engine->attached))
+        *reason = STOP_ENDED;
+    else if (engine->interrupted || engine->failure)
+        *reason = STOP_INTERRUPTED;
+    else if (engine->attached && regions_are_done(engine))
+        *reason = STOP_SCOPE_DONE;
+    else if (timers->now >= timers->deadline)
+        *reason = STOP_TIME_UP;
+    else
+        return false;
+    return true;
+}
+
+enum stop_reason engine_loop(struct engine *engine, const struct run_limits *limits)
+{
+    int64_t now = g_get_monotonic_time();
+    struct timers timers = {now, now, now, now, .deadline = INT64_MAX};
+    if (limits->seconds > 0)
+        timers.deadline = now + (int64_t)(MIN(limits->seconds, (double)INT32_MAX) * G_USEC_PER_SEC);
+    enum stop_reason reason;
+    while (!must_return(engine, &timers, &reason)) {
+        advance_ready_threads(engine);
+        bool active = poll_spaces(engine);
+        active |= absorb_stops(engine);
+        engine_sweep(engine);
+        timers.now = g_get_monotonic_time();
+        if (active || engine->ready.length)
+            timers.last_activity = timers.now;
+        if (!active && timers.now - timers.last_activity < POLLING_TIME)
+            sched_yield();
+        else if (!active)
+            sleep_until_needed(engine, &timers);
+        if (timers.now - timers.last_chores >= CHORE_INTERVAL)
+            do_chores(engine, &timers);
+    }
+    return reason;
+}

@@ -1,0 +1,91 @@
+#include "patches.h"
+
+#include <string.h>
+
+#define FOR_EACH(patch, space, from)                                                               \
+    for (struct patch * (patch) = address_tree_next((space)->patches, from); (patch);              \
+         (patch) = address_tree_next((space)->patches, (patch)->address + 1))
+
+static program_address earliest_start(program_address address)
+{
+    return address < PATCH_MAX_SIZE ? 0 : address - (PATCH_MAX_SIZE - 1);
+}
+
+struct patch *patches_find(const struct space *space, program_address address)
+{
+    return g_tree_lookup(space->patches, GSIZE_TO_POINTER(address));
+}
+
+bool patches_apply(struct space *space, program_address address, const uint8_t *replacement,
+                   uint8_t size)
+{
+    const struct code_range *range = space_find_code(space, address);
+    struct patch patch = {address, size, .applied = true};
+    memcpy(patch.replacement, replacement, size);
+    if (!range || range->shared || space_read_code(space, address, patch.original, size) != size ||
+        !memory_write(space->memory, address, replacement, size))
+        return false;
+    g_tree_insert(space->patches, GSIZE_TO_POINTER(address), g_memdup2(&patch, sizeof patch));
+    return true;
+}
+
+struct patch *patches_overlapping(const struct space *space, struct address_range addresses)
+{
+    FOR_EACH(patch, space, earliest_start(addresses.start)) {
+        if (patch->address >= addresses.end)
+            break;
+        if (patch->applied && patch->address + patch->size > addresses.start)
+            return patch;
+    }
+    return NULL;
+}
+
+/* The program may have written or mapped something else there meanwhile. */
+static void undo(const struct memory *memory, const struct patch *patch)
+{
+    uint8_t now[PATCH_MAX_SIZE];
+    if (memory_read(memory, patch->address, now, patch->size) == patch->size &&
+        memcmp(now, patch->replacement, patch->size) == 0)
+        memory_write(memory, patch->address, patch->original, patch->size);
+}
+
+void patches_lift(struct space *space, struct patch *patch)
+{
+    if (patch->applied)
+        undo(space->memory, patch);
+    patch->applied = false;
+}
+
+void patches_lift_all(struct space *space)
+{
+    FOR_EACH(patch, space, 0)
+        patches_lift(space, patch);
+}
+
+void patches_forget(struct space *space, struct address_range addresses)
+{
+    for (struct patch *patch; (patch = patches_overlapping(space, addresses));) {
+        patches_lift(space, patch);
+        g_tree_remove(space->patches, GSIZE_TO_POINTER(patch->address));
+        space->hooks_changed = true;
+    }
+}
+
+void patches_hide(const struct space *space, program_address address, uint8_t *bytes, size_t size)
+{
+    FOR_EACH(patch, space, earliest_start(address)) {
+        if (patch->address >= address + size)
+            break;
+        for (size_t i = 0; patch->applied && i < patch->size; i++) {
+            size_t offset = patch->address + i - address;
+            if (offset < size && bytes[offset] == patch->replacement[i])
+                bytes[offset] = patch->original[i];
+        }
+    }
+}
+
+void patches_undo_in_copy(const struct space *parent, const struct memory *copy)
+{
+    FOR_EACH(patch, parent, 0)
+        undo(copy, patch);
+}

@@ -1,0 +1,90 @@
+#include "signals.h"
+#include "core.h"
+#include "trap_guard.h"
+
+#include <ucontext.h>
+
+void signals_receive(struct thread *thread)
+{
+    siginfo_t info;
+    if (!tracee_get_siginfo(&thread->tracee, &info))
+        return;
+    own_signals_note_delivery(thread, &info);
+    if (info.si_signo == SIGTRAP && trap_guard_withholds(thread, &info))
+        thread->signals.due = 0;
+}
+
+void signals_deliver(struct thread *thread)
+{
+    int signal = thread->signals.due;
+    thread->signals.due = 0;
+    trap_guard_leave(thread);
+    thread_resume(thread, MOTION_DELIVERING, RESUME_TO_INTERRUPT, signal);
+}
+
+static struct signal_frame *find_frame(struct signal_state *signals, program_address context)
+{
+    for (size_t i = 0; i < REMEMBERED_FRAMES; i++)
+        if (signals->frames[i].context == context)
+            return &signals->frames[i];
+    return NULL;
+}
+
+static void enter_handler(struct thread *thread)
+{
+    struct signal_state *signals = &thread->signals;
+    program_address context = thread_registers(thread)->rsp + sizeof(program_address);
+    ucontext_t saved;
+    const size_t size = offsetof(ucontext_t, uc_mcontext.fpregs);
+    if (memory_read(thread->space->memory, context, &saved, size) != size)
+        return;
+    signals->alternate_stack = GPOINTER_TO_SIZE(saved.uc_stack.ss_sp);
+    signals->alternate_stack_size = saved.uc_stack.ss_size;
+
+    /* A call that will start again looks like a new one, except that rip was moved back to it. */
+    program_address rip = (program_address)saved.uc_mcontext.gregs[REG_RIP];
+    struct signal_frame frame = {context, rip,
+                                 .restarts_syscall = syscall_is_restarting(&thread->before) &&
+                                                     rip != thread->before.rip,
+                                 .hook_passed = thread->hook_passed};
+    struct signal_frame *earlier = find_frame(signals, context);
+    if (earlier)
+        *earlier = frame;
+    else if (frame.restarts_syscall || frame.hook_passed)
+        signals->frames[signals->next_frame++ % REMEMBERED_FRAMES] = frame;
+}
+
+void signals_finish_delivery(struct thread *thread)
+{
+    if (thread_registers(thread)->rsp == thread->before.rsp)
+        return;
+    enter_handler(thread);
+    stream_note(thread, NOTE_HANDLER_ENTERED);
+    thread->hook_passed = thread->must_step = false;
+    thread->syscall.first_interrupted = 0;
+}
+
+void signals_finish_return(struct thread *thread, program_address context)
+{
+    struct user_regs_struct *registers = thread_registers(thread);
+    struct signal_frame *frame = find_frame(&thread->signals, context);
+    stream_note(thread, NOTE_HANDLER_LEFT);
+    if (!frame)
+        return;
+    if (frame->rip == registers->rip && frame->restarts_syscall) {
+        registers->rip += SYSCALL_LENGTH;
+        registers->orig_rax = registers->rax;
+        registers->rax = (uint64_t)-RESTART_ALWAYS;
+    } else if (frame->rip == registers->rip) {
+        thread->hook_passed = frame->hook_passed;
+    }
+    *frame = (struct signal_frame){0};
+}
+
+bool signals_on_other_stack(const struct thread *thread, program_address frame)
+{
+    const struct signal_state *signals = &thread->signals;
+    return thread->tracee.registers.rsp - signals->alternate_stack <
+               signals->alternate_stack_size &&
+           frame - signals->alternate_stack >= signals->alternate_stack_size;
+}

@@ -1,0 +1,293 @@
+#include "core.h"
+#include "hooks.h"
+#include "patches.h"
+
+#include <elf.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static int compare_addresses(const void *a, const void *b, void *unused)
+{
+    (void)unused;
+    return (GPOINTER_TO_SIZE(a) > GPOINTER_TO_SIZE(b)) -
+           (GPOINTER_TO_SIZE(a) < GPOINTER_TO_SIZE(b));
+}
+
+GTree *address_tree_new(void)
+{
+    return g_tree_new_full(compare_addresses, NULL, NULL, g_free);
+}
+
+void *address_tree_next(GTree *tree, program_address address)
+{
+    GTreeNode *node = g_tree_lower_bound(tree, GSIZE_TO_POINTER(address));
+    return node ? g_tree_node_value(node) : NULL;
+}
+
+static const struct strategy *const strategies[] = {[ENGINE_FAST] = &fast_strategy,
+                                                    [ENGINE_STEP] = &step_strategy,
+                                                    [ENGINE_TIMING] = &timing_strategy};
+
+struct space *space_new(struct engine *engine, pid_t pid, GError **error)
+{
+    struct memory *memory = memory_open(pid, error);
+    if (!memory)
+        return NULL;
+    struct space *space = g_new(struct space, 1);
+    *space = (struct space){
+        .engine = engine,
+        .strategy = strategies[engine->options.kind],
+        .memory = memory,
+        .pid = pid,
+        .threads = g_ptr_array_new(),
+        .code = g_array_new(false, false, sizeof(struct code_range)),
+        .code_stale = true,
+        .entry = process_auxiliary_value(pid, AT_ENTRY),
+        .hooks = address_tree_new(),
+        .patches = address_tree_new(),
+    };
+    g_ptr_array_add(engine->spaces, space);
+    return space;
+}
+
+void space_free(struct space *space)
+{
+    if (space->strategy->close)
+        space->strategy->close(space);
+    memory_close(space->memory);
+    g_ptr_array_unref(space->threads);
+    g_array_unref(space->code);
+    g_tree_unref(space->hooks);
+    g_tree_unref(space->patches);
+    g_free(space);
+}
+
+/* Files that are not ELF are remembered too, as NULL. */
+static struct known_object *remember(struct engine *engine, const char *key, struct object *object)
+{
+    struct known_object *known = NULL;
+    if (object) {
+        known = g_new0(struct known_object, 1);
+        known->object = object;
+        known->profile_index = profile_add_object(engine->profile, object);
+    }
+    g_hash_table_insert(engine->objects, g_strdup(key), known);
+    return known;
+}
+
+static bool recall(const struct engine *engine, const char *key, struct known_object **known)
+{
+    return g_hash_table_lookup_extended(engine->objects, key, NULL, (void **)known);
+}
+
+static struct known_object *vdso_object(struct space *space, const struct mapping *mapping)
+{
+    struct known_object *known = NULL;
+    if (recall(space->engine, mapping->path, &known))
+        return known;
+    size_t size = mapping->end - mapping->start;
+    g_autofree void *image = g_malloc(size);
+    size = memory_read(space->memory, mapping->start, image, size);
+    return remember(space->engine, mapping->path, object_from_image(mapping->path, image, size));
+}
+
+static struct known_object *file_object(struct space *space, const struct mapping *mapping)
+{
+    const struct thread *thread = space->threads->len ? space->threads->pdata[0] : NULL;
+    int fd = mapping_open(mapping, thread ? thread->tracee.tid : space->pid);
+    struct stat file;
+    if (fd < 0)
+        return NULL;
+    fstat(fd, &file);
+    g_autofree char *key = g_strdup_printf("%lx:%lx:%lx:%lx.%lx", file.st_dev, file.st_ino,
+                                           file.st_size, file.st_mtim.tv_sec, file.st_mtim.tv_nsec);
+    struct known_object *known = NULL;
+    if (!recall(space->engine, key, &known))
+        return remember(space->engine, key, object_open(mapping->path, fd));
+    close(fd);
+    return known;
+}
+
+static struct known_object *generated_object(struct space *space)
+{
+    if (!space->generated) {
+        struct engine *engine = space->engine;
+        g_autofree char *key = g_strdup_printf("generated %u", g_hash_table_size(engine->objects));
+        space->generated = remember(engine, key, object_for_generated_code(space->pid));
+    }
+    return space->generated;
+}
+
+/* The file is opened only for a mapping that is new: it may have been replaced or deleted since. */
+static struct known_object *mapped_object(struct space *space, const struct mapping *mapping)
+{
+    const struct code_range *before = space_find_code(space, mapping->start);
+    if (before && mapping->inode && before->inode == mapping->inode && !before->generated)
+        return before->known;
+    if (strcmp(mapping->path, "[vdso]") == 0)
+        return vdso_object(space, mapping);
+    return file_object(space, mapping);
+}
+
+static struct code_range describe(struct space *space, const struct mapping *mapping)
+{
+    struct code_range range = {.addresses = {mapping->start, mapping->end},
+                               .inode = mapping->inode,
+                               .shared = mapping->shared,
+                               .known = mapped_object(space, mapping)};
+    object_address address = 0;
+    if (range.known && object_address_of_offset(range.known->object, mapping->offset, &address)) {
+        range.bias = mapping->start - address;
+    } else {
+        range.known = generated_object(space);
+        range.generated = true;
+    }
+    /* Execute-only memory could not be compared with its copy anyway. */
+    range.stable =
+        !mapping->writable && !mapping->shared && (!range.generated || !mapping->readable);
+    return range;
+}
+
+static bool is_same_code(const struct code_range *a, const struct code_range *b)
+{
+    return a->known == b->known && a->bias == b->bias && a->stable == b->stable;
+}
+
+/* Calls `action` for the parts of `range` that no like range of `others` covers. */
+static void for_each_difference(struct space *space, const struct code_range *range,
+                                const GArray *others,
+                                void (*action)(struct space *, struct address_range))
+{
+    struct address_range rest = range->addresses;
+    for (guint i = 0; i < others->len; i++) {
+        const struct code_range *other = &g_array_index(others, struct code_range, i);
+        if (!ranges_overlap(rest, other->addresses) || !is_same_code(range, other))
+            continue;
+        if (rest.start < other->addresses.start)
+            action(space, (struct address_range){rest.start, other->addresses.start});
+        rest.start = other->addresses.end;
+    }
+    if (rest.start < rest.end)
+        action(space, rest);
+}
+
+void space_forget_code(struct space *space, struct address_range addresses)
+{
+    if (space->strategy->forget_code)
+        space->strategy->forget_code(space, addresses);
+    patches_forget(space, addresses);
+}
+
+static void drop_code(struct space *space, struct address_range addresses)
+{
+    space_forget_code(space, addresses);
+    hooks_remove_in(space, addresses);
+    if (range_contains(addresses, space->syscall_instruction))
+        space->syscall_instruction = 0;
+}
+
+static bool is_programs_code(const struct space *space, const struct mapping *mapping)
+{
+    struct address_range addresses = {mapping->start, mapping->end};
+    return mapping->executable && (int64_t)mapping->start >= 0 &&
+           !(space->strategy->occupies && mapping->shared &&
+             space->strategy->occupies(space, addresses));
+}
+
+void space_refresh(struct space *space)
+{
+    if (!space->code_stale)
+        return;
+    space->code_stale = false;
+    g_autoptr(GArray) mappings = memory_mappings(space->memory);
+    if (mappings->len == 0)
+        return;
+    GArray *code = g_array_new(false, false, sizeof(struct code_range));
+    for (guint i = 0; i < mappings->len; i++) {
+        const struct mapping *mapping = &g_array_index(mappings, struct mapping, i);
+        if (is_programs_code(space, mapping)) {
+            struct code_range range = describe(space, mapping);
+            g_array_append_val(code, range);
+        }
+    }
+    g_autoptr(GArray) before = space->code;
+    space->code = code;
+    const struct code_range *main_range = space_find_code(space, space->entry);
+    if (!space->engine->main_program && main_range)
+        space->engine->main_program = main_range->known;
+    for (guint i = 0; i < before->len; i++)
+        for_each_difference(space, &g_array_index(before, struct code_range, i), code, drop_code);
+    for (guint i = 0; i < code->len; i++)
+        for_each_difference(space, &g_array_index(code, struct code_range, i), before,
+                            hooks_add_in);
+}
+
+/* The first range that ends after `address`, or NULL. */
+static const struct code_range *next_code(const struct space *space, program_address address)
+{
+    const struct code_range *ranges = (const struct code_range *)(void *)space->code->data;
+    guint low = 0;
+    for (guint high = space->code->len; low < high;) {
+        guint middle = (low + high) / 2;
+        if (ranges[middle].addresses.end <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low < space->code->len ? &ranges[low] : NULL;
+}
+
+const struct code_range *space_find_code(const struct space *space, program_address address)
+{
+    const struct code_range *range = next_code(space, address);
+    return range && range->addresses.start <= address ? range : NULL;
+}
+
+const struct code_range *space_require_code(struct space *space, program_address address)
+{
+    space->code_stale |= !space_find_code(space, address);
+    space_refresh(space);
+    return space_find_code(space, address);
+}
+
+bool space_has_code_in(const struct space *space, struct address_range addresses)
+{
+    const struct code_range *range = next_code(space, addresses.start);
+    return range && ranges_overlap(range->addresses, addresses);
+}
+
+size_t space_read_code(const struct space *space, program_address address, void *buffer,
+                       size_t size)
+{
+    size = memory_read(space->memory, address, buffer, size);
+    patches_hide(space, address, buffer, size);
+    return size;
+}
+
+static program_address find_syscall(const struct space *space, struct address_range addresses)
+{
+    static const uint8_t syscall[SYSCALL_LENGTH] = {0x0f, 0x05};
+    uint8_t page[PAGE_BYTES];
+    for (program_address address = addresses.start; address < addresses.end;
+         address += sizeof page) {
+        size_t size = memory_read(space->memory, address, page, sizeof page);
+        const uint8_t *found = memmem(page, size, syscall, sizeof syscall);
+        if (found)
+            return address + (size_t)(found - page);
+    }
+    return 0;
+}
+
+program_address space_syscall_instruction(struct space *space)
+{
+    space_refresh(space);
+    /* The vDSO and the loader lie highest, and both have one. */
+    for (guint i = space->code->len; i-- > 0 && !space->syscall_instruction;) {
+        const struct code_range *range = &g_array_index(space->code, struct code_range, i);
+        if (range->stable)
+            space->syscall_instruction = find_syscall(space, range->addresses);
+    }
+    return space->syscall_instruction;
+}

@@ -1,0 +1,85 @@
+/* An address space: its threads, and what its executable mappings hold. */
+#ifndef ENGINE_SPACE_H
+#define ENGINE_SPACE_H
+
+#include "thread.h"
+#include "tracer/symbols.h"
+
+struct address_range {
+    program_address start, end;
+};
+
+static inline bool ranges_overlap(struct address_range a, struct address_range b)
+{
+    return a.start < b.end && b.start < a.end;
+}
+
+static inline bool range_contains(struct address_range range, program_address address)
+{
+    return range.start <= address && address < range.end;
+}
+
+/* An object, shared by all processes that map its file. */
+struct known_object {
+    struct object *object; /* the profile's */
+    uint32_t profile_index;
+    GArray *sites; /* struct hook by object address; NULL until it has been searched */
+};
+
+struct code_range {
+    struct address_range addresses;
+    struct known_object *known;
+    uint64_t bias, inode;
+    bool generated, shared;
+    /* Its bytes can only change through a system call that changes the mapping. */
+    bool stable;
+};
+
+struct space {
+    struct engine *engine;
+    const struct strategy *strategy;
+    struct memory *memory;
+    pid_t pid;
+    GPtrArray *threads;
+
+    GArray *code; /* struct code_range, ascending */
+    bool code_stale;
+    struct known_object *generated;
+    program_address entry, syscall_instruction;
+
+    GTree *hooks;   /* struct hook by address */
+    GTree *patches; /* struct patch by address */
+    bool hooks_changed;
+    struct thread *exclusive;  /* steps over a lifted patch, so no other may start to run */
+    bool cannot_patch;         /* so nothing runs natively while there are hooks */
+    bool has_abandoned_frames; /* of calls, which might yet be returned into */
+    bool has_rseq;             /* a thread has registered for restartable sequences */
+
+    struct fast_space *fast;
+    struct timing_space *timing;
+};
+
+struct space *space_new(struct engine *engine, pid_t pid, GError **error);
+void space_free(struct space *space);
+
+/* Rereads the mappings if they are stale, and drops and adds hooks to match. */
+void space_refresh(struct space *space);
+/* NULL if the address is not known to be executable. Valid until the next refresh. */
+const struct code_range *space_find_code(const struct space *space, program_address address);
+/* The same, but looks again before it gives up. */
+const struct code_range *space_require_code(struct space *space, program_address address);
+bool space_has_code_in(const struct space *space, struct address_range addresses);
+/* The program's own bytes, without our patches. Returns how many could be read. */
+size_t space_read_code(const struct space *space, program_address address, void *buffer,
+                       size_t size);
+/* What was known of these addresses no longer holds. */
+void space_forget_code(struct space *space, struct address_range addresses);
+/* Any `syscall` in the program's memory, or 0. */
+program_address space_syscall_instruction(struct space *space);
+
+/* A tree whose keys are addresses and whose values are freed with g_free. */
+GTree *address_tree_new(void);
+/* The first value at or after `address`, or NULL. */
+void *address_tree_next(GTree *tree, program_address address);
+
+#endif

@@ -1,0 +1,43 @@
+/* The step engine: what is counted is stepped, and the rest runs natively to a breakpoint. */
+#include "../core.h"
+#include "../hooks.h"
+#include "../patches.h"
+#include "../trap_guard.h"
+#include "stepper.h"
+
+static void place_breakpoints(struct space *space)
+{
+    static const uint8_t int3[] = {0xcc};
+    space->hooks_changed = false;
+    for (struct patch *patch = address_tree_next(space->patches, 0); patch;
+         patch = address_tree_next(space->patches, patch->address + 1))
+        if (!hooks_needs_patch(hooks_find(space, patch->address)))
+            patches_lift(space, patch);
+    for (const struct hook *hook = hooks_next(space, 0); hook;
+         hook = hooks_next(space, hook->address + 1)) {
+        const struct patch *patch = patches_find(space, hook->address);
+        if (hooks_needs_patch(hook) && !(patch && patch->applied))
+            space->cannot_patch |= !patches_apply(space, hook->address, int3, sizeof int3);
+    }
+}
+
+static void resume(struct thread *thread)
+{
+    struct space *space = thread->space;
+    if (space->hooks_changed)
+        place_breakpoints(space);
+    program_address rip = thread_registers(thread)->rip;
+    if (regions_needs_following(thread) || space->cannot_patch ||
+        patches_overlapping(space, (struct address_range){rip, rip + 1})) {
+        stepper_step(thread);
+    } else if (regions_are_done(thread->engine)) {
+        trap_guard_leave(thread);
+        trap_guard_restore_action(thread);
+        thread_resume(thread, MOTION_NATIVE, RESUME_FREELY, 0);
+    } else {
+        trap_guard_enter(thread);
+        thread_resume(thread, MOTION_WATCHED, RESUME_TO_SYSCALL, 0);
+    }
+}
+
+const struct strategy step_strategy = {.resume = resume};

@@ -1,0 +1,32 @@
+/* The interface behind which the step engine and the fast engine differ. */
+#ifndef ENGINE_STRATEGY_H
+#define ENGINE_STRATEGY_H
+
+#include "space.h"
+
+/* Only `resume` is required. */
+struct strategy {
+    /* Runs a thread that is between two instructions, and whose hook has had its turn. */
+    void (*resume)(struct thread *thread);
+    /* Gives a thread that stopped while it ran freely its original state back. */
+    void (*settle)(struct thread *thread, const struct stop *stop);
+    /* Moves a stopped thread's counts into the profile. */
+    void (*collect)(struct thread *thread);
+    /* The same for a thread that leaves its space. */
+    void (*release)(struct thread *thread);
+    void (*forget_code)(struct space *space, struct address_range addresses);
+    /* Whether anything of ours is mapped there, and its removal. */
+    bool (*occupies)(const struct space *space, struct address_range addresses);
+    void (*vacate)(struct thread *thread, struct address_range addresses);
+    /* Serves running threads. True if there was anything to do. */
+    bool (*poll)(struct space *space);
+    /* Told before and after the tracer sleeps. True if it can only sleep briefly. */
+    bool (*doze)(struct space *space, bool asleep);
+    /* Instructions that ran and have not been collected. */
+    uint64_t (*uncollected)(const struct space *space);
+    void (*close)(struct space *space);
+};
+
+extern const struct strategy step_strategy, fast_strategy, timing_strategy;
+
+#endif

@@ -1,0 +1,263 @@
+#include "syscalls.h"
+#include "core.h"
+#include "signals.h"
+#include "trap_guard.h"
+
+#include <errno.h>
+#include <sched.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+
+enum interest { IGNORED, CHANGES_MAPPINGS, ALWAYS_MATTERS };
+
+static enum interest interest_in(long number)
+{
+    switch (number) {
+    case SYS_mmap:
+    case SYS_mprotect:
+    case SYS_pkey_mprotect:
+    case SYS_munmap:
+    case SYS_mremap:
+    case SYS_madvise:
+        return CHANGES_MAPPINGS;
+    case SYS_shmat:
+    case SYS_shmdt:
+    case SYS_rt_sigreturn:
+    case SYS_clone:
+    case SYS_clone3:
+    case SYS_fork:
+    case SYS_vfork:
+    case SYS_execve:
+    case SYS_execveat:
+    case SYS_exit:
+    case SYS_exit_group:
+    case SYS_arch_prctl:
+    case SYS_rseq:
+    case SYS_ptrace:
+        return ALWAYS_MATTERS;
+    default:
+        return IGNORED;
+    }
+}
+
+bool syscalls_may_matter(long number)
+{
+    return interest_in(number) != IGNORED;
+}
+
+struct mapping_change {
+    struct address_range ranges[2]; /* what it names; empty where there is none */
+    bool only_hints, makes_code;
+};
+
+static struct address_range pages(program_address start, uint64_t size)
+{
+    program_address end = (start + size + PAGE_BYTES - 1) & -(uint64_t)PAGE_BYTES;
+    return (struct address_range){start, end < start ? UINT64_MAX : end};
+}
+
+static struct mapping_change change_by(long number, const uint64_t arguments[6])
+{
+    struct mapping_change change = {.ranges = {pages(arguments[0], arguments[1])}};
+    if (number == SYS_mmap || number == SYS_mprotect || number == SYS_pkey_mprotect)
+        change.makes_code = arguments[2] & PROT_EXEC;
+    if (number == SYS_mmap)
+        change.only_hints = !(arguments[3] & MAP_FIXED);
+    if (change.only_hints && !arguments[0])
+        change.ranges[0].end = 0;
+    if (number == SYS_mremap && (arguments[3] & MREMAP_FIXED))
+        change.ranges[1] = pages(arguments[4], arguments[2]);
+    return change;
+}
+
+static bool is_ours(const struct space *space, struct address_range addresses)
+{
+    return space->strategy->occupies && space->strategy->occupies(space, addresses);
+}
+
+bool syscalls_matter(struct space *space, long number, const uint64_t arguments[6])
+{
+    if (interest_in(number) != CHANGES_MAPPINGS)
+        return syscalls_may_matter(number);
+    struct mapping_change change = change_by(number, arguments);
+    space_refresh(space);
+    for (size_t i = 0; i < G_N_ELEMENTS(change.ranges); i++)
+        if (is_ours(space, change.ranges[i]) ||
+            (!change.only_hints && space_has_code_in(space, change.ranges[i])))
+            return true;
+    return change.makes_code;
+}
+
+static struct system_call call_in(const struct user_regs_struct *registers, uint64_t number)
+{
+    return (struct system_call){(int)number,
+                                {registers->rdi, registers->rsi, registers->rdx, registers->r10,
+                                 registers->r8, registers->r9},
+                                .rsp = registers->rsp};
+}
+
+void syscalls_prepare(struct thread *thread)
+{
+    struct system_call call = call_in(thread_registers(thread), thread_registers(thread)->rax);
+    if (interest_in(call.number) != CHANGES_MAPPINGS)
+        return;
+    struct mapping_change change = change_by(call.number, call.arguments);
+    for (size_t i = 0; i < G_N_ELEMENTS(change.ranges); i++)
+        if (is_ours(thread->space, change.ranges[i]))
+            thread->space->strategy->vacate(thread, change.ranges[i]);
+}
+
+/* `int $0x80` has numbers of its own. */
+static bool is_legacy_call(const struct thread *thread)
+{
+    uint8_t bytes[SYSCALL_LENGTH];
+    size_t size = space_read_code(thread->space, thread->tracee.registers.rip - sizeof bytes, bytes,
+                                  sizeof bytes);
+    const struct instruction_form *form = decode(bytes, size);
+    return form && form->flow == FLOW_LEGACY_SYSCALL;
+}
+
+void syscalls_enter(struct thread *thread)
+{
+    struct user_regs_struct *registers = thread_registers(thread);
+    int64_t first_interrupted = thread->syscall.first_interrupted;
+    thread->syscall = call_in(registers, registers->orig_rax);
+    thread->syscall.in_progress = true;
+    thread->syscall.first_interrupted = first_interrupted;
+    trap_guard_leave(thread);
+    if (is_legacy_call(thread)) {
+        thread->syscall.number = -1;
+        thread->space->code_stale = true;
+    }
+    /* The kernel could not protect a critical section that is stepped or copied. */
+    if (thread->syscall.number == SYS_rseq && !tracee_rseq_area(&thread->tracee))
+        registers->orig_rax = UINT64_MAX;
+    if (thread->syscall.number == SYS_ptrace)
+        engine_warn(thread->engine, "the program calls ptrace, which fails on processes that "
+                                    "optally traces; --no-children leaves its children to it");
+}
+
+static void follow_mapping_change(struct thread *thread)
+{
+    struct space *space = thread->space;
+    struct mapping_change change = change_by(thread->syscall.number, thread->syscall.arguments);
+    space->code_stale |= change.makes_code;
+    for (size_t i = 0; !change.only_hints && i < G_N_ELEMENTS(change.ranges); i++) {
+        if (!space_has_code_in(space, change.ranges[i]))
+            continue;
+        space->code_stale = true;
+        /* What a change of protection means shows when the mappings are read again. */
+        if (thread->syscall.number != SYS_mprotect)
+            space_forget_code(space, change.ranges[i]);
+    }
+    space_refresh(space);
+}
+
+void syscalls_leave(struct thread *thread)
+{
+    struct system_call *call = &thread->syscall;
+    struct user_regs_struct *registers = thread_registers(thread);
+    call->in_progress = false;
+    thread->hook_passed = false;
+    if (interest_in(call->number) == CHANGES_MAPPINGS)
+        follow_mapping_change(thread);
+    else if (call->number == SYS_shmat || call->number == SYS_shmdt)
+        thread->space->code_stale = true;
+    else if (call->number == SYS_rt_sigreturn)
+        signals_finish_return(thread, call->rsp);
+    else if (call->number == SYS_rt_sigaction && call->arguments[0] == SIGTRAP && !registers->rax)
+        trap_guard_follow_sigaction(thread);
+
+    /* Only a stop on the way to a signal is sure to be followed by the kernel's restart logic. */
+    thread->needs_trap_stop = syscall_is_restarting(registers) ||
+                              ((int)registers->orig_rax >= 0 && (int64_t)registers->rax == -EINTR);
+    if (!thread->needs_trap_stop)
+        call->first_interrupted = 0;
+}
+
+enum timeout_kind { NO_TIMEOUT, MILLISECONDS, TIMESPEC };
+
+/* The calls that fail with EINTR although no handler has run, from signal(7). */
+static const struct interruptible {
+    long number;
+    enum timeout_kind timeout;
+    int argument;
+    int result_at_timeout;
+} interruptibles[] = {
+    {SYS_epoll_wait, MILLISECONDS, 3, 0},
+    {SYS_epoll_pwait, MILLISECONDS, 3, 0},
+    {SYS_epoll_pwait2, TIMESPEC, 3, 0},
+    {SYS_rt_sigtimedwait, TIMESPEC, 2, -EAGAIN},
+    {SYS_semtimedop, TIMESPEC, 3, -EAGAIN},
+    {SYS_io_getevents, TIMESPEC, 4, 0},
+    {.number = SYS_semop},
+    {.number = SYS_io_uring_enter},
+    /* On sockets that have a timeout. */
+    {.number = SYS_read},
+    {.number = SYS_readv},
+    {.number = SYS_write},
+    {.number = SYS_writev},
+    {.number = SYS_accept},
+    {.number = SYS_accept4},
+    {.number = SYS_recvfrom},
+    {.number = SYS_recvmsg},
+    {.number = SYS_recvmmsg},
+    {.number = SYS_sendto},
+    {.number = SYS_sendmsg},
+    {.number = SYS_sendmmsg},
+};
+
+/* In microseconds; negative if there is none. */
+static double timeout_of(const struct thread *thread, const struct interruptible *kind)
+{
+    uint64_t value = call_in(&thread->tracee.registers, 0).arguments[kind->argument];
+    struct timespec time;
+    if (kind->timeout == MILLISECONDS)
+        return (int)value * 1000.0;
+    if (kind->timeout == TIMESPEC && value &&
+        memory_read(thread->space->memory, value, &time, sizeof time) == sizeof time)
+        return (double)time.tv_sec * G_USEC_PER_SEC + (double)time.tv_nsec / 1000;
+    return -1;
+}
+
+void syscalls_hide_interruption(struct thread *thread, enum motion motion)
+{
+    struct user_regs_struct *registers = thread_registers(thread);
+    /* After a delivery, EINTR is the kernel's last word. */
+    if ((int64_t)registers->rax != -EINTR || motion == MOTION_DELIVERING)
+        return;
+    for (size_t i = 0; i < G_N_ELEMENTS(interruptibles); i++) {
+        const struct interruptible *kind = &interruptibles[i];
+        if (kind->number != (int)registers->orig_rax)
+            continue;
+        /* A restart takes its whole timeout anew, which must not go on for ever. */
+        int64_t now = g_get_monotonic_time();
+        int64_t *first = &thread->syscall.first_interrupted;
+        double timeout = timeout_of(thread, kind);
+        bool expired = *first && timeout >= 0 && (double)(now - *first) >= timeout;
+        registers->rax = (uint64_t)(expired ? kind->result_at_timeout : -RESTART_UNLESS_HANDLED);
+        if (expired || !*first)
+            *first = expired ? 0 : now;
+    }
+}
+
+uint64_t syscalls_clone_flags(const struct thread *thread)
+{
+    enum { LEGACY_CLONE = 120, LEGACY_VFORK = 190 };
+    const struct user_regs_struct *registers = &thread->tracee.registers;
+    uint64_t flags = 0;
+    switch ((int)registers->orig_rax) {
+    case SYS_clone:
+        return registers->rdi;
+    case LEGACY_CLONE:
+        return registers->rbx;
+    case SYS_clone3:
+        memory_read(thread->space->memory, registers->rdi, &flags, sizeof flags);
+        return flags;
+    case SYS_vfork:
+    case LEGACY_VFORK:
+        return CLONE_VM | CLONE_VFORK;
+    default:
+        return 0;
+    }
+}

@@ -1,0 +1,21 @@
+/* The system calls that the tracer has to know about. */
+#ifndef ENGINE_SYSCALLS_H
+#define ENGINE_SYSCALLS_H
+
+#include "space.h"
+
+/* Whether a call of this number can ever matter. */
+bool syscalls_may_matter(long number);
+/* Whether this call must be made under the tracer's eyes. */
+bool syscalls_matter(struct space *space, long number, const uint64_t arguments[6]);
+/* Clears what is ours out of the way of the call that the thread is about to make. */
+void syscalls_prepare(struct thread *thread);
+void syscalls_enter(struct thread *thread);
+void syscalls_leave(struct thread *thread);
+/* A stop or an ignored signal makes some calls fail with EINTR. This restarts them instead, unless
+ * a handler runs. `motion` is what the thread was doing. */
+void syscalls_hide_interruption(struct thread *thread, enum motion motion);
+/* At a STOP_CLONE. */
+uint64_t syscalls_clone_flags(const struct thread *thread);
+
+#endif

@@ -1,0 +1,12 @@
+/* Finds the scope's names, locations and marks in objects, and explains those that it never did. */
+#ifndef ENGINE_TARGETS_H
+#define ENGINE_TARGETS_H
+
+#include "space.h"
+
+/* The object's hooks: a GArray of struct hook, which stays the object's. */
+const GArray *targets_find_sites(struct engine *engine, struct known_object *known);
+/* When the first program starts with some still unmatched. */
+void targets_warn_of_unmatched(struct engine *engine);
+
+#endif

@@ -1,0 +1,144 @@
+/* A thread's life, from joining a process to being resumed for the last time. */
+#include "core.h"
+#include "hooks.h"
+#include "signals.h"
+#include "step/stepper.h"
+#include "trap_guard.h"
+
+struct process *process_new(struct engine *engine, pid_t pid, bool left_out)
+{
+    struct process *process = g_rc_box_new(struct process);
+    *process = (struct process){.pid = pid, .shared_region = NO_REGION, .left_out = left_out};
+    if (!left_out) {
+        g_autofree char *command = process_command(pid);
+        process->profile_index = profile_add_process(engine->profile, pid, command);
+    }
+    return process;
+}
+
+struct thread *thread_new(struct engine *engine, pid_t tid)
+{
+    struct thread *thread = g_new0(struct thread, 1);
+    thread->tracee.tid = tid;
+    thread->engine = engine;
+    thread->motion = MOTION_SETTLING;
+    g_hash_table_insert(engine->threads, GINT_TO_POINTER(tid), thread);
+    return thread;
+}
+
+void thread_join(struct thread *thread, struct process *process, struct space *space)
+{
+    g_clear_pointer(&thread->process, g_rc_box_release);
+    thread->process = g_rc_box_acquire(process);
+    process->threads++;
+    process->most_threads = MAX(process->most_threads, process->threads);
+    thread->space = space;
+    g_ptr_array_add(space->threads, thread);
+    if (!process->left_out)
+        thread->profile_index =
+            profile_add_thread(thread->engine->profile, process->profile_index, thread->tracee.tid);
+}
+
+void thread_leave(struct thread *thread)
+{
+    struct space *space = thread->space;
+    if (!space || !g_ptr_array_remove_fast(space->threads, thread))
+        return;
+    if (space->strategy->release)
+        space->strategy->release(thread);
+    stepper_end_exclusion(thread);
+    trap_guard_leave(thread);
+    regions_abandon_thread(thread);
+    stream_note(thread, NOTE_THREAD_LEAVING);
+    thread->process->threads--;
+    if (!thread->process->left_out)
+        profile_end_thread(thread->engine->profile, thread->profile_index);
+}
+
+void thread_end(struct thread *thread)
+{
+    if (thread->ended)
+        return;
+    thread_leave(thread);
+    thread->ended = true;
+    thread->motion = MOTION_DYING;
+    g_hash_table_remove(thread->engine->threads, GINT_TO_POINTER(thread->tracee.tid));
+    g_ptr_array_add(thread->engine->ended, thread);
+}
+
+void thread_resume(struct thread *thread, enum motion motion, enum resumption how, int signal)
+{
+    if (thread->motion != MOTION_STOPPED)
+        return;
+    /* Job control may have struck during an injection: take part in it before anything runs. */
+    if (thread->tracee.group_stopped && how != RESUME_LISTENING && motion != MOTION_IN_SYSCALL)
+        tracee_interrupt(&thread->tracee);
+    thread->before = thread->tracee.registers;
+    thread->motion = tracee_resume(&thread->tracee, how, signal) ? motion : MOTION_DYING;
+}
+
+void thread_make_ready(struct thread *thread)
+{
+    if (!thread->ready)
+        g_queue_push_tail(&thread->engine->ready, thread);
+    thread->ready = true;
+}
+
+static void run_on(struct thread *thread)
+{
+    struct space *space = thread->space;
+    if (thread->engine->regions.scoped)
+        space_refresh(space);
+    bool restarting = syscall_is_restarting(thread_registers(thread));
+    if (!restarting)
+        hooks_visit(thread);
+    regions_propagate(thread);
+    if (thread->motion != MOTION_STOPPED || thread->engine->failure)
+        return;
+    if (restarting)
+        stepper_restart_syscall(thread);
+    else if (thread->must_step || thread->resolution.entry_rsp)
+        stepper_step(thread);
+    else
+        space->strategy->resume(thread);
+}
+
+void thread_advance(struct thread *thread)
+{
+    if (thread->syscall.in_progress)
+        thread_resume(thread, MOTION_IN_SYSCALL, RESUME_TO_SYSCALL, 0);
+    else if (thread->signals.due)
+        signals_deliver(thread);
+    else if (thread->needs_trap_stop || (thread->tracee.group_stopped && !thread->in_trap_stop))
+        thread_resume(thread, MOTION_SETTLING, RESUME_TO_INTERRUPT, 0);
+    else if (thread->tracee.group_stopped)
+        thread_resume(thread, MOTION_LISTENING, RESUME_LISTENING, 0);
+    else if (!thread->space->exclusive)
+        run_on(thread);
+}
+
+struct injection thread_begin_injection(struct thread *thread)
+{
+    struct injection injection = {
+        .tracee = &thread->tracee,
+        .queue = &thread->engine->stops,
+        .memory = thread->space->memory,
+        .syscall_instruction = space_syscall_instruction(thread->space),
+    };
+    if (thread->motion == MOTION_STOPPED)
+        injection_begin(&injection);
+    else
+        injection = (struct injection){&thread->tracee, .lost = true};
+    return injection;
+}
+
+void thread_end_injection(struct thread *thread, struct injection *injection)
+{
+    if (thread->motion != MOTION_STOPPED)
+        return;
+    injection_end(injection);
+    thread->in_trap_stop = true;
+    thread->needs_trap_stop = false;
+    if (injection->lost)
+        thread->motion = MOTION_DYING;
+}

@@ -1,0 +1,117 @@
+/* Runs system calls and functions in a stopped thread, without a trap that it could notice. */
+#include "tracer/process.h"
+
+#include <errno.h>
+#include <string.h>
+
+enum { STACK_ALIGNMENT = 16, DIRECTION_FLAG = 0x400 };
+
+/* The kernel would reset the handler of a fault that is raised while it is blocked. */
+static uint64_t fault_signals(void)
+{
+    return signal_bit(SIGSEGV) | signal_bit(SIGBUS) | signal_bit(SIGILL) | signal_bit(SIGFPE);
+}
+
+void injection_begin(struct injection *injection)
+{
+    injection->saved_registers = injection->tracee->registers;
+    injection->scratch =
+        (injection->saved_registers.rsp - RED_ZONE_BYTES - INJECTION_SCRATCH_BYTES) &
+        -(uint64_t)STACK_ALIGNMENT;
+    memory_read(injection->memory, injection->scratch, injection->saved_scratch,
+                INJECTION_SCRATCH_BYTES);
+    injection->lost = !tracee_get_signal_mask(injection->tracee, &injection->saved_mask) ||
+                      !tracee_set_signal_mask(injection->tracee, UINT64_MAX);
+}
+
+/* Resumes until a stop of the wanted kind. False after a fault, which is dropped, or death. */
+static bool run_until(struct injection *injection, enum resumption how, enum stop_kind wanted)
+{
+    struct tracee *tracee = injection->tracee;
+    struct stop stop = {0};
+    while (!injection->lost) {
+        if (!tracee_resume(tracee, how, stop.signal) ||
+            !stop_queue_wait_for(injection->queue, tracee->tid, &stop))
+            break;
+        if (stop.kind == STOP_GONE || stop.kind == STOP_EXITING || stop.kind == STOP_EXEC) {
+            stop_queue_put_back(injection->queue, &stop);
+            break;
+        }
+        if (!tracee_load_registers(tracee))
+            break;
+        if (stop.kind == STOP_GROUP || stop.kind == STOP_INTERRUPT) {
+            tracee->group_stopped = stop.kind == STOP_GROUP;
+            stop.kind = STOP_INTERRUPT;
+        }
+        if (stop.kind == wanted)
+            return true;
+        if (stop.kind == STOP_SIGNAL && stop.signal != SIGSTOP)
+            return false;
+    }
+    injection->lost = true;
+    return false;
+}
+
+static struct user_regs_struct *prepare(struct injection *injection, program_address rip)
+{
+    struct user_regs_struct *registers = &injection->tracee->registers;
+    *registers = injection->saved_registers;
+    registers->rip = rip;
+    registers->orig_rax = UINT64_MAX;
+    registers->eflags &= ~(uint64_t)(TRAP_FLAG | DIRECTION_FLAG);
+    return registers;
+}
+
+int64_t injection_syscall(struct injection *injection, long number, const uint64_t arguments[6])
+{
+    if (!injection->syscall_instruction)
+        return -ENOSYS;
+    struct user_regs_struct *registers = prepare(injection, injection->syscall_instruction);
+    registers->rax = (uint64_t)number;
+    registers->rdi = arguments[0];
+    registers->rsi = arguments[1];
+    registers->rdx = arguments[2];
+    registers->r10 = arguments[3];
+    registers->r8 = arguments[4];
+    registers->r9 = arguments[5];
+    for (int stops = 0; stops < 2; stops++)
+        if (!run_until(injection, RESUME_TO_SYSCALL, STOP_SYSCALL))
+            return injection->lost ? -ESRCH : -EPERM;
+    return (int64_t)registers->rax;
+}
+
+bool injection_call(struct injection *injection, program_address function, uint64_t *result)
+{
+    struct user_regs_struct *registers = prepare(injection, function);
+    registers->rsp = injection->scratch + sizeof(program_address);
+    if (!injection->syscall_instruction ||
+        !memory_write(injection->memory, registers->rsp, &injection->syscall_instruction,
+                      sizeof(program_address)))
+        return false;
+    /* It returns into a system call, whose number is the result and which is then skipped. */
+    tracee_set_signal_mask(injection->tracee, ~fault_signals());
+    bool returned = false;
+    while (!returned && run_until(injection, RESUME_TO_SYSCALL, STOP_SYSCALL))
+        returned = registers->rip == injection->syscall_instruction + SYSCALL_LENGTH;
+    tracee_set_signal_mask(injection->tracee, UINT64_MAX);
+    if (!returned)
+        return false;
+    *result = registers->orig_rax;
+    registers->orig_rax = UINT64_MAX;
+    return run_until(injection, RESUME_TO_SYSCALL, STOP_SYSCALL);
+}
+
+void injection_end(struct injection *injection)
+{
+    /* Only from an interrupt stop will the kernel restart a call that the thread was in. */
+    prepare(injection, injection->saved_registers.rip);
+    if (run_until(injection, RESUME_TO_INTERRUPT, STOP_INTERRUPT)) {
+        tracee_set_signal_mask(injection->tracee, injection->saved_mask);
+        uint8_t now[INJECTION_SCRATCH_BYTES];
+        if (memory_read(injection->memory, injection->scratch, now, sizeof now) == sizeof now &&
+            memcmp(now, injection->saved_scratch, sizeof now) != 0)
+            memory_write(injection->memory, injection->scratch, injection->saved_scratch,
+                         sizeof now);
+    }
+    injection->tracee->registers = injection->saved_registers;
+}

@@ -1,0 +1,126 @@
+/* A traced process's memory and mappings, through /proc. */
+#include "tracer/process.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* Both stay open: a process that makes itself undumpable refuses new opens. */
+struct memory {
+    int contents, maps;
+};
+
+static int open_proc(pid_t pid, const char *name, int flags)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/%s", pid, name);
+    return open(path, flags | O_CLOEXEC);
+}
+
+struct memory *memory_open(pid_t pid, GError **error)
+{
+    struct memory *memory = g_new(struct memory, 1);
+    memory->contents = open_proc(pid, "mem", O_RDWR);
+    memory->maps = memory->contents < 0 ? -1 : open_proc(pid, "maps", O_RDONLY);
+    if (memory->maps >= 0)
+        return memory;
+    fail(error,
+         "cannot read the memory of process %d: %s; its file must be readable and /proc mounted",
+         pid, g_strerror(errno));
+    memory_close(memory);
+    return NULL;
+}
+
+void memory_close(struct memory *memory)
+{
+    if (memory->contents >= 0)
+        close(memory->contents);
+    if (memory->maps >= 0)
+        close(memory->maps);
+    g_free(memory);
+}
+
+size_t memory_read(const struct memory *memory, program_address address, void *buffer, size_t size)
+{
+    ssize_t got = pread(memory->contents, buffer, size, (off_t)address);
+    return got > 0 ? (size_t)got : 0;
+}
+
+bool memory_write(const struct memory *memory, program_address address, const void *bytes,
+                  size_t size)
+{
+    return pwrite(memory->contents, bytes, size, (off_t)address) == (ssize_t)size;
+}
+
+static void clear_mapping(void *mapping)
+{
+    g_free(((struct mapping *)mapping)->path);
+}
+
+/* start-end rwxp offset major:minor inode path */
+static struct mapping parse_mapping(char *line)
+{
+    struct mapping mapping;
+    mapping.start = strtoull(line, &line, 16);
+    mapping.end = strtoull(line + 1, &line, 16);
+    mapping.readable = line[1] == 'r';
+    mapping.writable = line[2] == 'w';
+    mapping.executable = line[3] == 'x';
+    mapping.shared = line[4] == 's';
+    mapping.offset = strtoull(line + 5, &line, 16);
+    mapping.device = strtoull(line, &line, 16) << 32;
+    mapping.device |= strtoull(line + 1, &line, 16);
+    mapping.inode = strtoull(line, &line, 10);
+    mapping.path = g_strdup(line + strspn(line, " "));
+    return mapping;
+}
+
+GArray *memory_mappings(const struct memory *memory)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    char piece[4 * PAGE_BYTES];
+    for (ssize_t got; (got = pread(memory->maps, piece, sizeof piece, (off_t)text->len)) > 0;)
+        g_string_append_len(text, piece, got);
+
+    GArray *mappings = g_array_new(false, false, sizeof(struct mapping));
+    g_array_set_clear_func(mappings, clear_mapping);
+    for (char *line = text->str, *end; (end = strchr(line, '\n')); line = end + 1) {
+        *end = '\0';
+        struct mapping mapping = parse_mapping(line);
+        g_array_append_val(mappings, mapping);
+    }
+    return mappings;
+}
+
+static int open_if_same(pid_t tid, const char *name, const struct mapping *mapping, bool check)
+{
+    int fd = open_proc(tid, name, O_RDONLY | O_NONBLOCK);
+    struct stat file;
+    if (fd < 0)
+        return -1;
+    if (fstat(fd, &file) == 0 && S_ISREG(file.st_mode) && (!check || file.st_ino == mapping->inode))
+        return fd;
+    close(fd);
+    return -1;
+}
+
+int mapping_open(const struct mapping *mapping, pid_t tid)
+{
+    if (mapping->path[0] != '/' || g_str_has_prefix(mapping->path, "/dev/zero"))
+        return -1;
+    /* Overlay file systems show another inode in the maps than stat gives, so trust the path. */
+    g_autofree char *rooted = g_strconcat("root", mapping->path, NULL);
+    int fd = open_if_same(tid, rooted, mapping, false);
+    if (fd >= 0)
+        return fd;
+    /* A file that was deleted, or lies outside the thread's root. map_files is for root only. */
+    g_autofree char *mapped =
+        g_strdup_printf("map_files/%" PRIx64 "-%" PRIx64, mapping->start, mapping->end);
+    fd = open_if_same(tid, mapped, mapping, false);
+    if (fd < 0)
+        fd = open_if_same(tid, "exe", mapping, true);
+    return fd >= 0 ? fd : open_if_same(getpid(), rooted, mapping, true);
+}

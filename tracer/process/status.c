@@ -1,0 +1,79 @@
+/* What /proc tells about processes and threads. */
+#include "options.h"
+#include "tracer/process.h"
+
+#include <elf.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static char *read_proc(pid_t pid, const char *name, size_t *size)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/%s", pid, name);
+    char *contents = NULL;
+    return g_file_get_contents(path, &contents, size, NULL) ? contents : NULL;
+}
+
+static const char *field(const char *text, const char *label)
+{
+    const char *found = strstr(text, label);
+    return found ? found + strlen(label) : "";
+}
+
+static uint64_t number(const char *text, const char *label, unsigned base)
+{
+    return g_ascii_strtoull(field(text, label), NULL, base);
+}
+
+bool thread_status_read(pid_t tid, struct thread_status *status)
+{
+    g_autofree char *text = read_proc(tid, "status", NULL);
+    if (!text)
+        return false;
+    *status = (struct thread_status){
+        .process = (pid_t)number(text, "\nTgid:\t", 10),
+        .tracer = (pid_t)number(text, "\nTracerPid:\t", 10),
+        .state = *field(text, "\nState:\t"),
+        .pending = number(text, "\nSigPnd:\t", 16) | number(text, "\nShdPnd:\t", 16),
+        .ignored = number(text, "\nSigIgn:\t", 16),
+        .caught = number(text, "\nSigCgt:\t", 16),
+    };
+    return true;
+}
+
+char *process_command(pid_t pid)
+{
+    char *command = read_proc(pid, "cmdline", NULL);
+    if (command && *command)
+        return command;
+    g_free(command);
+    command = read_proc(pid, "comm", NULL);
+    return command ? g_strchomp(command) : g_strdup("?");
+}
+
+uint64_t process_auxiliary_value(pid_t pid, uint64_t type)
+{
+    size_t size = 0;
+    g_autofree Elf64_auxv_t *entries = (Elf64_auxv_t *)read_proc(pid, "auxv", &size);
+    for (size_t i = 0; entries && i < size / sizeof *entries; i++)
+        if (entries[i].a_type == type)
+            return entries[i].a_un.a_val;
+    return 0;
+}
+
+bool process_lost_privileges(pid_t pid)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/exe", pid);
+    struct stat file;
+    return geteuid() != 0 && stat(path, &file) == 0 &&
+           (((file.st_mode & S_ISUID) && file.st_uid != geteuid()) ||
+            ((file.st_mode & S_ISGID) && file.st_gid != getegid()));
+}
+
+int ptrace_scope(void)
+{
+    g_autofree char *text = NULL;
+    if (!g_file_get_contents("/proc/sys/kernel/yama/ptrace_scope", &text, NULL, NULL))
+        return 0;
+    return (int)g_ascii_strtoll(text, NULL, 10);
+}

@@ -1,0 +1,125 @@
+/* Requests to one traced thread. */
+#include "tracer/process.h"
+
+#include <elf.h>
+#include <string.h>
+#include <sys/ptrace.h>
+#include <sys/uio.h>
+
+enum { USER_CODE_SEGMENT_64 = 0x33, DEBUG_CONTROL = 7, ENABLE_FIRST_BREAKPOINT = 1 };
+
+bool tracee_load_registers(struct tracee *tracee)
+{
+    if (ptrace(PTRACE_GETREGS, tracee->tid, 0, &tracee->in_kernel) != 0)
+        return false;
+    tracee->registers = tracee->in_kernel;
+    return true;
+}
+
+static bool store_registers(struct tracee *tracee)
+{
+    if (memcmp(&tracee->registers, &tracee->in_kernel, sizeof tracee->registers) == 0)
+        return true;
+    if (ptrace(PTRACE_SETREGS, tracee->tid, 0, &tracee->registers) != 0)
+        return false;
+    tracee->in_kernel = tracee->registers;
+    return true;
+}
+
+bool tracee_resume(struct tracee *tracee, enum resumption how, int signal)
+{
+    static const enum __ptrace_request requests[] = {
+        [RESUME_FREELY] = PTRACE_CONT,         [RESUME_TO_SYSCALL] = PTRACE_SYSCALL,
+        [RESUME_ONE_STEP] = PTRACE_SINGLESTEP, [RESUME_TO_INTERRUPT] = PTRACE_CONT,
+        [RESUME_LISTENING] = PTRACE_LISTEN,    [RESUME_DETACHED] = PTRACE_DETACH,
+    };
+    /* An interrupt asked for during a stop takes effect on the way back to user mode. */
+    return store_registers(tracee) && (how != RESUME_TO_INTERRUPT || tracee_interrupt(tracee)) &&
+           ptrace(requests[how], tracee->tid, 0, (long)signal) == 0;
+}
+
+bool tracee_interrupt(const struct tracee *tracee)
+{
+    return ptrace(PTRACE_INTERRUPT, tracee->tid, 0, 0) == 0;
+}
+
+bool tracee_get_siginfo(const struct tracee *tracee, siginfo_t *info)
+{
+    return ptrace(PTRACE_GETSIGINFO, tracee->tid, 0, info) == 0;
+}
+
+bool tracee_set_siginfo(const struct tracee *tracee, const siginfo_t *info)
+{
+    return ptrace(PTRACE_SETSIGINFO, tracee->tid, 0, info) == 0;
+}
+
+bool tracee_has_pending_trap(const struct tracee *tracee)
+{
+    siginfo_t info;
+    struct __ptrace_peeksiginfo_args which = {.nr = 1};
+    for (; ptrace(PTRACE_PEEKSIGINFO, tracee->tid, &which, &info) == 1; which.off++)
+        if (info.si_signo == SIGTRAP && info.si_code > 0)
+            return true;
+    return false;
+}
+
+bool tracee_get_signal_mask(const struct tracee *tracee, uint64_t *mask)
+{
+    return ptrace(PTRACE_GETSIGMASK, tracee->tid, sizeof *mask, mask) == 0;
+}
+
+bool tracee_set_signal_mask(const struct tracee *tracee, uint64_t mask)
+{
+    return ptrace(PTRACE_SETSIGMASK, tracee->tid, sizeof mask, &mask) == 0;
+}
+
+static bool set_debug_register(const struct tracee *tracee, size_t number, uint64_t value)
+{
+    size_t offset = offsetof(struct user, u_debugreg) + number * sizeof value;
+    return ptrace(PTRACE_POKEUSER, tracee->tid, offset, value) == 0;
+}
+
+bool tracee_set_hardware_breakpoint(const struct tracee *tracee, program_address address)
+{
+    if (!address)
+        return set_debug_register(tracee, DEBUG_CONTROL, 0);
+    return set_debug_register(tracee, 0, address) &&
+           set_debug_register(tracee, DEBUG_CONTROL, ENABLE_FIRST_BREAKPOINT);
+}
+
+program_address tracee_rseq_area(const struct tracee *tracee)
+{
+    struct __ptrace_rseq_configuration configuration = {0};
+    ptrace(PTRACE_GET_RSEQ_CONFIGURATION, tracee->tid, sizeof configuration, &configuration);
+    return configuration.rseq_abi_pointer;
+}
+
+size_t tracee_get_extended_state(const struct tracee *tracee, void *buffer, size_t size)
+{
+    struct iovec area = {buffer, size};
+    return ptrace(PTRACE_GETREGSET, tracee->tid, NT_X86_XSTATE, &area) == 0 ? area.iov_len : 0;
+}
+
+bool tracee_is_64_bit(const struct tracee *tracee)
+{
+    return tracee->registers.cs == USER_CODE_SEGMENT_64;
+}
+
+unsigned long long *register_by_number(struct user_regs_struct *registers, unsigned number)
+{
+    unsigned long long *const all[] = {
+        &registers->rax, &registers->rcx, &registers->rdx, &registers->rbx,
+        &registers->rsp, &registers->rbp, &registers->rsi, &registers->rdi,
+        &registers->r8,  &registers->r9,  &registers->r10, &registers->r11,
+        &registers->r12, &registers->r13, &registers->r14, &registers->r15,
+    };
+    return all[number];
+}
+
+bool syscall_is_restarting(const struct user_regs_struct *registers)
+{
+    int64_t failure = -(int64_t)registers->rax;
+    return (int)registers->orig_rax >= 0 &&
+           ((failure >= RESTART_SYS && failure <= RESTART_UNLESS_HANDLED) ||
+            failure == RESTART_BLOCK);
+}
