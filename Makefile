@@ -74,13 +74,14 @@ SOURCES := $(sort $(shell find tracer -name '*.c'))
 UNIT_SOURCES := $(wildcard tests/unit/*_test.c)
 UNIT_SUPPORT := $(filter-out $(UNIT_SOURCES),$(wildcard tests/unit/*.c))
 UNIT_TESTS := $(UNIT_SOURCES:%.c=$(BUILD)/%)
-SAMPLES := $(BUILD)/samples/matmul_naive $(BUILD)/samples/matmul_vector
+MATMULS := $(BUILD)/samples/matmul_naive $(BUILD)/samples/matmul_vector
+C_SAMPLES := $(patsubst %.c,$(BUILD)/%,$(filter-out samples/matmul_%,$(wildcard samples/*.c)))
 
 C_FILES := $(sort $(shell find tracer include tests samples -name '*.[ch]' -o -name '*.cpp'))
 TIDY_CHECKS := $(addprefix tidy/,$(filter-out %.h,$(C_FILES)))
 SCRIPTS := $(wildcard .ci/run tests/run tests/real_programs tests/*.bash)
 
-.PHONY: all setup setup-workloads demo test-programs test lint format bench clean FORCE
+.PHONY: all setup setup-workloads samples demo test-programs test lint format bench clean FORCE
 .DELETE_ON_ERROR:
 
 all: $(BUILD)/optally
@@ -116,11 +117,17 @@ $(UNIT_TESTS): %: %.o $(BUILD)/libtracer.a
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -lcmocka $(LIBRARIES)
 
 # Samples are traced, so they never take CFLAGS, which may name a sanitizer.
-$(SAMPLES): $(BUILD)/%: %.c samples/matmul_main.c samples/matmul.h $(BUILD)/flags
+$(MATMULS): $(BUILD)/%: %.c samples/matmul_main.c samples/matmul.h $(BUILD)/flags
 	@mkdir -p $(@D)
 	$(CC) -O2 -g -Wall -Wextra -o $@ $(filter %.c,$^)
 
-demo: $(BUILD)/optally $(SAMPLES)
+$(C_SAMPLES): $(BUILD)/%: %.c include/optally.h $(BUILD)/flags
+	@mkdir -p $(@D)
+	$(CC) -O2 -g -Wall -Wextra -Iinclude -o $@ $<
+
+samples: $(MATMULS) $(C_SAMPLES)
+
+demo: $(BUILD)/optally $(MATMULS)
 	$(BUILD)/optally -f multiply -- $(BUILD)/samples/matmul_naive
 	$(BUILD)/optally -f multiply -- $(BUILD)/samples/matmul_vector
 

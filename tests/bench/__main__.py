@@ -1,20 +1,15 @@
 """Times programs natively, under optally and under cachegrind. All figures are ratios in one run."""
 import argparse
+import importlib
 import os
 import sys
 from pathlib import Path
 
-import regions
-import startup
-import whole
 from measure import Bench, Failure
 
-# Each section has a TITLE, ROWS (a dict by name), and run(bench, names).
-SECTIONS = {
-    "whole": whole,
-    "startup": startup,
-    "regions": regions,
-}
+# A section is a module here with a TITLE, ROWS (a dict by name), and run(bench, names).
+MODULES = {path.stem: importlib.import_module(path.stem) for path in sorted(Path(__file__).parent.glob("[a-z]*.py"))}
+SECTIONS = {name: module for name, module in MODULES.items() if hasattr(module, "ROWS")}
 
 
 def parse_arguments():
