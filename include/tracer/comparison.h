@@ -1,0 +1,85 @@
+/* Two profiles side by side, whatever the format: matched rows, an explanation, and limits.
+ *
+ * docs/diff.md says how functions, objects, files and processes are matched. A comparison must not
+ * outlive its profiles or its view, and owns all that it hands out. Its text is raw. */
+#ifndef TRACER_COMPARISON_H
+#define TRACER_COMPARISON_H
+
+#include "tracer/report.h"
+
+enum side { SIDE_OLD, SIDE_NEW, SIDE_COUNT };
+
+/* One quantity on both sides. */
+struct change {
+    uint64_t old, new;
+};
+
+int64_t change_amount(struct change change);
+struct short_text change_text(struct change change);         /* "+1,234", "-5" or "0" */
+struct short_text change_percent_text(struct change change); /* "+2.5%"; "new" from 0 */
+struct short_text change_ratio_text(struct change change);   /* new / old: "0.127"; "-" from 0 */
+
+struct compared_row {
+    /* What both sides are called here: functions without their suffixes, and otherwise as the new
+     * side has it. For row_append_label. */
+    struct row_key key;
+    /* With each side's own names, of one of its rows if several were added up. NULL where nothing
+     * ran on that side. */
+    struct row *sides[SIDE_COUNT];
+};
+
+struct change compared_row_change(const struct compared_row *row, enum event event);
+
+struct compared_region {
+    const char *name;
+    struct change calls, instructions;
+};
+
+/* How much an event's total may grow. */
+struct limit {
+    const char *text; /* the amount as it was typed: "2%" */
+    enum event event;
+    uint64_t amount;
+    uint64_t per; /* 0 if the amount is a count; else it is a fraction, amount / per */
+};
+
+/* Parses [EVENT=]COUNT or [EVENT=]PERCENT%. The limit points into `text`. */
+bool limit_parse(const char *text, struct limit *limit, GError **error);
+
+struct verdict {
+    struct limit limit;
+    bool exceeded;
+    char *sentence;
+};
+
+struct comparison {
+    struct profile *profiles[SIDE_COUNT];
+    const struct view *view;
+    struct events totals[SIDE_COUNT]; /* of the instructions that the view selects */
+    GPtrArray *explanation;           /* sentences without full stops, the main one first */
+    GPtrArray *notes;                 /* warnings */
+    GArray *regions;                  /* struct compared_region */
+    GArray *verdicts;                 /* struct verdict, for each limit that was applied */
+    struct matching *matching;        /* private, as is the next */
+    GPtrArray *tables;
+};
+
+struct comparison *comparison_new(struct profile *old, struct profile *new,
+                                  const struct view *view);
+void comparison_free(struct comparison *comparison);
+
+struct change comparison_total(const struct comparison *comparison, enum event event);
+/* Every struct compared_row, the largest change of the view's first event first. */
+const GPtrArray *comparison_rows(struct comparison *comparison, const struct grouping *grouping);
+/* What a row's key calls that side's function. */
+const char *comparison_function_name(struct comparison *comparison, enum side side,
+                                     const struct profile_function *function);
+/* Adds a verdict, and returns whether the limit holds. */
+bool comparison_apply_limit(struct comparison *comparison, const struct limit *limit);
+
+/* The formats. They need not check for errors of the stream. */
+typedef void comparison_writer(struct comparison *comparison, FILE *out, const struct style *style);
+comparison_writer write_comparison_text, write_comparison_markdown, write_comparison_json,
+    write_comparison_csv;
+
+#endif

@@ -1,0 +1,74 @@
+/* A profile laid out as code, whatever the format: each function's instructions, their source
+ * lines, and the text of those. Nothing here may outlive its profile. Text is raw. */
+#ifndef TRACER_LISTING_H
+#define TRACER_LISTING_H
+
+#include "tracer/events.h"
+
+struct listed_function {
+    const struct profile_function *function;
+    struct events events;
+    /* Those that ran, each once, by address, with function, source and line. A gap between two is
+     * code that never ran. events_add_instruction gives an instruction's events. */
+    const struct counted_instruction *instructions;
+    size_t count;
+};
+
+struct listing {
+    GPtrArray *functions; /* struct listed_function, the most of the chosen event first */
+    struct events totals;
+    GArray *instructions; /* private, as is the next */
+    GHashTable *starts;
+};
+
+/* `filter` may be NULL. */
+struct listing *listing_new(struct profile *profile, const struct mnemonic_filter *filter,
+                            enum event order);
+void listing_free(struct listing *listing);
+
+/* Replaces `text` with the disassembly, which names the function that a branch leads to. */
+void listing_disassemble(const struct listing *listing,
+                         const struct counted_instruction *instruction, enum syntax syntax,
+                         GString *text);
+
+struct listed_line {
+    uint32_t number;
+    uint64_t runs;
+    struct events events;
+};
+
+struct listed_file {
+    const struct profile_source *source; /* NULL for code without lines, which is all line 0 */
+    struct events events;
+    GArray *lines; /* struct listed_line: those that ran, in order */
+};
+
+/* The lines of these functions, inlined code included: struct listed_file, the most of `order`
+ * first. The caller unrefs it. */
+GPtrArray *listing_files(struct listed_function *const *functions, size_t count, enum event order);
+
+enum source_state {
+    SOURCE_FOUND,
+    SOURCE_MISSING,
+    SOURCE_CHANGED, /* it has lines, which may not be those that were compiled */
+};
+
+struct source_text {
+    enum source_state state;
+    const char *path;    /* where it was found, or else where it was compiled */
+    const char *problem; /* what is wrong and how to mend it; NULL if SOURCE_FOUND */
+    uint32_t line_count;
+    char **lines; /* line 1 first, without line ends or a byte order mark; tabs are kept */
+};
+
+/* Finds source files and reads each once. */
+struct source_finder;
+
+/* `directories`, those of --source-dir, is NULL-terminated or NULL, and must outlive the finder. */
+struct source_finder *source_finder_new(char *const *directories);
+void source_finder_free(struct source_finder *finder);
+/* Never NULL; the finder owns it. */
+const struct source_text *source_finder_read(struct source_finder *finder,
+                                             const struct profile_source *source);
+
+#endif
