@@ -1,0 +1,160 @@
+/* What the threads run, in order, for an observer: the trace, the cache model, the call graph.
+ *
+ * A thread's stream is a sequence of records, one for each run of a straight-line block, with notes
+ * in between. Only instructions that completed are in it, each once and with all of its accesses,
+ * so it agrees with the counts. The engines cut the same instructions into different blocks, and a
+ * signal can cut one short: an observer's results must not depend on where blocks end.
+ *
+ * Each thread's stream is in order. Those of different threads are interleaved in batches. */
+#ifndef TRACER_STREAM_H
+#define TRACER_STREAM_H
+
+#include "tracer/decode.h"
+#include "tracer/symbols.h"
+
+/* A record is a header word and then the values that only the run can tell. */
+typedef uint64_t stream_word;
+
+enum { STREAM_SIZE_BITS = 8, STREAM_SIZE_MASK = (1 << STREAM_SIZE_BITS) - 1 };
+
+/* One of a record's words plus a constant. What is known beforehand is relative to the header. */
+struct stream_value {
+    uint64_t offset;
+    uint32_t word;
+};
+
+static inline uint64_t stream_value(struct stream_value value, const stream_word *record)
+{
+    return record[value.word] + value.offset;
+}
+
+struct stream_access {
+    struct stream_value address;
+    uint16_t size;
+    uint8_t instruction; /* its position in the block */
+    bool writes;         /* read-modify-write is a read and then a write */
+};
+
+struct stream_instruction {
+    const struct instruction_form *form; /* NULL if it ran but cannot be decoded */
+    uint16_t offset;                     /* of its bytes in the block */
+    uint8_t length;
+};
+
+/* Instructions that lie one after another, of which only the last may branch. Where it went is the
+ * address of the thread's next block, or the `rip` of a note that comes first. A block lives as
+ * long as the engine, and is shared by the threads and processes that have this code there. */
+struct stream_block {
+    void *data;     /* the observer's; NULL until it sets it */
+    uint32_t index; /* dense, from 0 */
+    uint16_t size;
+    uint8_t instruction_count, access_count;
+    program_address address;
+    enum flow flow; /* of the last instruction */
+    /* A single repeated or masked instruction, whose accesses only stream_spans can tell. */
+    bool irregular;
+    const struct stream_access *accesses; /* in order; none unless wants_addresses */
+    /* Before the last instruction, if that is a call, return or indirect jump and wants_stack. */
+    struct stream_value rsp;
+
+    const struct stream_instruction *instructions;
+    const uint8_t *bytes;
+    struct object *object;
+    uint32_t object_index; /* the profile's */
+    object_address object_address;
+};
+
+/* `count` accesses of `size` bytes, each `stride` after the one before. */
+struct stream_span {
+    program_address address;
+    int64_t stride;
+    uint64_t count;
+    uint32_t size;
+    bool writes;
+};
+
+enum { STREAM_MAX_SPANS = 64 };
+
+/* The accesses of an irregular block's run: a span for each stretch of active lanes, or for each
+ * operand of a repeated instruction. Those of a repeated one have equal counts and take turns. */
+size_t stream_spans(const struct stream_block *block, const stream_word *record,
+                    struct stream_span spans[STREAM_MAX_SPANS]);
+
+/* One program in one thread: exec ends it and begins another. */
+struct stream_thread {
+    void *data; /* the observer's */
+    pid_t pid, tid;
+    uint32_t process_index, thread_index; /* the profile's */
+};
+
+/* Walk it like this, and keep no pointer into it:
+ *
+ *     struct stream_batch rest = *batch;  (a local copy stays in registers)
+ *     for (struct stream_block *block; (block = stream_next(&rest));)
+ *         use(block, rest.record);
+ *     *batch = rest;
+ */
+struct stream_batch {
+    const stream_word *record; /* of the block that stream_next last returned */
+    const stream_word *next, *end;
+    struct stream_block *const *blocks;
+    uint64_t block_count;
+    bool counted; /* false for the surroundings of regions */
+};
+
+/* NULL at the batch's end. */
+static inline struct stream_block *stream_next(struct stream_batch *batch)
+{
+    if (G_UNLIKELY(batch->next >= batch->end))
+        return NULL;
+    stream_word header = *batch->next;
+    /* Notes have larger numbers than any block. The engine takes over there. */
+    if (G_UNLIKELY(header >> STREAM_SIZE_BITS >= batch->block_count))
+        return NULL;
+    batch->record = batch->next;
+    batch->next += 1 + (header & STREAM_SIZE_MASK);
+    return batch->blocks[header >> STREAM_SIZE_BITS];
+}
+
+enum stream_event_kind {
+    STREAM_THREAD_BEGAN,    /* before anything else of the thread */
+    STREAM_THREAD_ENDED,    /* after everything else; also at exec and when the engine is freed */
+    STREAM_REGION_OPENED,   /* a counted call, before its first instruction */
+    STREAM_REGION_CLOSED,   /* after its last, also if the thread ends in it */
+    STREAM_HANDLER_ENTERED, /* before a signal handler's first instruction */
+    STREAM_HANDLER_LEFT,    /* after rt_sigreturn, which a handler that jumps out never makes */
+};
+
+/* A note. Those of handlers come outside regions too. */
+struct stream_event {
+    enum stream_event_kind kind;
+    uint32_t region; /* the profile's index, for the two of regions */
+    /* Where the thread goes on. Not known at STREAM_REGION_CLOSED and STREAM_THREAD_ENDED. */
+    program_address rip, rsp;
+    /* STREAM_HANDLER_ENTERED: where the thread was. */
+    program_address interrupted_rip, interrupted_rsp;
+    /* STREAM_THREAD_BEGAN: the thread that forked it, whose stream has been delivered up to the
+     * fork, or NULL. The child is in its parent's calls, handlers and region: no note repeats that.
+     */
+    const struct stream_thread *parent;
+};
+
+/* All calls come from the thread that runs the engine. Only `run` is required. */
+struct observer {
+    bool wants_addresses;
+    bool wants_stack;
+    /* Also what runs outside the scope's regions, which then no longer runs natively. */
+    bool wants_surroundings;
+
+    /* Walks the batch to its end, or returns false to hear no more of any thread's records. */
+    bool (*run)(void *context, struct stream_thread *thread, struct stream_batch *batch);
+    void (*event)(void *context, struct stream_thread *thread, const struct stream_event *event);
+    /* Nothing more is waiting: the program is idle, or engine_run is about to return. The result is
+     * as that of `run`. */
+    bool (*pause)(void *context);
+    /* For a block whose `data` was set, when the engine is freed, after every thread has ended. */
+    void (*release_block)(void *context, struct stream_block *block);
+    void *context;
+};
+
+#endif
