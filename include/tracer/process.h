@@ -56,6 +56,15 @@ struct tracee {
     struct user_regs_struct in_kernel;
 };
 
+struct vector_registers {
+    unsigned count, bytes; /* 16 of 16 or 32 bytes, or with AVX-512 32 of 64 */
+    unsigned mask_count;   /* 8 with AVX-512, else 0 */
+    uint8_t vectors[32][64];
+    uint64_t masks[8];
+    uint32_t mxcsr;
+    long double x87[8]; /* st0 first */
+};
+
 enum resumption {
     RESUME_FREELY,
     RESUME_TO_SYSCALL,
@@ -81,6 +90,7 @@ bool tracee_set_hardware_breakpoint(const struct tracee *tracee, program_address
 program_address tracee_rseq_area(const struct tracee *tracee);
 /* The XSAVE area in the standard layout. Returns its size, or 0. */
 size_t tracee_get_extended_state(const struct tracee *tracee, void *buffer, size_t size);
+bool tracee_get_vector_registers(const struct tracee *tracee, struct vector_registers *registers);
 bool tracee_is_64_bit(const struct tracee *tracee);
 /* A general register by its number in the instruction encoding. */
 unsigned long long *register_by_number(struct user_regs_struct *registers, unsigned number);

@@ -44,7 +44,7 @@ static void add(struct space *space, struct hook hook)
 {
     const struct hook *old = hooks_find(space, hook.address);
     if (space->engine->regions.exhausted)
-        hook.kinds &= ~(HOOK_CALL | HOOK_START | HOOK_ERRANDS);
+        hook.kinds &= ~(HOOK_CALL | HOOK_START | HOOK_SCOUTS);
     if (old && (old->kinds | hook.kinds) == old->kinds)
         return;
     if (old && (old->kinds & (HOOK_CALL | HOOK_RESOLVER)))
@@ -113,7 +113,7 @@ void hooks_inherit(struct space *child, const struct space *parent)
 void hooks_retire_openers(struct space *space)
 {
     remove_kinds(space, (struct address_range){0, UINT64_MAX},
-                 HOOK_CALL | HOOK_START | HOOK_ERRANDS);
+                 HOOK_CALL | HOOK_START | HOOK_SCOUTS);
 }
 
 static void watch_implementation(struct space *space, program_address address, uint32_t region)

@@ -1,0 +1,115 @@
+/* Drives an engine for a debugger: breakpoints, runs with a goal, and a view of stopped threads.
+ *
+ * Start the engine with engine_options.debugging and no scope, call control_run in place of
+ * engine_run, and end with engine_free, which detaches. Between runs every thread is stopped, the
+ * profile is up to date, and optally's own signals are the caller's to handle. All that is shown
+ * is the program's own, and nothing here changes a count. */
+#ifndef TRACER_CONTROL_H
+#define TRACER_CONTROL_H
+
+#include "tracer/decode.h"
+#include "tracer/engine.h"
+#include "tracer/process.h"
+
+/* Breakpoints */
+
+enum breakpoint_kind {
+    BREAK_AT_FUNCTION, /* `text` is a pattern as for -f; stops past the prologue, as gdb does */
+    BREAK_AT_LOCATION, /* `text` is a LOC as for --start */
+    BREAK_AT_ADDRESS,
+    BREAK_AT_MNEMONIC, /* `text` is a glob as for -m */
+};
+
+/* It stays the caller's, so it can serve one engine after another. It holds in every thread and
+ * process, and in objects that are loaded later. */
+struct breakpoint {
+    enum breakpoint_kind kind;
+    const char *text;
+    program_address address;
+    bool temporary;  /* it is removed from the engine when it has stopped the program */
+    uint64_t ignore; /* hits still to pass over; may be changed between runs */
+    uint64_t hits;   /* ignored ones too */
+};
+
+/* Fails if it is misspelt or lies inside an instruction, but not if it matches nothing yet. */
+bool control_add_breakpoint(struct engine *engine, struct breakpoint *breakpoint, GError **error);
+/* Does nothing if the engine does not have it. */
+void control_remove_breakpoint(struct engine *engine, const struct breakpoint *breakpoint);
+/* Where it lies in this thread's process: a GArray of program_address, ascending, and empty while
+ * it is pending. The caller frees it. */
+GArray *control_breakpoint_addresses(struct engine *engine, const struct breakpoint *breakpoint,
+                                     pid_t tid);
+
+/* Running */
+
+/* All threads run. All zero means until a breakpoint, a signal or Ctrl-C, as does a goal whose
+ * thread ends before it is reached. */
+struct goal {
+    pid_t thread;          /* whom the next four concern */
+    uint64_t instructions; /* stop when it has completed so many */
+    /* Stop when it next comes to one of these with rsp at least `least_rsp`. */
+    const program_address *addresses;
+    size_t address_count;
+    program_address least_rsp;
+
+    uint64_t quiet_signals; /* a signal_bit for each that is passed on without a stop */
+};
+
+enum pause_reason {
+    PAUSE_ENDED,       /* every process has */
+    PAUSE_INTERRUPTED, /* optally got `signal`: SIGINT, or another that asks it to end */
+    PAUSE_BREAKPOINT,
+    PAUSE_SIGNAL, /* the thread is about to receive `signal`, and does at the next run */
+    PAUSE_GOAL,
+};
+
+struct pause {
+    enum pause_reason reason;
+    pid_t thread; /* that caused it; for PAUSE_INTERRUPTED the goal's, or else the oldest */
+    /* The oldest of those that stopped it. All at that place have had their hit. */
+    struct breakpoint *breakpoint;
+    bool goal_reached; /* also when a breakpoint at the same place is the reason */
+    int signal;        /* for PAUSE_ENDED the one that killed the first program, or 0 */
+    int exit_status;   /* of the first program, as a shell gives it */
+};
+
+/* The thread of the last pause, and one that has a goal, leave their place without a new hit. The
+ * terminal's SIGINT is kept from the program. */
+bool control_run(struct engine *engine, const struct goal *goal, struct pause *pause,
+                 GError **error);
+/* Kills every process, and returns when they have gone and the profile is complete. */
+void control_kill(struct engine *engine);
+/* Completed by all threads since the engine started. profile_reset_counts does not change it. */
+uint64_t control_instructions(const struct engine *engine);
+
+/* Looking at the program. Each gives nothing for a `tid` that is not a live thread's. */
+
+struct thread_summary {
+    unsigned number; /* from 1, in order of birth, and never used again */
+    pid_t tid, pid;
+};
+
+/* A GArray of struct thread_summary by number. The caller frees it. */
+GArray *control_threads(const struct engine *engine);
+bool control_registers(struct engine *engine, pid_t tid, struct user_regs_struct *registers);
+bool control_vector_registers(struct engine *engine, pid_t tid, struct vector_registers *registers);
+/* Returns how many bytes could be read. */
+size_t control_read_memory(struct engine *engine, pid_t tid, program_address address, void *buffer,
+                           size_t size);
+
+struct loaded_object {
+    struct object *object;  /* the profile's */
+    uint32_t profile_index; /* as in struct profile_object */
+    uint64_t bias;          /* a program_address less its object_address */
+};
+
+/* A GArray of struct loaded_object, the main program first. The caller frees it. */
+GArray *control_objects(struct engine *engine, pid_t tid);
+/* The object whose code is at `address`, which may be generated code. */
+bool control_object_at(struct engine *engine, pid_t tid, program_address address,
+                       struct loaded_object *found);
+/* A function, label or variable by its exact name, from the first object that has it. */
+bool control_find_symbol(struct engine *engine, pid_t tid, const char *name,
+                         program_address *address);
+
+#endif
