@@ -87,7 +87,22 @@ struct source_line {
 bool object_line_at(struct object *object, object_address address, struct source_line *line);
 bool object_has_lines(struct object *object);
 
+/* For names as reports show them, which outlive their objects. */
+
+/* Without the suffixes of clones and cold parts, which differ between builds. The caller frees it.
+ */
+char *function_family(const char *shown);
+/* Whether `pattern`, a NAME as -f takes it but without OBJECT:, means this function or its family.
+ */
+bool function_is_called(const char *shown, const char *pattern);
+
 /* For the debugger. */
+
+/* Makes location lists readable in the objects whose debug information is opened from now on. */
+void symbols_keep_variable_locations(void);
+/* Where each inlined copy of the functions of a pattern is entered: a GArray of object_address,
+ * which the caller frees. */
+GArray *object_inlined_entries(struct object *object, const char *pattern);
 
 struct named_range {
     const char *name;

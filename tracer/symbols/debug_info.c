@@ -56,12 +56,21 @@ bool dwarf_section_contains(struct image *image, const char *name, const char *t
     return data && data->d_buf && memmem(data->d_buf, data->d_size, text, strlen(text));
 }
 
+static bool keeps_variable_locations;
+
+void symbols_keep_variable_locations(void)
+{
+    keeps_variable_locations = true;
+}
+
 /* libdw decompresses every section that it knows as soon as it opens a file. */
 static void hide_unused_sections(struct image *image)
 {
     static const char *const unused[] = {"loc",   "loclists", "macro",  "macinfo",
                                          "frame", "pubnames", "aranges"};
     for (size_t i = 0; i < G_N_ELEMENTS(unused); i++) {
+        if (keeps_variable_locations && g_str_has_prefix(unused[i], "loc"))
+            continue;
         const struct section *section = debug_section(image, unused[i]);
         Elf64_Shdr *header = section ? elf64_getshdr(libelf_section(image, section)) : NULL;
         if (header)

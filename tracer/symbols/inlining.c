@@ -154,6 +154,16 @@ static const char *function_name(struct object *object, Dwarf_Die *function)
     return object_keep(object, name);
 }
 
+static object_address entry_of(Dwarf_Die *copy)
+{
+    Dwarf_Addr entry = 0;
+    Dwarf_Addr base = 0;
+    Dwarf_Addr end = 0;
+    if (dwarf_entrypc(copy, &entry) != 0)
+        dwarf_ranges(copy, 0, &base, &entry, &end);
+    return entry;
+}
+
 GArray *object_inlined_calls_at(struct object *object, object_address address)
 {
     GArray *calls = g_array_new(FALSE, FALSE, sizeof(struct inlined_call));
@@ -163,12 +173,9 @@ GArray *object_inlined_calls_at(struct object *object, object_address address)
         struct inlined_call call = {
             .name = function_name(object, scope),
             .call_site = die_source_line(object, scope, DW_AT_call_file, DW_AT_call_line),
+            .entry = entry_of(scope),
             .instance = dwarf_dieoffset(scope),
         };
-        Dwarf_Addr base = 0;
-        Dwarf_Addr end = 0;
-        if (dwarf_entrypc(scope, &call.entry) != 0)
-            dwarf_ranges(scope, 0, &base, &call.entry, &end);
         g_array_append_val(calls, call);
     }
     return calls;
@@ -177,6 +184,7 @@ GArray *object_inlined_calls_at(struct object *object, object_address address)
 struct inlining_search {
     const struct pattern *pattern;
     GHashTable *verdicts; /* whether a function matches, by its declaration */
+    GArray *entries;      /* takes every copy's; if NULL, the search ends at the first */
 };
 
 static bool has_matching_name(const struct pattern *pattern, Dwarf_Die *function)
@@ -220,8 +228,13 @@ static bool holds_inlined_match(const struct inlining_search *search, Dwarf_Die 
          end = dwarf_siblingof(&die, &die)) {
         /* What is inlined into a matching function is counted with it, and so is no loss. */
         if (is_function(&die) && has_code(&die) && matches(search, &die)) {
-            if (dwarf_tag(&die) == DW_TAG_inlined_subroutine)
+            if (dwarf_tag(&die) != DW_TAG_inlined_subroutine)
+                continue;
+            if (!search->entries)
                 return true;
+            object_address entry = entry_of(&die);
+            if (object_starts_instruction(search->pattern->object, entry))
+                g_array_append_val(search->entries, entry);
         } else if (may_hold_code(&die) && holds_inlined_match(search, &die, depth + 1)) {
             return true;
         }
@@ -249,10 +262,10 @@ static bool may_name(struct image *image, const struct pattern *pattern)
            image_section(image, ".gnu_debugaltlink") || mentions(image, ".dwo");
 }
 
-static bool inlines(const struct pattern *pattern)
+static bool inlines(const struct pattern *pattern, GArray *entries)
 {
     g_autoptr(GHashTable) verdicts = g_hash_table_new(NULL, NULL);
-    struct inlining_search search = {pattern, verdicts};
+    struct inlining_search search = {pattern, verdicts, entries};
     const GArray *units = units_of(pattern->object);
     for (guint i = 0; i < units->len; i++) {
         Dwarf_Die root = unit_root(&g_array_index(units, struct unit, i));
@@ -262,13 +275,25 @@ static bool inlines(const struct pattern *pattern)
     return false;
 }
 
-bool object_inlines_function(struct object *object, const char *pattern)
+static bool search_inlined(struct object *object, const char *pattern, GArray *entries)
 {
     struct image *image = dwarf_image(object);
     if (!image || is_too_costly(object, image))
         return false;
     struct pattern *prepared = pattern_new(object, without_own_qualifier(object, pattern));
-    bool found = may_name(image, prepared) && inlines(prepared);
+    bool found = may_name(image, prepared) && inlines(prepared, entries);
     pattern_free(prepared);
     return found;
+}
+
+bool object_inlines_function(struct object *object, const char *pattern)
+{
+    return search_inlined(object, pattern, NULL);
+}
+
+GArray *object_inlined_entries(struct object *object, const char *pattern)
+{
+    GArray *entries = g_array_new(FALSE, FALSE, sizeof(object_address));
+    search_inlined(object, pattern, entries);
+    return entries;
 }

@@ -187,7 +187,7 @@ static bool matches_with_parameters(const struct pattern *pattern, const char *n
     return spells(&pattern->typed, whole);
 }
 
-static bool matches_bare(const struct pattern *pattern, const char *bare, const char *parameters)
+bool pattern_matches_parts(const struct pattern *pattern, const char *bare, const char *parameters)
 {
     g_autofree char *untagged = simplified_name(bare, true);
     g_autofree char *plain = simplified_name(bare, false);
@@ -214,7 +214,7 @@ static bool matches_demangled(const struct pattern *pattern, const char *mangled
     g_autofree char *signature =
         pattern->has_parameters ? demangle(mangled, NAME_PARAMETERS) : NULL;
     bool has_parameters = signature && g_str_has_prefix(signature, bare);
-    return matches_bare(pattern, bare, has_parameters ? signature + strlen(bare) : "") ||
+    return pattern_matches_parts(pattern, bare, has_parameters ? signature + strlen(bare) : "") ||
            matches_in_full(pattern, mangled);
 }
 
@@ -235,7 +235,7 @@ static bool matches_original(const struct pattern *pattern, const char *name)
     g_autofree char *bare = demangle(name, NAME_BARE);
     if (bare)
         return matches_demangled(pattern, name, bare);
-    return pattern->object->is_go ? matches_bare(pattern, name, "")
+    return pattern->object->is_go ? pattern_matches_parts(pattern, name, "")
                                   : matches_fortran(pattern, name);
 }
 

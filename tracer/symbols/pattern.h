@@ -34,5 +34,7 @@ struct symbol_cursor pattern_candidates(const struct pattern *pattern);
 /* `name` is as a symbol table or debug information has it. */
 bool pattern_matches_name(const struct pattern *pattern, const char *name);
 bool pattern_matches_symbol(const struct pattern *pattern, const struct symbol *symbol);
+/* `bare` is demangled, and has neither a return type nor its `parameters`, which may be "". */
+bool pattern_matches_parts(const struct pattern *pattern, const char *bare, const char *parameters);
 
 #endif
