@@ -26,6 +26,8 @@ struct breakpoint {
     enum breakpoint_kind kind;
     const char *text;
     program_address address;
+    /* Or NULL. May change the object_address values that `text` gave in each object, none too. */
+    void (*adjust)(const struct breakpoint *breakpoint, struct object *object, GArray *addresses);
     bool temporary;  /* it is removed from the engine when it has stopped the program */
     uint64_t ignore; /* hits still to pass over; may be changed between runs */
     uint64_t hits;   /* ignored ones too */
@@ -68,15 +70,18 @@ struct pause {
     pid_t thread; /* that caused it; for PAUSE_INTERRUPTED the goal's, or else the oldest */
     /* The oldest of those that stopped it. All at that place have had their hit. */
     struct breakpoint *breakpoint;
-    bool goal_reached; /* also when a breakpoint at the same place is the reason */
-    int signal;        /* for PAUSE_ENDED the one that killed the first program, or 0 */
-    int exit_status;   /* of the first program, as a shell gives it */
+    uint64_t instructions; /* that the goal's thread completed in this run, if it had a number */
+    bool goal_reached;     /* also when a breakpoint at the same place is the reason */
+    int signal;            /* for PAUSE_ENDED the one that killed the first program, or 0 */
+    int exit_status;       /* of the first program, as a shell gives it */
 };
 
 /* The thread of the last pause, and one that has a goal, leave their place without a new hit. The
  * terminal's SIGINT is kept from the program. */
 bool control_run(struct engine *engine, const struct goal *goal, struct pause *pause,
                  GError **error);
+/* Gives the thread this signal at the next run, in place of the one it paused for. 0 is none. */
+void control_set_signal(struct engine *engine, pid_t tid, int signal);
 /* Kills every process, and returns when they have gone and the profile is complete. */
 void control_kill(struct engine *engine);
 /* Completed by all threads since the engine started. profile_reset_counts does not change it. */
@@ -87,6 +92,7 @@ uint64_t control_instructions(const struct engine *engine);
 struct thread_summary {
     unsigned number; /* from 1, in order of birth, and never used again */
     pid_t tid, pid;
+    uint32_t profile_index; /* as in struct profile_thread */
 };
 
 /* A GArray of struct thread_summary by number. The caller frees it. */
@@ -96,11 +102,17 @@ bool control_vector_registers(struct engine *engine, pid_t tid, struct vector_re
 /* Returns how many bytes could be read. */
 size_t control_read_memory(struct engine *engine, pid_t tid, program_address address, void *buffer,
                            size_t size);
+/* These two change the program, and so what it goes on to run. */
+bool control_set_registers(struct engine *engine, pid_t tid,
+                           const struct user_regs_struct *registers);
+bool control_write_memory(struct engine *engine, pid_t tid, program_address address,
+                          const void *bytes, size_t size);
 
 struct loaded_object {
-    struct object *object;  /* the profile's */
-    uint32_t profile_index; /* as in struct profile_object */
-    uint64_t bias;          /* a program_address less its object_address */
+    struct object *object;      /* the profile's */
+    uint32_t profile_index;     /* as in struct profile_object */
+    uint64_t bias;              /* a program_address less its object_address */
+    program_address start, end; /* of its code */
 };
 
 /* A GArray of struct loaded_object, the main program first. The caller frees it. */

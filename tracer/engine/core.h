@@ -2,8 +2,10 @@
 #ifndef ENGINE_CORE_H
 #define ENGINE_CORE_H
 
+#include "breakpoints.h"
 #include "own_signals.h"
 #include "regions.h"
+#include "steering.h"
 #include "strategy.h"
 #include "stream.h"
 #include "tracer/engine.h"
@@ -14,6 +16,8 @@ struct engine {
     struct engine_options options;
     struct profile *profile;
     struct regions regions;
+    struct breakpoints breakpoints;
+    struct steering steering;
     struct own_signals own_signals;
     struct rlimit file_limit; /* as it was */
 
@@ -21,12 +25,13 @@ struct engine {
     bool attached, first_ended;
     int64_t first_ended_at;
     struct run_stop outcome;
-    bool interrupted;
+    int interrupted_by; /* the signal that ends this run, or 0 */
     GError *failure;
 
     struct stop_queue stops;
     GHashTable *threads;     /* by tid */
     GHashTable *early_stops; /* of threads whose parent has not yet reported them, by tid */
+    unsigned threads_born;
     GPtrArray *spaces;
     GPtrArray *ended; /* threads to free */
     GQueue ready;     /* stopped threads to resume */
@@ -44,6 +49,10 @@ struct engine {
 void engine_warn(struct engine *engine, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* Makes engine_run fail. Takes the error over. */
 void engine_abort(struct engine *engine, GError *error);
+
+/* NULL if there is none. */
+struct thread *engine_find_thread(const struct engine *engine, pid_t tid);
+bool engine_has_ended(const struct engine *engine);
 
 /* Takes in one stop: settles its thread and queues it to be resumed. */
 void engine_absorb(struct engine *engine, const struct stop *stop);

@@ -23,6 +23,16 @@ void engine_abort(struct engine *engine, GError *error)
         engine->failure = error;
 }
 
+struct thread *engine_find_thread(const struct engine *engine, pid_t tid)
+{
+    return g_hash_table_lookup(engine->threads, GINT_TO_POINTER(tid));
+}
+
+bool engine_has_ended(const struct engine *engine)
+{
+    return g_hash_table_size(engine->threads) == 0 && (engine->first_ended || engine->attached);
+}
+
 static void free_known_object(void *data)
 {
     struct known_object *known = data;
@@ -45,6 +55,8 @@ static struct engine *engine_new(const struct engine_options *options, struct pr
     engine->warnings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     getrlimit(RLIMIT_NOFILE, &engine->file_limit);
     own_signals_block(&engine->own_signals);
+    if (options->debugging)
+        breakpoints_init(&engine->breakpoints);
     if (regions_init(engine, error))
         return engine;
     engine_free(engine);
@@ -65,6 +77,13 @@ static struct engine *fail_to_start(struct engine *engine, GError **error)
         g_propagate_error(error, g_error_copy(engine->failure));
     engine_free(engine);
     return NULL;
+}
+
+static struct engine *finish_starting(struct engine *engine)
+{
+    if (engine->options.debugging)
+        own_signals_unblock(&engine->own_signals);
+    return engine;
 }
 
 struct engine *engine_launch(char *const *argv, const struct engine_options *options,
@@ -91,7 +110,7 @@ struct engine *engine_launch(char *const *argv, const struct engine_options *opt
         regions_begin_thread(thread);
         halt_completely(engine);
     }
-    return engine->failure ? fail_to_start(engine, error) : engine;
+    return engine->failure ? fail_to_start(engine, error) : finish_starting(engine);
 }
 
 static bool attach_threads(struct engine *engine, const GArray *tids, GError **error)
@@ -133,13 +152,14 @@ struct engine *engine_attach(pid_t pid, const struct engine_options *options,
     engine->attached = true;
     prepare_tracer(engine);
     g_autoptr(GArray) tids = process_attach(pid, error);
-    return tids && attach_threads(engine, tids, error) ? engine : fail_to_start(engine, error);
+    return tids && attach_threads(engine, tids, error) ? finish_starting(engine)
+                                                       : fail_to_start(engine, error);
 }
 
 bool engine_run(struct engine *engine, const struct run_limits *limits, struct run_stop *stop,
                 GError **error)
 {
-    engine->interrupted = false;
+    engine->interrupted_by = 0;
     engine->outcome.reason = engine_loop(engine, limits);
     halt_completely(engine);
     GHashTableIter each;
@@ -172,6 +192,8 @@ void engine_sweep(struct engine *engine)
 
 void engine_free(struct engine *engine)
 {
+    if (engine->options.debugging)
+        own_signals_block(&engine->own_signals);
     if (engine->failure && !engine->attached && engine->first_pid && !engine->first_ended)
         kill(engine->first_pid, SIGKILL);
     detach_everything(engine);
@@ -179,6 +201,7 @@ void engine_free(struct engine *engine)
     own_signals_restore(&engine->own_signals);
     setrlimit(RLIMIT_NOFILE, &engine->file_limit);
     stream_close(engine);
+    breakpoints_clear(&engine->breakpoints);
     regions_clear(&engine->regions);
     stop_queue_clear(&engine->stops);
     g_clear_error(&engine->failure);

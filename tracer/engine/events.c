@@ -9,11 +9,6 @@
 
 #include <sched.h>
 
-static struct thread *find_thread(const struct engine *engine, pid_t tid)
-{
-    return g_hash_table_lookup(engine->threads, GINT_TO_POINTER(tid));
-}
-
 static void give_up_on(struct thread *thread, pid_t pid, GError *error)
 {
     if (pid == thread->engine->first_pid && !thread->engine->main_program) {
@@ -64,8 +59,8 @@ static void on_exec(struct thread *thread, pid_t pid)
     struct engine *engine = thread->engine;
     thread_leave(thread);
     if (pid != thread->tracee.tid) {
-        if (find_thread(engine, pid))
-            thread_end(find_thread(engine, pid));
+        if (engine_find_thread(engine, pid))
+            thread_end(engine_find_thread(engine, pid));
         g_hash_table_remove(engine->threads, GINT_TO_POINTER(thread->tracee.tid));
         thread->tracee.tid = pid;
         g_hash_table_insert(engine->threads, GINT_TO_POINTER(pid), thread);
@@ -225,7 +220,7 @@ static void on_stop(struct thread *thread, const struct stop *stop)
 
 void engine_absorb(struct engine *engine, const struct stop *stop)
 {
-    struct thread *thread = find_thread(engine, stop->tid);
+    struct thread *thread = engine_find_thread(engine, stop->tid);
     if (stop->kind == STOP_GONE)
         on_gone(engine, stop);
     if (!thread) {

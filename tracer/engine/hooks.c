@@ -76,6 +76,8 @@ static void remove_kind_at(struct space *space, program_address address, enum ho
 void hooks_add_in(struct space *space, struct address_range addresses)
 {
     const struct code_range *range = space_find_code(space, addresses.start);
+    if (space->engine->options.debugging)
+        breakpoints_place(space);
     if (!space->engine->regions.scoped || range->generated)
         return;
     const GArray *sites = targets_find_sites(space->engine, range->known);
@@ -95,9 +97,24 @@ void hooks_remove_in(struct space *space, struct address_range addresses)
     remove_kinds(space, addresses, ~0U);
 }
 
+void hooks_replace(struct space *space, enum hook_kind kind, const GArray *addresses)
+{
+    program_address done = 0;
+    for (guint i = 0; i < addresses->len; i++) {
+        program_address address = g_array_index(addresses, program_address, i);
+        /* Nothing runs in the kernel's half, and a hook at its very end would have no successor. */
+        if ((int64_t)address < 0)
+            break;
+        remove_kinds(space, (struct address_range){done, address}, kind);
+        add(space, (struct hook){address, kind, .region = NO_REGION});
+        done = address + 1;
+    }
+    remove_kinds(space, (struct address_range){done, UINT64_MAX}, kind);
+}
+
 void hooks_watch_program_entry(struct space *space)
 {
-    if (space->engine->regions.scoped)
+    if (space->engine->regions.scoped || space->engine->options.debugging)
         add(space, (struct hook){space->entry, .kinds = HOOK_PROGRAM_ENTRY});
 }
 
@@ -116,33 +133,42 @@ void hooks_retire_openers(struct space *space)
                  HOOK_CALL | HOOK_START | HOOK_SCOUTS);
 }
 
-static void watch_implementation(struct space *space, program_address address, uint32_t region)
+static void watch_implementation(struct space *space, program_address resolver,
+                                 program_address implementation, uint32_t region)
 {
-    if (space_require_code(space, address))
-        add(space, (struct hook){address, HOOK_CALL, .region = region});
+    if (space->engine->options.debugging) {
+        breakpoints_note_implementation(space, resolver, implementation);
+        return;
+    }
+    remove_kind_at(space, resolver, HOOK_RESOLVER);
+    if (space_require_code(space, implementation))
+        add(space, (struct hook){implementation, HOOK_CALL, .region = region});
+}
+
+bool hooks_ask_resolver(struct space *space, program_address resolver,
+                        program_address *implementation)
+{
+    for (guint i = 0; i < space->threads->len; i++) {
+        struct thread *thread = space->threads->pdata[i];
+        if (thread->motion != MOTION_STOPPED || thread->signals.due || thread->starting)
+            continue;
+        struct injection injection = thread_begin_injection(thread);
+        bool resolved = injection_call(&injection, resolver, implementation);
+        thread_end_injection(thread, &injection);
+        return resolved;
+    }
+    return false;
 }
 
 void hooks_catch_up(struct space *space)
 {
-    struct thread *thread = NULL;
-    for (guint i = 0; i < space->threads->len; i++) {
-        struct thread *candidate = space->threads->pdata[i];
-        if (candidate->motion == MOTION_STOPPED && !candidate->signals.due)
-            thread = candidate;
-    }
     space->has_abandoned_frames = true;
-    for (const struct hook *found = hooks_next(space, 0); thread && found;) {
+    for (const struct hook *found = hooks_next(space, 0); found;) {
         struct hook hook = *found;
-        if (hook.kinds & HOOK_RESOLVER) {
-            struct injection injection = thread_begin_injection(thread);
-            uint64_t implementation = 0;
-            bool resolved = injection_call(&injection, hook.address, &implementation);
-            thread_end_injection(thread, &injection);
-            if (resolved) {
-                remove_kind_at(space, hook.address, HOOK_RESOLVER);
-                watch_implementation(space, implementation, hook.region);
-            }
-        }
+        program_address implementation = 0;
+        if ((hook.kinds & HOOK_RESOLVER) &&
+            hooks_ask_resolver(space, hook.address, &implementation))
+            watch_implementation(space, hook.address, implementation, hook.region);
         found = hooks_next(space, hook.address + 1);
     }
     targets_warn_of_unmatched(space->engine);
@@ -151,11 +177,11 @@ void hooks_catch_up(struct space *space)
 void hooks_after_branch(struct thread *thread)
 {
     const struct user_regs_struct *registers = thread_registers(thread);
-    if (!thread->resolution.entry_rsp || registers->rsp <= thread->resolution.entry_rsp)
+    struct resolution *resolution = &thread->resolution;
+    if (!resolution->entry_rsp || registers->rsp <= resolution->entry_rsp)
         return;
-    thread->resolution.entry_rsp = 0;
-    remove_kind_at(thread->space, thread->resolution.resolver, HOOK_RESOLVER);
-    watch_implementation(thread->space, registers->rax, thread->resolution.region);
+    resolution->entry_rsp = 0;
+    watch_implementation(thread->space, resolution->resolver, registers->rax, resolution->region);
 }
 
 /* While the loader is at work its thread is kept in view, since it may call into new objects. */

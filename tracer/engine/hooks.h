@@ -42,10 +42,15 @@ bool hooks_needs_patch(const struct hook *hook);
 
 void hooks_add_in(struct space *space, struct address_range addresses);
 void hooks_remove_in(struct space *space, struct address_range addresses);
+/* Leaves this kind at exactly these addresses: program_address, ascending. */
+void hooks_replace(struct space *space, enum hook_kind kind, const GArray *addresses);
 void hooks_watch_program_entry(struct space *space);
 void hooks_inherit(struct space *child, const struct space *parent);
 /* For an attached program: does what the hooks that it has long passed would have done. */
 void hooks_catch_up(struct space *space);
+/* Calls an IFUNC's resolver, uncounted. False if no thread can do that yet. */
+bool hooks_ask_resolver(struct space *space, program_address resolver,
+                        program_address *implementation);
 /* No region will open any more. */
 void hooks_retire_openers(struct space *space);
 

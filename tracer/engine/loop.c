@@ -24,7 +24,9 @@ struct timers {
 
 static void advance_ready_threads(struct engine *engine)
 {
-    for (guint count = engine->ready.length; count > 0 && !engine->failure; count--) {
+    for (guint count = engine->ready.length; count > 0; count--) {
+        if (engine->failure || engine->steering.paused)
+            return;
         struct thread *thread = g_queue_pop_head(&engine->ready);
         thread->ready = false;
         if (thread->motion == MOTION_STOPPED)
@@ -129,9 +131,9 @@ static void do_chores(struct engine *engine, struct timers *timers)
 static bool must_return(struct engine *engine, const struct timers *timers,
                         enum stop_reason *reason)
 {
-    if (g_hash_table_size(engine->threads) == 0 && (engine->first_ended || engine->attached))
+    if (engine_has_ended(engine))
         *reason = STOP_ENDED;
-    else if (engine->interrupted || engine->failure)
+    else if (engine->interrupted_by || engine->steering.paused || engine->failure)
         *reason = STOP_INTERRUPTED;
     else if (engine->attached && regions_are_done(engine))
         *reason = STOP_SCOPE_DONE;

@@ -23,13 +23,18 @@ void own_signals_enable_wakeups(struct own_signals *signals)
         sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
 }
 
+void own_signals_unblock(struct own_signals *signals)
+{
+    sigaction(SIGCHLD, &signals->child_action_before, NULL);
+    pthread_sigmask(SIG_SETMASK, &signals->mask_before, NULL);
+}
+
 void own_signals_restore(struct own_signals *signals)
 {
     /* What is still pending was meant for the program, and must not cost the user the report. */
     while (sigtimedwait(&signals->taken, NULL, &(struct timespec){0}) > 0)
         continue;
-    sigaction(SIGCHLD, &signals->child_action_before, NULL);
-    pthread_sigmask(SIG_SETMASK, &signals->mask_before, NULL);
+    own_signals_unblock(signals);
 }
 
 void own_signals_note_delivery(struct thread *thread, const siginfo_t *info)
@@ -59,8 +64,9 @@ static void receive(struct engine *engine, const siginfo_t *info)
     int signal = info->si_signo;
     if (signal == SIGCHLD || (info->si_code <= 0 && info->si_pid == getpid()))
         return;
-    if (engine->attached || engine->first_ended) {
-        engine->interrupted |= would_end_us(signal);
+    if (engine->attached || engine->first_ended || engine->options.debugging) {
+        if (would_end_us(signal))
+            engine->interrupted_by = signal;
         return;
     }
     if (is_stop_signal(signal) || signal == SIGCONT)

@@ -10,14 +10,18 @@ void signals_receive(struct thread *thread)
     if (!tracee_get_siginfo(&thread->tracee, &info))
         return;
     own_signals_note_delivery(thread, &info);
-    if (info.si_signo == SIGTRAP && trap_guard_withholds(thread, &info))
+    if ((info.si_signo == SIGTRAP && trap_guard_withholds(thread, &info)) ||
+        steering_withholds(thread, &info))
         thread->signals.due = 0;
 }
 
 void signals_deliver(struct thread *thread)
 {
     int signal = thread->signals.due;
+    if (steering_pauses_for_signal(thread))
+        return;
     thread->signals.due = 0;
+    thread->signals.reported = false;
     trap_guard_leave(thread);
     thread_resume(thread, MOTION_DELIVERING, RESUME_TO_INTERRUPT, signal);
 }

@@ -1,6 +1,5 @@
 /* A thread's life, from joining a process to being resumed for the last time. */
 #include "core.h"
-#include "hooks.h"
 #include "signals.h"
 #include "step/stepper.h"
 #include "trap_guard.h"
@@ -21,6 +20,7 @@ struct thread *thread_new(struct engine *engine, pid_t tid)
     struct thread *thread = g_new0(struct thread, 1);
     thread->tracee.tid = tid;
     thread->engine = engine;
+    thread->number = ++engine->threads_born;
     thread->motion = MOTION_SETTLING;
     g_hash_table_insert(engine->threads, GINT_TO_POINTER(tid), thread);
     return thread;
@@ -87,11 +87,11 @@ void thread_make_ready(struct thread *thread)
 static void run_on(struct thread *thread)
 {
     struct space *space = thread->space;
-    if (thread->engine->regions.scoped)
+    if (thread->engine->regions.scoped || thread->engine->options.debugging)
         space_refresh(space);
     bool restarting = syscall_is_restarting(thread_registers(thread));
-    if (!restarting)
-        hooks_visit(thread);
+    if (!restarting && steering_visit(thread))
+        return;
     regions_propagate(thread);
     if (thread->motion != MOTION_STOPPED || thread->engine->failure)
         return;

@@ -79,7 +79,8 @@ struct signal_frame {
 enum { REMEMBERED_FRAMES = 16 };
 
 struct signal_state {
-    int due; /* the signal that it is stopped for, or 0 */
+    int due;       /* the signal that it is stopped for, or 0 */
+    bool reported; /* a debugger has been told of it */
     struct signal_frame frames[REMEMBERED_FRAMES];
     unsigned next_frame;
     program_address alternate_stack, alternate_stack_size;
@@ -98,6 +99,7 @@ struct thread {
     struct process *process;
     struct space *space;
     uint32_t profile_index;
+    unsigned number; /* in order of birth */
 
     enum motion motion;
     struct user_regs_struct before; /* as it was resumed */
@@ -120,7 +122,8 @@ struct thread {
     struct thread_stream *stream;
     struct timing_thread *timing;
 
-    bool metered; /* it may complete only `fuel` more instructions */
+    bool has_goal; /* the goal of a debugger's run is its own */
+    bool metered;  /* it may complete only `fuel` more instructions */
     uint64_t fuel;
 };
 

@@ -82,6 +82,8 @@ void complete_instruction(struct thread *thread)
                                   .iterations = iterations_made(thread)};
     record(thread, step->form ? step->form->length : after->rip - step->address, &counts);
     thread->hook_passed = false;
+    if (thread->metered && thread->fuel)
+        thread->fuel--;
     if (step->form && step->form->traits.branches) {
         regions_after_branch(thread, step->form->flow);
         hooks_after_branch(thread);

@@ -96,6 +96,13 @@ static bool pass_over_stack_segment_load(struct thread *thread)
     return true;
 }
 
+/* A repeated instruction traps after each iteration, and cpuid in some virtual machines late. */
+static bool steps_badly(const struct instruction_form *form,
+                        const struct user_regs_struct *registers)
+{
+    return (form->repeats && registers->rcx > FEW_ITERATIONS) || form->is_cpuid;
+}
+
 void stepper_step(struct thread *thread)
 {
     struct user_regs_struct *registers = thread_registers(thread);
@@ -118,9 +125,7 @@ void stepper_step(struct thread *thread)
     } else {
         trap_guard_enter(thread);
     }
-    /* A repeated instruction traps after each iteration. */
-    if (step->form && step->form->repeats && registers->rcx > FEW_ITERATIONS &&
-        !(registers->eflags & TRAP_FLAG) &&
+    if (step->form && steps_badly(step->form, registers) && !(registers->eflags & TRAP_FLAG) &&
         tracee_set_hardware_breakpoint(&thread->tracee, extent(step).end)) {
         step->how = RESUME_FREELY;
         step->to_breakpoint = true;
