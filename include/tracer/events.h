@@ -20,19 +20,43 @@ enum event {
     EVENT_FLOPS_128,
     EVENT_FLOPS_256,
     EVENT_FLOPS_512,
+    /* With --cache-sim. */
+    EVENT_L1I_MISSES,
+    EVENT_L1D_MISSES,
+    EVENT_LL_MISSES,
+    EVENT_BRANCH_MISSES,
+    EVENT_CYCLES_ESTIMATE,
+    EVENT_L1D_READ_MISSES,
+    EVENT_L1D_WRITE_MISSES,
+    EVENT_LL_INSTRUCTION_MISSES,
+    EVENT_LL_READ_MISSES,
+    EVENT_LL_WRITE_MISSES,
+    /* With --call-graph. */
+    EVENT_CALLS, /* that arrived at the instruction: a function's are at its first */
+    /* An instruction's runs and the instructions of the calls that it made. It adds up over a line
+     * or a function, under recursion too, but not over several functions. */
+    EVENT_INCLUSIVE,
     EVENT_COUNT,
 };
 
+enum event_source { SOURCE_COUNTS, SOURCE_CACHE_SIM, SOURCE_CALL_GRAPH };
+
 struct event_type {
-    const char *name;  /* in --show, JSON and CSV */
-    const char *label; /* after a number in a sentence */
-    bool standard;     /* in JSON and CSV rows without --show */
+    const char *name;         /* in --show, JSON and CSV */
+    const char *label;        /* after a number in a sentence */
+    bool standard;            /* in JSON and CSV rows without --show, if the profile has it */
+    enum event_source source; /* those of SOURCE_CACHE_SIM must be shown as modelled */
 };
 
 extern const struct event_type event_types[EVENT_COUNT];
 
 /* Fails, listing the events, if there is none of that name. */
 bool event_parse(const char *name, enum event *event, GError **error);
+
+bool collection_has_event(const struct collection *collected, enum event event);
+bool profile_has_event(const struct profile *profile, enum event event);
+/* The option that collects it, or NULL if it needs none. */
+const char *event_option(enum event event);
 
 struct events {
     uint64_t count[EVENT_COUNT];

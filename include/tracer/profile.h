@@ -7,7 +7,10 @@
 #define TRACER_PROFILE_H
 
 #include "tracer/decode.h"
-#include "tracer/recording.h"
+#include "tracer/extras.h"
+#include "tracer/spread.h"
+
+#include <jansson.h>
 
 /* -1, 0 or 1, for sorting. */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
@@ -35,6 +38,7 @@ struct profile_run {
     const char *cpu, *host;
     const char *loaded_from; /* the saved profile's path, or NULL */
     /* Whoever runs the program fills these in. */
+    struct collection collected;
     enum run_ending ending;
     int status; /* the exit status, or the signal */
     double seconds;
@@ -85,6 +89,7 @@ struct profile_thread {
 struct profile_region {
     const char *name;
     struct region_counts counts;
+    struct spread *spread; /* NULL unless --per-call has seen a call */
 };
 
 /* Arrays of pointers to the structures above, and of strings for the notes. */
@@ -93,6 +98,13 @@ const GPtrArray *profile_objects(const struct profile *profile);
 const GPtrArray *profile_processes(const struct profile *profile);
 const GPtrArray *profile_regions(const struct profile *profile);
 const GPtrArray *profile_notes(const struct profile *profile);
+
+/* What any of the runs collected, with the caches and costs of the first that has them. */
+struct collection profile_collection(const struct profile *profile);
+/* Adds the members that say so to a run's JSON object, in a profile or a report. */
+void collection_to_json(const struct collection *collected, json_t *run);
+/* Changes a cost of cycles_estimate in every run so far. */
+void profile_set_cost(struct profile *profile, enum cost cost, uint32_t cycles);
 
 /* Whether no instruction has been counted. */
 bool profile_is_empty(const struct profile *profile);
@@ -107,7 +119,9 @@ struct counted_instruction {
     const uint8_t *bytes;                /* form->length of them */
     const struct instruction_form *form; /* never NULL; see `undecoded` */
     bool undecoded; /* the form is a stand-in, which decode.h's functions must not be given */
-    struct block_counts counts; /* this instruction's own */
+    struct block_counts counts;         /* this instruction's own */
+    struct extras extras;               /* likewise; a part may have these and no runs */
+    const struct collection *collected; /* the profile's; it lasts for the call */
 
     /* NULL unless the walk asks for them. */
     const struct profile_function *function;

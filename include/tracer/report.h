@@ -26,11 +26,17 @@ struct view {
     struct mnemonic_filter *filter; /* of those, or NULL */
     size_t top;                     /* --top: 0 if not given, SIZE_MAX for all */
     const struct format *format;    /* or NULL */
+    char **source_dirs;             /* --source-dir: NULL-terminated, or NULL */
 };
 
-/* --by, -m, --show, --top and --format, for g_option_context_add_group. Parsing fills `view`, which
- * starts as all zero, and checks every value. */
+/* --by, -m, --show, --top, --format and --source-dir, for g_option_context_add_group. Parsing fills
+ * `view`, which starts as all zero, and checks every value. */
 GOptionGroup *view_options(struct view *view);
+/* The same without the options of these NULL-terminated long names. */
+GOptionGroup *view_options_without(struct view *view, const char *const *names);
+/* Fails, with the remedy, if --show names an event that was not collected or that --by cannot
+ * show. */
+bool view_check(const struct view *view, const struct collection *collected, GError **error);
 /* For --help: the keys, events and formats. The caller frees it. */
 char *view_choices(void);
 void view_clear(struct view *view);
@@ -48,6 +54,9 @@ struct table *view_table(const struct view *view, struct profile *profile,
 /* Parses a whole number in [least, most] as the value of an option. */
 bool option_number(const char *option, const char *value, uint64_t least, uint64_t most,
                    uint64_t *number, GError **error);
+
+/* Appends a copy of a repeatable option's value to a list, which may be NULL. */
+void strv_append(char ***list, const char *value);
 
 struct report {
     FILE *out;
@@ -70,6 +79,8 @@ char *report_missing_lines(struct profile *profile);
 char *report_subject(const struct profile *profile);
 /* How it ended: "exited with status 0 after 1.20 s". */
 char *report_ending(const struct profile *profile);
+/* The sentence that labels modelled events as such, with the caches. NULL without --cache-sim. */
+char *report_model(const struct profile *profile);
 /* Appends what a row is called under one of its keys: "main", "sum.c:12", "4121 gzip". */
 void row_append_label(GString *out, const struct row_key *row, enum key key);
 

@@ -32,6 +32,10 @@ struct grouping {
 
 bool grouping_has(const struct grouping *grouping, enum key key);
 
+/* Whether rows of this grouping can show the event. Those of the call graph need a function, a line
+ * or an address, and nothing that splits it by the kind of instruction. */
+bool grouping_suits(const struct grouping *grouping, enum event event);
+
 /* What tells a row from the others. Members that the grouping does not need are zero. Functions are
  * told apart by their names and objects by their paths. */
 struct row_key {
@@ -53,11 +57,18 @@ struct row {
     uint64_t runs; /* with KEY_LINE: the highest count among the row's instructions */
 };
 
+guint row_key_hash(const void *key);
+gboolean row_key_equal(const void *one, const void *other);
+/* The keys must be of one profile if the grouping has threads or processes. */
+int row_key_compare(const struct grouping *grouping, const struct row_key *a,
+                    const struct row_key *b);
+void row_add(struct row *sum, const struct row *more);
+
 /* A snapshot, which must not outlive its profile. */
 struct table {
     struct grouping grouping;
     GPtrArray *rows;      /* struct row, in no order until table_sort */
-    struct events totals; /* of the rows */
+    struct events totals; /* of the rows; here and below, `inclusive` is the instructions */
     struct events whole;  /* of the profile, whatever the filter */
 };
 

@@ -23,11 +23,7 @@ static gboolean parse_function(const char *option, const char *value, void *opti
 {
     if (!*value)
         return fail(error, "%s needs a function's name or a glob", option);
-    struct scope *scope = scope_of(options);
-    size_t count = scope->functions ? g_strv_length(scope->functions) : 0;
-    scope->functions = g_renew(char *, scope->functions, count + 2);
-    scope->functions[count] = g_strdup(value);
-    scope->functions[count + 1] = NULL;
+    strv_append(&scope_of(options)->functions, value);
     return true;
 }
 

@@ -3,12 +3,16 @@
 #define CLI_SCOPE_OPTIONS_H
 
 #include "tracer/engine.h"
+#include "tracer/extras.h"
 
 /* Starts as all zero. */
 struct scope_options {
     struct scope scope; /* owns its strings */
     enum engine_kind engine;
     bool keep_aslr;
+    /* A command may switch cache_sim on before scope_options_check. Caches left zero are the usual.
+     */
+    struct collection collect;
     pid_t pid;       /* to attach to, or 0 */
     double duration; /* of the attachment in seconds, or 0 */
 };

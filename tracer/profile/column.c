@@ -1,7 +1,7 @@
 #include "column.h"
 
 enum { DIGIT_BITS = 7, DIGIT_MASK = 0x7f, CONTINUES = 0x80, NUMBER_MAX_SIZE = 10 };
-enum { HAS_TAKEN = 1, HAS_ITERATIONS = 2, FLAG_BITS = 2 };
+enum { HAS_TAKEN = 1, HAS_ITERATIONS = 2, HAS_EXTRAS = 4, FLAG_BITS = 3 };
 
 static uint8_t *put_number(uint8_t *out, uint64_t value)
 {
@@ -46,16 +46,24 @@ void column_put(GByteArray *column, uint64_t *previous, uint64_t value)
 }
 
 void column_put_entry(GByteArray *log, uint32_t previous_block, uint32_t block,
-                      const struct block_counts *counts)
+                      const struct block_counts *counts, const struct extras *extras)
 {
-    uint8_t bytes[4 * NUMBER_MAX_SIZE];
-    uint64_t flags = (counts->taken ? HAS_TAKEN : 0) | (counts->iterations ? HAS_ITERATIONS : 0);
+    uint8_t bytes[(5 + EXTRA_COUNT) * NUMBER_MAX_SIZE];
+    uint64_t present = 0;
+    for (size_t i = 0; i < EXTRA_COUNT; i++)
+        present |= (uint64_t)(extras->count[i] != 0) << i;
+    uint64_t flags = (counts->taken ? HAS_TAKEN : 0) | (counts->iterations ? HAS_ITERATIONS : 0) |
+                     (present ? HAS_EXTRAS : 0);
     uint8_t *end = put_number(bytes, step_between(previous_block, block) << FLAG_BITS | flags);
     end = put_number(end, counts->runs);
     if (counts->taken)
         end = put_number(end, counts->taken);
     if (counts->iterations)
         end = put_number(end, counts->iterations);
+    if (present)
+        end = put_number(end, present);
+    for (; present; present &= present - 1)
+        end = put_number(end, extras->count[__builtin_ctzll(present)]);
     g_byte_array_append(log, bytes, (guint)(end - bytes));
 }
 
@@ -74,11 +82,20 @@ uint64_t column_get(struct column_reader *reader)
     return take_step(reader, get_number(reader));
 }
 
-uint64_t column_get_entry(struct column_reader *reader, struct block_counts *counts)
+uint64_t column_get_entry(struct column_reader *reader, struct block_counts *counts,
+                          struct extras *extras)
 {
     uint64_t head = get_number(reader);
     counts->runs = get_number(reader);
     counts->taken = head & HAS_TAKEN ? get_number(reader) : 0;
     counts->iterations = head & HAS_ITERATIONS ? get_number(reader) : 0;
+    *extras = (struct extras){0};
+    uint64_t present = head & HAS_EXTRAS ? get_number(reader) : 0;
+    for (; present; present &= present - 1) {
+        uint64_t value = get_number(reader);
+        int extra = __builtin_ctzll(present);
+        if (extra < EXTRA_COUNT) /* a later optally may know more */
+            extras->count[extra] = value;
+    }
     return take_step(reader, head >> FLAG_BITS);
 }

@@ -2,12 +2,12 @@
 #ifndef PROFILE_COLUMN_H
 #define PROFILE_COLUMN_H
 
-#include "tracer/recording.h"
+#include "tracer/extras.h"
 
 /* Appends `value` as its step from `*previous`, which it then replaces. */
 void column_put(GByteArray *column, uint64_t *previous, uint64_t value);
 void column_put_entry(GByteArray *log, uint32_t previous_block, uint32_t block,
-                      const struct block_counts *counts);
+                      const struct block_counts *counts, const struct extras *extras);
 
 struct column_reader {
     const uint8_t *next, *end;
@@ -19,6 +19,7 @@ struct column_reader column_open(const uint8_t *bytes, size_t size);
 bool column_has_more(const struct column_reader *reader);
 uint64_t column_get(struct column_reader *reader);
 /* Returns the entry's block. */
-uint64_t column_get_entry(struct column_reader *reader, struct block_counts *counts);
+uint64_t column_get_entry(struct column_reader *reader, struct block_counts *counts,
+                          struct extras *extras);
 
 #endif

@@ -18,6 +18,19 @@ const struct event_type event_types[EVENT_COUNT] = {
     [EVENT_FLOPS_128] = {"flops_128", "128-bit FLOPs", false},
     [EVENT_FLOPS_256] = {"flops_256", "256-bit FLOPs", false},
     [EVENT_FLOPS_512] = {"flops_512", "512-bit FLOPs", false},
+    [EVENT_L1I_MISSES] = {"l1i_misses", "I1 misses", true, SOURCE_CACHE_SIM},
+    [EVENT_L1D_MISSES] = {"l1d_misses", "D1 misses", true, SOURCE_CACHE_SIM},
+    [EVENT_LL_MISSES] = {"ll_misses", "LL misses", true, SOURCE_CACHE_SIM},
+    [EVENT_BRANCH_MISSES] = {"branch_misses", "branch misses", true, SOURCE_CACHE_SIM},
+    [EVENT_CYCLES_ESTIMATE] = {"cycles_estimate", "estimated cycles", true, SOURCE_CACHE_SIM},
+    [EVENT_L1D_READ_MISSES] = {"l1d_read_misses", "D1 read misses", false, SOURCE_CACHE_SIM},
+    [EVENT_L1D_WRITE_MISSES] = {"l1d_write_misses", "D1 write misses", false, SOURCE_CACHE_SIM},
+    [EVENT_LL_INSTRUCTION_MISSES] = {"ll_instruction_misses", "LL instruction misses", false,
+                                     SOURCE_CACHE_SIM},
+    [EVENT_LL_READ_MISSES] = {"ll_read_misses", "LL read misses", false, SOURCE_CACHE_SIM},
+    [EVENT_LL_WRITE_MISSES] = {"ll_write_misses", "LL write misses", false, SOURCE_CACHE_SIM},
+    [EVENT_CALLS] = {"calls", "calls", true, SOURCE_CALL_GRAPH},
+    [EVENT_INCLUSIVE] = {"inclusive", "inclusive instructions", true, SOURCE_CALL_GRAPH},
 };
 
 bool event_parse(const char *name, enum event *event, GError **error)
@@ -26,6 +39,31 @@ bool event_parse(const char *name, enum event *event, GError **error)
     if (found >= 0)
         *event = (enum event)found;
     return found >= 0;
+}
+
+bool collection_has_event(const struct collection *collected, enum event event)
+{
+    switch (event_types[event].source) {
+    case SOURCE_CACHE_SIM:
+        return collected->cache_sim;
+    case SOURCE_CALL_GRAPH:
+        return collected->call_graph;
+    default:
+        return true;
+    }
+}
+
+bool profile_has_event(const struct profile *profile, enum event event)
+{
+    struct collection collected = profile_collection(profile);
+    return collection_has_event(&collected, event);
+}
+
+const char *event_option(enum event event)
+{
+    static const char *const options[] = {
+        [SOURCE_CACHE_SIM] = "--cache-sim", [SOURCE_CALL_GRAPH] = "--call-graph"};
+    return options[event_types[event].source];
 }
 
 enum width instruction_width(const struct instruction_form *form)
@@ -48,6 +86,28 @@ const char *width_name(enum width width)
 {
     static const char *const names[] = {"scalar", "128", "256", "512", "none"};
     return names[width];
+}
+
+static void add_modelled(uint64_t *count, const struct counted_instruction *instruction)
+{
+    const uint64_t *extra = instruction->extras.count;
+    const uint32_t *costs = instruction->collected->costs;
+    uint64_t l1d = extra[EXTRA_D1_READ_MISSES] + extra[EXTRA_D1_WRITE_MISSES];
+    uint64_t ll = extra[EXTRA_LL_INSTRUCTION_MISSES] + extra[EXTRA_LL_READ_MISSES] +
+                  extra[EXTRA_LL_WRITE_MISSES];
+    count[EVENT_L1I_MISSES] += extra[EXTRA_I1_MISSES];
+    count[EVENT_L1D_MISSES] += l1d;
+    count[EVENT_LL_MISSES] += ll;
+    count[EVENT_BRANCH_MISSES] += extra[EXTRA_BRANCH_MISSES];
+    count[EVENT_L1D_READ_MISSES] += extra[EXTRA_D1_READ_MISSES];
+    count[EVENT_L1D_WRITE_MISSES] += extra[EXTRA_D1_WRITE_MISSES];
+    count[EVENT_LL_INSTRUCTION_MISSES] += extra[EXTRA_LL_INSTRUCTION_MISSES];
+    count[EVENT_LL_READ_MISSES] += extra[EXTRA_LL_READ_MISSES];
+    count[EVENT_LL_WRITE_MISSES] += extra[EXTRA_LL_WRITE_MISSES];
+    count[EVENT_CYCLES_ESTIMATE] += costs[COST_INSTRUCTION] * instruction->counts.runs +
+                                    costs[COST_L1_MISS] * (extra[EXTRA_I1_MISSES] + l1d) +
+                                    costs[COST_LL_MISS] * ll +
+                                    costs[COST_BRANCH_MISS] * extra[EXTRA_BRANCH_MISSES];
 }
 
 void events_add_instruction(struct events *sum, const struct counted_instruction *instruction)
@@ -73,6 +133,12 @@ void events_add_instruction(struct events *sum, const struct counted_instruction
         uint64_t flops = runs * traits->flops;
         count[traits->precision == PRECISION_SINGLE ? EVENT_FLOPS_SP : EVENT_FLOPS_DP] += flops;
         count[EVENT_FLOPS_SCALAR + instruction_width(form)] += flops;
+    }
+    if (instruction->collected->cache_sim)
+        add_modelled(count, instruction);
+    if (instruction->collected->call_graph) {
+        count[EVENT_CALLS] += instruction->extras.count[EXTRA_CALLS];
+        count[EVENT_INCLUSIVE] += runs + instruction->extras.count[EXTRA_CALLED];
     }
 }
 

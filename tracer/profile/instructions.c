@@ -102,6 +102,14 @@ static struct stretch find_stretch(struct profile *profile, const struct stored_
     return stretch;
 }
 
+const struct profile_function *profile_function_at(struct profile *profile, uint32_t object,
+                                                   object_address address, object_address *end)
+{
+    struct stretch stretch = find_stretch(profile, profile->objects->pdata[object], address, *end);
+    *end = MIN(*end, stretch.end);
+    return profile->functions->pdata[stretch.function];
+}
+
 static void name_block(struct profile *profile, const struct block *block, struct stretch *stretch)
 {
     uint32_t end = block->first + store_block_length(profile, block);

@@ -20,8 +20,7 @@ static const char *get_text(const struct loader *loader, const json_t *item, con
     return store_intern(loader->profile, raw);
 }
 
-/* Adds the member to `sum`, which must stay within `most`. */
-static bool add_number(const json_t *item, const char *member, uint64_t most, uint64_t *sum)
+bool add_number(const json_t *item, const char *member, uint64_t most, uint64_t *sum)
 {
     const json_t *number = json_object_get(item, member);
     if (!json_is_integer(number) || json_integer_value(number) < 0)
@@ -62,7 +61,8 @@ static bool load_region(struct loader *loader, const json_t *item)
     counts->ran_nested |= json_is_true(json_object_get(item, "ran_nested"));
     return add_number(item, "calls", INT64_MAX, &counts->calls) &&
            add_number(item, "instructions", INT64_MAX, &counts->instructions) &&
-           add_number(item, "abandoned", INT64_MAX, &counts->abandoned);
+           add_number(item, "abandoned", INT64_MAX, &counts->abandoned) &&
+           load_spread(loader, json_object_get(item, "spread"), region);
 }
 
 static bool load_object(struct loader *loader, const json_t *item)
@@ -117,8 +117,13 @@ static bool load_functions(struct loader *loader, const json_t *columns)
     return json_is_array(names) && column_is_spent(&objects) && column_is_spent(&starts);
 }
 
-static bool counts_are_possible(const struct block *block, const struct block_counts *counts)
+static bool entry_is_possible(const struct block_entry *entry)
 {
+    const struct block *block = entry->block;
+    const struct block_counts *counts = &entry->counts;
+    for (size_t i = 0; i < EXTRA_COUNT; i++)
+        if (entry->extras.count[i] > INT64_MAX - (block->extras ? block->extras->count[i] : 0))
+            return false;
     return counts->taken <= counts->runs && counts->runs <= INT64_MAX - block->total.runs &&
            counts->iterations <= INT64_MAX - block->total.iterations;
 }
@@ -132,14 +137,13 @@ static bool load_thread(struct loader *loader, const json_t *item)
     uint32_t thread = profile_add_thread(profile, loader->process, tid);
     struct column_reader log = loader_column(loader, json_object_get(item, "counts"));
     while (column_has_more(&log)) {
-        struct block_counts counts;
-        uint64_t index = column_get_entry(&log, &counts);
-        const struct block *block =
-            index < loader->blocks->len ? loader->blocks->pdata[index] : NULL;
-        if (!block || !counts_are_possible(block, &counts))
+        struct block_entry entry;
+        uint64_t index = column_get_entry(&log, &entry.counts, &entry.extras);
+        entry.block = index < loader->blocks->len ? loader->blocks->pdata[index] : NULL;
+        if (!entry.block || !entry_is_possible(&entry))
             return false;
-        profile_count(profile, thread, block->index, &counts);
-        loader->instructions += counts.runs * store_block_length(profile, block);
+        store_count(profile, thread, &entry);
+        loader->instructions += entry.counts.runs * store_block_length(profile, entry.block);
     }
     profile_end_thread(profile, thread);
     g_ptr_array_set_size(loader->buffers, 0);
@@ -184,7 +188,7 @@ static bool load_run(struct loader *loader, const json_t *item)
         if (g_strcmp0(get_text(loader, item, "ending"), run_ending_names[ending]) == 0)
             run->ending = ending;
     return run->scope && run->engine && run->cpu && run->host &&
-           get_int(item, "status", &run->status) &&
+           get_int(item, "status", &run->status) && load_collection(item, &run->collected) &&
            load_list(loader, json_object_get(item, "processes"), load_process);
 }
 
@@ -208,12 +212,19 @@ static const struct {
     {"blocks", load_blocks, false},
     {"runs", load_run, true},
     {"instructions", check_total, false},
+    {"calls", load_calls, false},
+    {"stacks", load_stacks, false},
 };
 
 static void add_weight(const struct counted_instruction *instruction, void *sum)
 {
     const struct instruction_traits *traits = &instruction->form->traits;
     double most = MAX(MAX(traits->bytes_read, traits->bytes_written), MAX(traits->flops, 1U));
+    const uint32_t *costs = instruction->collected->costs;
+    most = MAX(most, costs[COST_INSTRUCTION]);
+    double dearest = 1.0 + costs[COST_L1_MISS] + costs[COST_LL_MISS] + costs[COST_BRANCH_MISS];
+    for (size_t i = 0; i < EXTRA_COUNT; i++)
+        *(double *)sum += (i < EXTRA_CALLS ? dearest : 1) * (double)instruction->extras.count[i];
     *(double *)sum += most * (double)MAX(instruction->counts.runs, instruction->counts.iterations);
 }
 

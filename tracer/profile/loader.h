@@ -23,6 +23,15 @@ struct column_reader loader_column(struct loader *loader, const json_t *text);
 /* Whether the reader has taken exactly what there was. */
 bool column_is_spent(const struct column_reader *reader);
 
+/* Adds the member to `sum`, which must stay within `most`. */
+bool add_number(const json_t *item, const char *member, uint64_t most, uint64_t *sum);
+
+/* load_extras.c. What is NULL was not collected. */
+bool load_collection(const json_t *run, struct collection *collected);
+bool load_spread(struct loader *loader, const json_t *item, struct profile_region *region);
+bool load_calls(struct loader *loader, const json_t *columns);
+bool load_stacks(struct loader *loader, const json_t *columns);
+
 bool load_blocks(struct loader *loader, const json_t *columns);
 
 #endif

@@ -36,6 +36,12 @@ static void free_object(void *data)
     g_free(object);
 }
 
+static void free_region(void *region)
+{
+    spread_free(((struct profile_region *)region)->spread);
+    g_free(region);
+}
+
 static void free_thread(void *thread)
 {
     thread_clear(thread);
@@ -53,14 +59,18 @@ struct profile *profile_new(void)
         .sources = g_ptr_array_new_with_free_func(g_free),
         .processes = g_ptr_array_new_with_free_func(g_free),
         .threads = g_ptr_array_new_with_free_func(free_thread),
-        .regions = g_ptr_array_new_with_free_func(g_free),
+        .regions = g_ptr_array_new_with_free_func(free_region),
         .notes = g_ptr_array_new(),
         .blocks = g_ptr_array_new(),
+        .calls = g_ptr_array_new_with_free_func(g_free),
+        .stacks = g_ptr_array_new_with_free_func(g_free),
         .slabs = g_ptr_array_new_with_free_func(g_free),
         .block_set = g_hash_table_new(block_hash, block_equal),
         .function_set = g_hash_table_new(function_hash, function_equal),
         .note_set = g_hash_table_new(NULL, NULL),
         .source_by_path = g_hash_table_new(g_str_hash, g_str_equal),
+        .call_set = g_hash_table_new(index_pair_hash, g_int64_equal),
+        .stack_set = g_hash_table_new(index_pair_hash, g_int64_equal),
         .forms = g_array_new(false, false, sizeof(const struct instruction_form *)),
         .function_indexes = g_array_new(false, false, sizeof(uint32_t)),
         .places = g_array_new(false, false, sizeof(struct place)),
@@ -75,13 +85,15 @@ void profile_free(struct profile *profile)
     GPtrArray *lists[] = {profile->runs,    profile->objects,   profile->functions,
                           profile->sources, profile->processes, profile->threads,
                           profile->regions, profile->notes,     profile->blocks,
-                          profile->slabs};
+                          profile->slabs,   profile->calls,     profile->stacks};
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
         g_ptr_array_unref(lists[i]);
     g_hash_table_unref(profile->block_set);
     g_hash_table_unref(profile->function_set);
     g_hash_table_unref(profile->note_set);
     g_hash_table_unref(profile->source_by_path);
+    g_hash_table_unref(profile->call_set);
+    g_hash_table_unref(profile->stack_set);
     g_array_unref(profile->forms);
     g_array_unref(profile->function_indexes);
     g_array_unref(profile->places);
@@ -153,10 +165,10 @@ struct block *store_find_block(const struct profile *profile, const struct block
     return g_hash_table_lookup(profile->block_set, like);
 }
 
-static struct block *allocate_block(struct profile *profile, size_t code_size)
+void *store_allocate(struct profile *profile, size_t wanted)
 {
     enum { SLAB_SIZE = 1 << 16, ALIGNMENT = _Alignof(struct block) };
-    size_t size = (sizeof(struct block) + code_size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+    size_t size = (wanted + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
     if (size > profile->slab_room) {
         profile->slab_room = MAX(size, SLAB_SIZE);
         profile->slab_next = g_malloc(profile->slab_room);
@@ -164,12 +176,12 @@ static struct block *allocate_block(struct profile *profile, size_t code_size)
     }
     profile->slab_next += size;
     profile->slab_room -= size;
-    return (struct block *)(profile->slab_next - size);
+    return profile->slab_next - size;
 }
 
 struct block *store_append_block(struct profile *profile, const struct block *like)
 {
-    struct block *block = allocate_block(profile, like->size);
+    struct block *block = store_allocate(profile, sizeof *block + like->size);
     *block = *like;
     block->bytes = memcpy(block + 1, like->bytes, like->size);
     block->index = profile->blocks->len;
@@ -210,12 +222,23 @@ void profile_add_note(struct profile *profile, const char *note)
 
 void profile_reset_counts(struct profile *profile)
 {
-    for (uint32_t i = 0; i < profile->blocks->len; i++)
-        ((struct block *)profile->blocks->pdata[i])->total = (struct block_counts){0};
+    for (uint32_t i = 0; i < profile->blocks->len; i++) {
+        struct block *block = profile->blocks->pdata[i];
+        block->total = (struct block_counts){0};
+        if (block->extras)
+            *block->extras = (struct extras){0};
+    }
     for (uint32_t i = 0; i < profile->threads->len; i++)
         thread_clear(profile->threads->pdata[i]);
-    for (uint32_t i = 0; i < profile->regions->len; i++)
-        profile_set_region(profile, i, &(struct region_counts){0});
+    for (uint32_t i = 0; i < profile->regions->len; i++) {
+        struct profile_region *region = profile->regions->pdata[i];
+        region->counts = (struct region_counts){0};
+        g_clear_pointer(&region->spread, spread_free);
+    }
+    g_hash_table_remove_all(profile->call_set);
+    g_hash_table_remove_all(profile->stack_set);
+    g_ptr_array_set_size(profile->calls, 0);
+    g_ptr_array_set_size(profile->stacks, 0);
     profile->ended_threads = 0;
     profile->ended_bytes = 0;
     profile->threads_full = false;

@@ -25,10 +25,13 @@ static json_t *run_json(const void *item)
     json_t *command = json_array();
     for (const char **word = run->command; *word; word++)
         json_array_append_new(command, document_text(*word));
-    return json_pack("{so so so so so ss si sf}", "command", command, "scope",
-                     document_text(run->scope), "engine", document_text(run->engine), "cpu",
-                     document_text(run->cpu), "host", document_text(run->host), "ending",
-                     run_ending_names[run->ending], "status", run->status, "seconds", run->seconds);
+    json_t *saved =
+        json_pack("{so so so so so ss si sf}", "command", command, "scope",
+                  document_text(run->scope), "engine", document_text(run->engine), "cpu",
+                  document_text(run->cpu), "host", document_text(run->host), "ending",
+                  run_ending_names[run->ending], "status", run->status, "seconds", run->seconds);
+    collection_to_json(&run->collected, saved);
+    return saved;
 }
 
 static json_t *note_json(const void *note)
@@ -36,13 +39,29 @@ static json_t *note_json(const void *note)
     return document_text(note);
 }
 
+static json_t *spread_json(const struct spread *spread)
+{
+    g_autoptr(GByteArray) values = g_byte_array_new();
+    g_autoptr(GByteArray) calls = g_byte_array_new();
+    struct spread_bin previous = {0};
+    for (uint32_t i = 0; i < spread->bins->len; i++) {
+        const struct spread_bin *bin = &g_array_index(spread->bins, struct spread_bin, i);
+        column_put(values, &previous.value, bin->value);
+        column_put(calls, &previous.calls, bin->calls);
+    }
+    return json_pack("{sI sI si so so}", "min", (json_int_t)spread->min, "max",
+                     (json_int_t)spread->max, "bits", spread->bits, "value", base64_json(values),
+                     "calls", base64_json(calls));
+}
+
 static json_t *region_json(const void *item)
 {
     const struct profile_region *region = item;
     const struct region_counts *counts = &region->counts;
-    return json_pack("{so sI sI sI sb}", "name", document_text(region->name), "calls",
+    return json_pack("{so sI sI sI sb so*}", "name", document_text(region->name), "calls",
                      (json_int_t)counts->calls, "instructions", (json_int_t)counts->instructions,
-                     "abandoned", (json_int_t)counts->abandoned, "ran_nested", counts->ran_nested);
+                     "abandoned", (json_int_t)counts->abandoned, "ran_nested", counts->ran_nested,
+                     "spread", region->spread ? spread_json(region->spread) : NULL);
 }
 
 static json_t *object_json(const void *item)
@@ -154,6 +173,78 @@ static json_t *blocks_json(const struct profile *profile)
     return columns;
 }
 
+static const struct stored_call *call_at(const struct profile *profile, uint32_t index)
+{
+    return profile->calls->pdata[index];
+}
+
+static uint64_t call_site(const struct profile *profile, uint32_t index)
+{
+    uint32_t site = call_at(profile, index)->site;
+    return site == NO_CALL_SITE ? 0 : site + 1;
+}
+
+static uint64_t call_target(const struct profile *profile, uint32_t index)
+{
+    return call_at(profile, index)->target;
+}
+
+static uint64_t call_calls(const struct profile *profile, uint32_t index)
+{
+    return call_at(profile, index)->counts.calls;
+}
+
+static uint64_t call_inclusive(const struct profile *profile, uint32_t index)
+{
+    return call_at(profile, index)->counts.inclusive;
+}
+
+static uint64_t call_outermost(const struct profile *profile, uint32_t index)
+{
+    return call_at(profile, index)->counts.outermost;
+}
+
+static json_t *calls_json(const struct profile *profile)
+{
+    uint32_t count = profile->calls->len;
+    json_t *columns = json_object();
+    json_object_set_new(columns, "site", column_json(profile, count, call_site));
+    json_object_set_new(columns, "target", column_json(profile, count, call_target));
+    json_object_set_new(columns, "calls", column_json(profile, count, call_calls));
+    json_object_set_new(columns, "inclusive", column_json(profile, count, call_inclusive));
+    json_object_set_new(columns, "outermost", column_json(profile, count, call_outermost));
+    return columns;
+}
+
+static const struct stored_stack *stack_at(const struct profile *profile, uint32_t index)
+{
+    return profile->stacks->pdata[index];
+}
+
+static uint64_t stack_parent(const struct profile *profile, uint32_t index)
+{
+    uint32_t parent = stack_at(profile, index)->parent;
+    return parent == NO_STACK ? 0 : parent + 1;
+}
+
+static uint64_t stack_function(const struct profile *profile, uint32_t index)
+{
+    return stack_at(profile, index)->function;
+}
+
+static uint64_t stack_instructions(const struct profile *profile, uint32_t index)
+{
+    return stack_at(profile, index)->instructions;
+}
+
+static json_t *stacks_json(const struct profile *profile)
+{
+    uint32_t count = profile->stacks->len;
+    return json_pack("{so so so}", "parent", column_json(profile, count, stack_parent), "function",
+                     column_json(profile, count, stack_function), "instructions",
+                     column_json(profile, count, stack_instructions));
+}
+
 /* Processes without counts are left out. */
 static void add_processes(const struct profile *profile, json_t *runs)
 {
@@ -211,5 +302,9 @@ bool profile_save(struct profile *profile, const char *path, GError **error)
     json_object_set_new(document, "sources", list_json(profile->sources, source_json));
     json_object_set_new(document, "functions", functions_json(profile));
     json_object_set_new(document, "blocks", blocks_json(profile));
+    if (profile_collection(profile).call_graph) {
+        json_object_set_new(document, "calls", calls_json(profile));
+        json_object_set_new(document, "stacks", stacks_json(profile));
+    }
     return document_write(document, path, error);
 }

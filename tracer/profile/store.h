@@ -10,6 +10,7 @@
 struct block {
     object_address address;
     struct block_counts total; /* of all threads */
+    struct extras *extras;     /* likewise, or NULL */
     const uint8_t *bytes;      /* right behind this structure */
     uint32_t object, size, index;
     uint32_t first; /* its first instruction's place in the columns, once it has been decoded */
@@ -18,6 +19,19 @@ struct block {
 struct block_entry {
     const struct block *block;
     struct block_counts counts;
+    struct extras extras;
+};
+
+struct stored_call {
+    uint32_t site, target; /* blocks */
+    struct call_counts counts;
+};
+
+struct stored_stack {
+    uint32_t parent;
+    uint32_t function; /* an index plus one, or 0 */
+    uint32_t index, depth;
+    uint64_t instructions;
 };
 
 struct stored_object {
@@ -54,11 +68,11 @@ struct place {
 struct profile {
     GStringChunk *strings;
     GPtrArray *runs, *objects, *functions, *sources, *processes, *threads, *regions, *notes;
-    GPtrArray *blocks;
+    GPtrArray *blocks, *calls, *stacks;
     GPtrArray *slabs; /* hold the blocks, which are too many for an allocation each */
     uint8_t *slab_next;
     size_t slab_room;
-    GHashTable *block_set, *function_set, *note_set, *source_by_path;
+    GHashTable *block_set, *function_set, *note_set, *source_by_path, *call_set, *stack_set;
 
     /* The columns, and how many blocks each covers. */
     GArray *forms, *function_indexes, *places;
@@ -74,6 +88,8 @@ const char *store_intern(struct profile *profile, const char *text);
 struct profile_run *store_add_run(struct profile *profile, char *const *command);
 struct stored_object *store_add_object(struct profile *profile, const char *path, const char *name,
                                        const char *build_id);
+/* Memory that lasts as long as the profile. */
+void *store_allocate(struct profile *profile, size_t wanted);
 struct block *store_find_block(const struct profile *profile, const struct block *like);
 struct block *store_append_block(struct profile *profile, const struct block *like);
 
@@ -88,12 +104,25 @@ struct stored_source *store_add_source(struct profile *profile, const char *path
 guint function_hash(const void *function);
 gboolean function_equal(const void *one, const void *other);
 
+/* calls.c */
+guint index_pair_hash(const void *pair);
+/* Returns the sum. */
+const struct call_counts *store_add_calls(struct profile *profile, const struct stored_call *more);
+
+/* extras.c */
+void extras_add(struct extras *sum, const struct extras *more);
+bool extras_are_zero(const struct extras *extras);
+/* Makes one if there is none. */
+struct spread *region_spread(struct profile_region *region);
+
 /* sources.c */
 void store_digest_sources(struct profile *profile);
 
 /* threads.c */
 void counts_add(struct block_counts *sum, const struct block_counts *more);
 bool counts_are_zero(const struct block_counts *counts);
+/* Adds to the thread's counts and to the block's totals. */
+void store_count(struct profile *profile, uint32_t thread, const struct block_entry *entry);
 /* Appends a struct block_entry to `entries` for each entry of the thread's log. */
 void thread_read(const struct profile *profile, const struct stored_thread *thread,
                  GArray *entries);

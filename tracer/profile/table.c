@@ -33,6 +33,15 @@ bool grouping_has(const struct grouping *grouping, enum key key)
     return false;
 }
 
+bool grouping_suits(const struct grouping *grouping, enum event event)
+{
+    if (event_types[event].source != SOURCE_CALL_GRAPH || grouping_has(grouping, KEY_ADDRESS))
+        return true;
+    return (grouping_has(grouping, KEY_FUNCTION) || grouping_has(grouping, KEY_LINE)) &&
+           !grouping_has(grouping, KEY_MNEMONIC) && !grouping_has(grouping, KEY_ISA) &&
+           !grouping_has(grouping, KEY_CATEGORY) && !grouping_has(grouping, KEY_WIDTH);
+}
+
 static void set_key(struct row_key *row, enum key key, const struct counted_instruction *from)
 {
     switch (key) {
@@ -81,7 +90,7 @@ static const uint64_t golden_ratio = 0x9e3779b97f4a7c15;
 enum { KEY_WORDS = 13 };
 G_STATIC_ASSERT(sizeof(struct row_key) == KEY_WORDS * sizeof(uint64_t));
 
-static guint key_hash(const void *key)
+guint row_key_hash(const void *key)
 {
     uint64_t words[KEY_WORDS];
     memcpy(words, key, sizeof words);
@@ -91,9 +100,15 @@ static guint key_hash(const void *key)
     return (guint)(hash >> 32);
 }
 
-static gboolean key_equal(const void *one, const void *other)
+gboolean row_key_equal(const void *one, const void *other)
 {
     return memcmp(one, other, sizeof(struct row_key)) == 0;
+}
+
+void row_add(struct row *sum, const struct row *more)
+{
+    events_add(&sum->events, &more->events);
+    sum->runs = MAX(sum->runs, more->runs);
 }
 
 /* Building and hashing a key is most of a table's cost. In the usual views the row follows from the
@@ -167,7 +182,7 @@ struct table *table_new(struct profile *profile, const struct grouping *grouping
     table->grouping = *grouping;
     table->rows = g_ptr_array_new_with_free_func(g_free);
 
-    g_autoptr(GHashTable) rows = g_hash_table_new(key_hash, key_equal);
+    g_autoptr(GHashTable) rows = g_hash_table_new(row_key_hash, row_key_equal);
     struct builder builder = {.table = table, .filter = filter, .rows = rows};
     unsigned flags = 0;
     for (size_t i = 0; i < grouping->count; i++) {
@@ -179,6 +194,10 @@ struct table *table_new(struct profile *profile, const struct grouping *grouping
     for (uint32_t i = 0; i < table->rows->len; i++)
         events_add(&table->totals, &((const struct row *)table->rows->pdata[i])->events);
     events_add(&table->whole, &table->totals);
+    if (profile_has_event(profile, EVENT_INCLUSIVE)) {
+        table->totals.count[EVENT_INCLUSIVE] = table->totals.count[EVENT_INSTRUCTIONS];
+        table->whole.count[EVENT_INCLUSIVE] = table->whole.count[EVENT_INSTRUCTIONS];
+    }
     return table;
 }
 
@@ -214,6 +233,15 @@ static int compare_key(enum key key, const struct row_key *a, const struct row_k
     }
 }
 
+int row_key_compare(const struct grouping *grouping, const struct row_key *a,
+                    const struct row_key *b)
+{
+    int result = 0;
+    for (size_t i = 0; !result && i < grouping->count; i++)
+        result = compare_key(grouping->keys[i], a, b);
+    return result;
+}
+
 struct order {
     const struct grouping *grouping;
     enum event event;
@@ -227,9 +255,7 @@ static int compare_rows(const void *one, const void *other, void *context)
     int result = COMPARE(b->events.count[order->event], a->events.count[order->event]);
     if (!result)
         result = COMPARE(b->events.count[EVENT_INSTRUCTIONS], a->events.count[EVENT_INSTRUCTIONS]);
-    for (size_t i = 0; !result && i < order->grouping->count; i++)
-        result = compare_key(order->grouping->keys[i], &a->key, &b->key);
-    return result;
+    return result ? result : row_key_compare(order->grouping, &a->key, &b->key);
 }
 
 void table_sort(struct table *table, enum event event)

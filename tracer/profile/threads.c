@@ -51,16 +51,16 @@ void thread_clear(struct stored_thread *thread)
     *thread = (struct stored_thread){.public = thread->public};
 }
 
-static void log_append(struct stored_thread *thread, uint32_t block,
-                       const struct block_counts *counts)
+static void log_append(struct stored_thread *thread, const struct block_entry *entry)
 {
-    if (counts_are_zero(counts))
+    if (counts_are_zero(&entry->counts) && extras_are_zero(&entry->extras))
         return;
+    uint32_t block = entry->block->index;
     if (!thread->log)
         thread->log = g_byte_array_new();
     else if (block <= thread->last_block)
         thread->unordered = true;
-    column_put_entry(thread->log, thread->last_block, block, counts);
+    column_put_entry(thread->log, thread->last_block, block, &entry->counts, &entry->extras);
     thread->last_block = block;
 }
 
@@ -71,7 +71,8 @@ void thread_read(const struct profile *profile, const struct stored_thread *thre
     struct column_reader reader = column_open(thread->log->data, thread->log->len);
     while (column_has_more(&reader)) {
         struct block_entry entry;
-        entry.block = profile->blocks->pdata[column_get_entry(&reader, &entry.counts)];
+        entry.block =
+            profile->blocks->pdata[column_get_entry(&reader, &entry.counts, &entry.extras)];
         g_array_append_val(entries, entry);
     }
 }
@@ -92,28 +93,50 @@ void thread_pack(const struct profile *profile, struct stored_thread *thread)
         thread_clear(thread);
         struct block_entry *entry = (struct block_entry *)entries->data;
         for (uint32_t i = 0; i < entries->len; i++) {
-            if (i + 1 < entries->len && entry[i + 1].block == entry[i].block)
+            if (i + 1 < entries->len && entry[i + 1].block == entry[i].block) {
                 counts_add(&entry[i + 1].counts, &entry[i].counts);
-            else
-                log_append(thread, entry[i].block->index, &entry[i].counts);
+                extras_add(&entry[i + 1].extras, &entry[i].extras);
+            } else {
+                log_append(thread, &entry[i]);
+            }
         }
     }
     thread->packed_size = thread->log ? thread->log->len : 0;
 }
 
 static void thread_count(const struct profile *profile, struct stored_thread *thread,
-                         uint32_t block, const struct block_counts *counts)
+                         const struct block_entry *entry)
 {
-    log_append(thread, block, counts);
+    log_append(thread, entry);
     if (thread->log && thread->log->len > 2 * (size_t)thread->packed_size + LOG_SLACK)
         thread_pack(profile, thread);
+}
+
+void store_count(struct profile *profile, uint32_t thread, const struct block_entry *entry)
+{
+    struct block *block = profile->blocks->pdata[entry->block->index];
+    counts_add(&block->total, &entry->counts);
+    if (block->extras) {
+        extras_add(block->extras, &entry->extras);
+    } else if (!extras_are_zero(&entry->extras)) {
+        block->extras = store_allocate(profile, sizeof *block->extras);
+        *block->extras = entry->extras;
+    }
+    thread_count(profile, profile->threads->pdata[thread], entry);
 }
 
 void profile_count(struct profile *profile, uint32_t thread, uint32_t block,
                    const struct block_counts *counts)
 {
-    counts_add(&((struct block *)profile->blocks->pdata[block])->total, counts);
-    thread_count(profile, profile->threads->pdata[thread], block, counts);
+    store_count(profile, thread,
+                &(struct block_entry){.block = profile->blocks->pdata[block], .counts = *counts});
+}
+
+void profile_count_extras(struct profile *profile, uint32_t thread, uint32_t block,
+                          const struct extras *extras)
+{
+    store_count(profile, thread,
+                &(struct block_entry){.block = profile->blocks->pdata[block], .extras = *extras});
 }
 
 static struct stored_thread *others_of(struct profile *profile, struct stored_process *process)
@@ -132,12 +155,10 @@ static void merge_into_others(struct profile *profile, struct stored_thread *thr
 {
     struct stored_thread *others =
         others_of(profile, profile->processes->pdata[thread->public.process->index]);
-    struct column_reader reader = column_open(thread->log->data, thread->log->len);
-    while (column_has_more(&reader)) {
-        struct block_counts counts;
-        uint32_t block = (uint32_t)column_get_entry(&reader, &counts);
-        thread_count(profile, others, block, &counts);
-    }
+    g_autoptr(GArray) entries = g_array_new(false, false, sizeof(struct block_entry));
+    thread_read(profile, thread, entries);
+    for (uint32_t i = 0; i < entries->len; i++)
+        thread_count(profile, others, &g_array_index(entries, struct block_entry, i));
     thread_clear(thread);
     profile_add_note(profile, "there were too many threads and processes to keep all apart: the "
                               "later ones are shown as (others); every other view is complete");

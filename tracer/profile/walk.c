@@ -5,6 +5,7 @@
 
 struct walk {
     const struct profile *profile;
+    struct collection collected;
     unsigned flags;
     instruction_visitor *visit;
     void *context;
@@ -26,15 +27,17 @@ static void look_up_names(const struct walk *walk, uint32_t index,
     }
 }
 
-static void visit_block(const struct walk *walk, const struct block *block,
-                        const struct block_counts *counts)
+static void visit_block(const struct walk *walk, const struct block_entry *entry)
 {
-    if (counts_are_zero(counts))
+    const struct block *block = entry->block;
+    const struct block_counts *counts = &entry->counts;
+    if (counts_are_zero(counts) && extras_are_zero(&entry->extras))
         return;
     struct counted_instruction instruction = {
         .object = walk->profile->objects->pdata[block->object],
         .process = walk->process,
         .thread = walk->thread,
+        .collected = &walk->collected,
         .counts.runs = counts->runs,
     };
     for (uint32_t at = 0, i = block->first; at < block->size; i++) {
@@ -43,10 +46,12 @@ static void visit_block(const struct walk *walk, const struct block *block,
         instruction.address = block->address + at;
         instruction.bytes = block->bytes + at;
         at += instruction.form->length;
-        if (at == block->size)
+        if (at == block->size) {
             instruction.counts = *counts;
-        else if (!counts->runs)
+            instruction.extras = entry->extras;
+        } else if (!counts->runs) {
             continue;
+        }
         look_up_names(walk, i, &instruction);
         walk->visit(&instruction, walk->context);
     }
@@ -89,15 +94,17 @@ static void visit_overlapping(const struct walk *walk, const struct block_entry 
     collecting.visit = collect;
     collecting.context = g_array_set_size(parts, 0);
     for (size_t i = 0; i < count; i++)
-        visit_block(&collecting, entries[i].block, &entries[i].counts);
+        visit_block(&collecting, &entries[i]);
     g_array_sort(parts, by_identity);
 
     struct counted_instruction *part = (struct counted_instruction *)parts->data;
     for (uint32_t i = 0; i < parts->len; i++) {
-        if (i + 1 < parts->len && by_identity(&part[i], &part[i + 1]) == 0)
+        if (i + 1 < parts->len && by_identity(&part[i], &part[i + 1]) == 0) {
             counts_add(&part[i + 1].counts, &part[i].counts);
-        else
+            extras_add(&part[i + 1].extras, &part[i].extras);
+        } else {
             walk->visit(&part[i], walk->context);
+        }
     }
 }
 
@@ -127,7 +134,7 @@ static void visit_entries(const struct walk *walk, GArray *entries)
         const struct block_entry *entry = &g_array_index(entries, struct block_entry, i);
         size_t count = merged ? count_overlapping(entry, entries->len - i) : 1;
         if (count == 1)
-            visit_block(walk, entry->block, &entry->counts);
+            visit_block(walk, entry);
         else
             visit_overlapping(walk, entry, count, parts);
         i += count;
@@ -165,10 +172,15 @@ static void walk_totals(const struct walk *walk, GArray *entries)
     const GPtrArray *blocks = walk->profile->blocks;
     for (uint32_t i = 0; i < blocks->len; i++) {
         const struct block *block = blocks->pdata[i];
+        if (counts_are_zero(&block->total) && !block->extras)
+            continue;
+        struct block_entry entry = {.block = block, .counts = block->total};
+        if (block->extras)
+            entry.extras = *block->extras;
         if (walk->flags & WALK_MERGED)
-            g_array_append_vals(entries, &((struct block_entry){block, block->total}), 1);
+            g_array_append_val(entries, entry);
         else
-            visit_block(walk, block, &block->total);
+            visit_block(walk, &entry);
     }
     visit_entries(walk, entries);
 }
@@ -182,7 +194,11 @@ void profile_walk(struct profile *profile, unsigned flags, instruction_visitor *
     if (flags & WALK_LINES)
         store_fill_places(profile);
 
-    struct walk walk = {.profile = profile, .flags = flags, .visit = visit, .context = context};
+    struct walk walk = {.profile = profile,
+                        .collected = profile_collection(profile),
+                        .flags = flags,
+                        .visit = visit,
+                        .context = context};
     g_autoptr(GArray) entries = g_array_new(false, false, sizeof(struct block_entry));
     if (flags & (WALK_BY_PROCESS | WALK_BY_THREAD))
         walk_threads(&walk, entries);

@@ -200,7 +200,8 @@ struct table *data_table(const struct report *report, struct fields *fields)
     for (size_t i = 0; i < view->event_count; i++)
         add_event(fields, view->events[i]);
     for (enum event event = 0; event < EVENT_COUNT; event++)
-        if (view->event_count == 0 && event_types[event].standard)
+        if (view->event_count == 0 && event_types[event].standard &&
+            profile_has_event(report->profile, event) && grouping_suits(grouping, event))
             add_event(fields, event);
     for (size_t i = 0; i < grouping->count; i++)
         add_fields(fields, key_fields[grouping->keys[i]].details, FIELD_NONE);

@@ -1,27 +1,29 @@
 /* The JSON of docs/reports.md. Rows are written one at a time: there can be a million. */
+#include "json.h"
+
 #include "fields.h"
 #include "formats.h"
 
-/* Takes `value` over. */
-static void write_value(FILE *out, json_t *value)
+void write_json_value(FILE *out, json_t *value)
 {
     json_dumpf(value, out, JSON_ENCODE_ANY | JSON_REAL_PRECISION(6));
     json_decref(value);
 }
 
-static void write_member(FILE *out, const char *name, json_t *value)
+void write_member(FILE *out, const char *name, json_t *value)
 {
     fprintf(out, "  \"%s\": ", name);
-    write_value(out, value);
+    write_json_value(out, value);
     fputs(",\n", out);
 }
 
-static json_t *events_json(const struct events *events)
+json_t *events_json(const struct profile *profile, const struct events *events)
 {
     json_t *object = json_object();
-    for (size_t i = 0; i < EVENT_COUNT; i++)
-        json_object_set_new(object, event_types[i].name,
-                            json_integer((json_int_t)events->count[i]));
+    for (enum event i = 0; i < EVENT_COUNT; i++)
+        if (i != EVENT_INCLUSIVE && profile_has_event(profile, i))
+            json_object_set_new(object, event_types[i].name,
+                                json_integer((json_int_t)events->count[i]));
     return object;
 }
 
@@ -40,7 +42,7 @@ static json_t *regions_json(const GPtrArray *regions)
     return list;
 }
 
-static json_t *texts_json(const char *const *texts, size_t count)
+json_t *texts_json(const char *const *texts, size_t count)
 {
     json_t *list = json_array();
     for (size_t i = 0; i < count; i++)
@@ -53,7 +55,7 @@ static json_t *number_if(bool known, int number)
     return known ? json_integer(number) : json_null();
 }
 
-static json_t *runs_json(const GPtrArray *runs)
+json_t *runs_json(const GPtrArray *runs)
 {
     json_t *list = json_array();
     for (uint32_t i = 0; i < runs->len; i++) {
@@ -65,18 +67,19 @@ static json_t *runs_json(const GPtrArray *runs)
                       text_json(run->cpu), "host", text_json(run->host), "exit_status",
                       number_if(run->ending == RUN_EXITED, run->status), "signal",
                       number_if(run->ending == RUN_KILLED, run->status), "seconds", run->seconds);
+        collection_to_json(&run->collected, item);
         json_array_append_new(list, item);
     }
     return list;
 }
 
-static void write_string(FILE *out, const char *raw)
+void write_string(FILE *out, const char *raw)
 {
     const char *end = raw;
     while (g_ascii_isprint(*end) && *end != '"' && *end != '\\')
         end++;
     if (*end)
-        write_value(out, text_json(raw));
+        write_json_value(out, text_json(raw));
     else
         fprintf(out, "\"%s\"", raw);
 }
@@ -105,8 +108,8 @@ bool write_json(const struct report *report, G_GNUC_UNUSED GError **error)
     g_autoptr(GPtrArray) notes = report_notes(report->profile, report->view);
 
     fputs("{\n", out);
-    write_member(out, "totals", events_json(&table->totals));
-    write_member(out, "unfiltered_totals", events_json(&table->whole));
+    write_member(out, "totals", events_json(report->profile, &table->totals));
+    write_member(out, "unfiltered_totals", events_json(report->profile, &table->whole));
     write_member(out, "regions", regions_json(profile_regions(report->profile)));
     write_member(out, "runs", runs_json(profile_runs(report->profile)));
     write_member(out, "warnings", texts_json((const char *const *)notes->pdata, notes->len));

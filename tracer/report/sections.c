@@ -133,7 +133,7 @@ bool total_is_shown(const struct view *view, enum event event)
     for (size_t i = 0; i < view->event_count; i++)
         if (view->events[i] == event)
             return true;
-    return event_types[event].standard;
+    return event_types[event].standard && event_types[event].source == SOURCE_COUNTS;
 }
 
 char *describe_scope(const struct profile *profile)

@@ -18,6 +18,19 @@ static bool same_cpu(const struct profile_run *a, const struct profile_run *b)
     return a->cpu == b->cpu;
 }
 
+static bool same_collection(const struct profile_run *a, const struct profile_run *b)
+{
+    return a->collected.cache_sim == b->collected.cache_sim &&
+           a->collected.call_graph == b->collected.call_graph &&
+           a->collected.per_call == b->collected.per_call;
+}
+
+static bool same_model(const struct profile_run *a, const struct profile_run *b)
+{
+    return memcmp(a->collected.caches, b->collected.caches, sizeof a->collected.caches) == 0 &&
+           memcmp(a->collected.costs, b->collected.costs, sizeof a->collected.costs) == 0;
+}
+
 static bool all_runs(const GPtrArray *runs,
                      bool (*same)(const struct profile_run *, const struct profile_run *))
 {
@@ -63,6 +76,20 @@ char *report_ending(const struct profile *profile)
     }
     return others ? g_strdup_printf("added up; %u did not exit with status 0", others)
                   : g_strdup("added up; all exited with status 0");
+}
+
+char *report_model(const struct profile *profile)
+{
+    struct collection collected = profile_collection(profile);
+    if (!collected.cache_sim)
+        return NULL;
+    GString *text = g_string_new("Modelled, not measured, with");
+    for (size_t i = 0; i < CACHE_LEVELS; i++) {
+        const struct cache_geometry *cache = &collected.caches[i];
+        g_string_append_printf(text, " --%s %u,%u,%u", cache_names[i], cache->size, cache->ways,
+                               cache->line);
+    }
+    return g_string_free(text, false);
 }
 
 struct line_coverage {
@@ -124,6 +151,14 @@ GPtrArray *report_notes(struct profile *profile, const struct view *view)
         g_ptr_array_add(notes, g_strdup("these profiles were counted with different scopes"));
     if (!all_runs(profile_runs(profile), same_cpu))
         g_ptr_array_add(notes, g_strdup("these profiles were counted on different kinds of CPU"));
+    if (!all_runs(profile_runs(profile), same_collection))
+        g_ptr_array_add(
+            notes,
+            g_strdup("only some of these profiles were counted with --cache-sim, --call-graph or "
+                     "--per-call, so what those add covers only some of the runs"));
+    else if (!all_runs(profile_runs(profile), same_model))
+        g_ptr_array_add(notes, g_strdup("these profiles were modelled with different caches or "
+                                        "costs; cycles_estimate uses the costs of the first"));
     if (grouping_has(&view->grouping, KEY_LINE) || grouping_has(&view->grouping, KEY_FILE)) {
         char *missing = report_missing_lines(profile);
         if (missing)

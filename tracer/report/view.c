@@ -17,6 +17,14 @@ bool option_number(const char *option, const char *value, uint64_t least, uint64
                 value);
 }
 
+void strv_append(char ***list, const char *value)
+{
+    size_t count = *list ? g_strv_length(*list) : 0;
+    *list = g_renew(char *, *list, count + 2);
+    (*list)[count] = g_strdup(value);
+    (*list)[count + 1] = NULL;
+}
+
 typedef bool item_adder(struct view *view, const char *item, GError **error);
 
 static bool add_items(struct view *view, const char *option, const char *list, item_adder *add,
@@ -101,7 +109,17 @@ static gboolean parse_format(G_GNUC_UNUSED const char *option, const char *value
     return view->format != NULL;
 }
 
-GOptionGroup *view_options(struct view *view)
+static gboolean parse_source_dir(const char *option, const char *value, void *data, GError **error)
+{
+    struct view *view = data;
+    if (!g_file_test(value, G_FILE_TEST_IS_DIR))
+        return fail(error, "%s takes a directory that holds source files, and '%s' is none", option,
+                    value);
+    strv_append(&view->source_dirs, value);
+    return true;
+}
+
+GOptionGroup *view_options_without(struct view *view, const char *const *names)
 {
     static const GOptionEntry entries[] = {
         {"by", 0, OPTION_CALLBACK, parse_by, "Make a row for each combination of these keys",
@@ -112,11 +130,35 @@ GOptionGroup *view_options(struct view *view)
          "EVENT,..."},
         {"top", 0, OPTION_CALLBACK, parse_top, "Show N rows (text: 20), or all for 0", "N"},
         {"format", 0, OPTION_CALLBACK, parse_format, "Write this format instead of text", "FORMAT"},
-        G_OPTION_ENTRY_NULL,
+        {"source-dir", 0, OPTION_CALLBACK, parse_source_dir,
+         "Look for moved source files here; repeatable", "DIR"},
     };
     GOptionGroup *group = g_option_group_new("view", "How it is shown:", "", view, NULL);
-    g_option_group_add_entries(group, entries);
+    for (size_t i = 0; i < G_N_ELEMENTS(entries); i++)
+        if (!g_strv_contains(names, entries[i].long_name))
+            g_option_group_add_entries(group, (GOptionEntry[]){entries[i], G_OPTION_ENTRY_NULL});
     return group;
+}
+
+GOptionGroup *view_options(struct view *view)
+{
+    return view_options_without(view, (const char *[]){NULL});
+}
+
+bool view_check(const struct view *view, const struct collection *collected, GError **error)
+{
+    for (size_t i = 0; i < view->event_count; i++) {
+        enum event event = view->events[i];
+        const char *name = event_types[event].name;
+        if (!collection_has_event(collected, event))
+            return fail(error, "there is no %s to show without %s; count with that option", name,
+                        event_option(event));
+        if (view->grouping.count && !grouping_suits(&view->grouping, event))
+            return fail(error,
+                        "%s has no meaning for these rows; use --by function, line or address",
+                        name);
+    }
+    return true;
 }
 
 static void append_choice(GString *help, const char *name, size_t index)
@@ -146,6 +188,7 @@ void view_clear(struct view *view)
 {
     g_clear_pointer(&view->mnemonics, g_ptr_array_unref);
     g_clear_pointer(&view->filter, mnemonic_filter_free);
+    g_strfreev(view->source_dirs);
     *view = (struct view){0};
 }
 
