@@ -87,20 +87,6 @@ static void describe_layout(const struct instruction *instruction, struct instru
     form->address_32 = instruction_has_prefix(instruction, PREFIX_ADDRESS_SIZE);
 }
 
-static enum gpr enclosing_gpr(ZydisRegister reg)
-{
-    ZydisRegister whole = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, reg);
-    if (whole < ZYDIS_REGISTER_RAX || whole > ZYDIS_REGISTER_R15)
-        return GPR_NONE;
-    return (enum gpr)(whole - ZYDIS_REGISTER_RAX);
-}
-
-static uint16_t gpr_bit(ZydisRegister reg)
-{
-    enum gpr gpr = enclosing_gpr(reg);
-    return gpr == GPR_NONE ? 0 : 1U << gpr;
-}
-
 static void describe_register(const ZydisDecodedInstruction *info,
                               const ZydisDecodedOperand *operand, struct instruction_form *form)
 {

@@ -59,6 +59,31 @@ bool operand_accesses_memory(const struct instruction *instruction,
     }
 }
 
+enum gpr enclosing_gpr(ZydisRegister reg)
+{
+    ZydisRegister whole = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, reg);
+    if (whole < ZYDIS_REGISTER_RAX || whole > ZYDIS_REGISTER_R15)
+        return GPR_NONE;
+    return (enum gpr)(whole - ZYDIS_REGISTER_RAX);
+}
+
+uint16_t gpr_bit(ZydisRegister reg)
+{
+    enum gpr gpr = enclosing_gpr(reg);
+    return gpr == GPR_NONE ? 0 : 1U << gpr;
+}
+
+unsigned gather_index_size(const ZydisDecodedInstruction *info)
+{
+    return info->opcode & 1 ? 8 : 4;
+}
+
+/* Zydis gives the size of one lane. The wider of index and element fills the vector. */
+unsigned gather_lanes(const ZydisDecodedInstruction *info, const ZydisDecodedOperand *memory)
+{
+    return info->avx.vector_length / MAX(gather_index_size(info) * 8, memory->size);
+}
+
 static const ZydisFormatter *formatter(enum syntax syntax)
 {
     static ZydisFormatter instances[2];

@@ -2,7 +2,7 @@
 #ifndef DECODE_INSTRUCTION_H
 #define DECODE_INSTRUCTION_H
 
-#include "tracer/decode.h"
+#include "tracer/accesses.h"
 
 #include <Zydis/Zydis.h>
 
@@ -20,9 +20,18 @@ bool instruction_is_string(const struct instruction *instruction);
 /* False for lea, nop, prefetches and the like, which only name an address. */
 bool operand_accesses_memory(const struct instruction *instruction,
                              const ZydisDecodedOperand *operand);
+/* GPR_NONE, and 0, for any other kind of register. */
+enum gpr enclosing_gpr(ZydisRegister reg);
+uint16_t gpr_bit(ZydisRegister reg);
+/* For gathers and scatters. */
+unsigned gather_index_size(const ZydisDecodedInstruction *info);
+unsigned gather_lanes(const ZydisDecodedInstruction *info, const ZydisDecodedOperand *memory);
 
 struct instruction_traits instruction_traits(const struct instruction *instruction);
 void instruction_describe(const struct instruction *instruction, struct instruction_form *form);
+struct memory_use *memory_use_new(const struct instruction_form *form, const uint8_t *example);
+/* Adds masks and indexes to the use of an instruction that has a memory operand. */
+void describe_lanes(const struct instruction *instruction, struct memory_use *use);
 
 /* The first instruction that was seen to have this form, which decode() must have returned. */
 void form_example(const struct instruction_form *form, struct instruction *instruction);

@@ -13,6 +13,7 @@ enum { SHORT_KEY_MAX = 7, FIRST_SLOT_BITS = 10 };
 struct known_form {
     struct instruction_form form;
     uint8_t example[INSTRUCTION_MAX_LENGTH];
+    const struct memory_use *memory_use; /* NULL until it is asked for */
 };
 
 struct slot {
@@ -84,7 +85,7 @@ static unsigned key_length(const ZydisDecodedInstruction *info)
 static struct instruction_form *new_form(const struct instruction *instruction,
                                          const uint8_t *bytes)
 {
-    struct known_form *known = g_new(struct known_form, 1);
+    struct known_form *known = g_new0(struct known_form, 1);
     instruction_describe(instruction, &known->form);
     memcpy(known->example, bytes, known->form.length);
     return &known->form;
@@ -141,4 +142,12 @@ const struct instruction_form *decode(const uint8_t *bytes, size_t available)
 void form_example(const struct instruction_form *form, struct instruction *instruction)
 {
     instruction_parse(((const struct known_form *)form)->example, form->length, instruction);
+}
+
+const struct memory_use *form_memory_use(const struct instruction_form *form)
+{
+    struct known_form *known = (struct known_form *)form;
+    if (!known->memory_use)
+        known->memory_use = memory_use_new(form, known->example);
+    return known->memory_use;
 }

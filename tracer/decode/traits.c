@@ -55,10 +55,7 @@ static uint32_t operand_bytes(const ZydisDecodedInstruction *info,
 {
     if (operand->mem.type != ZYDIS_MEMOP_TYPE_VSIB)
         return operand->size / 8;
-    /* Zydis gives the size of one lane. The wider of index and element fills the vector. */
-    unsigned index_bits = info->opcode & 1 ? 64 : 32;
-    unsigned lanes = info->avx.vector_length / MAX(index_bits, operand->size);
-    return lanes * operand->size / 8;
+    return gather_lanes(info, operand) * operand->size / 8;
 }
 
 static void count_memory(const struct instruction *instruction, struct instruction_traits *traits)
