@@ -123,6 +123,7 @@ enum stream_event_kind {
     STREAM_REGION_CLOSED,   /* after its last, also if the thread ends in it */
     STREAM_HANDLER_ENTERED, /* before a signal handler's first instruction */
     STREAM_HANDLER_LEFT,    /* after rt_sigreturn, which a handler that jumps out never makes */
+    STREAM_GAP, /* --all-threads no longer counts it, as the others' regions have closed */
 };
 
 /* A note. Those of handlers come outside regions too. */
@@ -133,6 +134,8 @@ struct stream_event {
     program_address rip, rsp;
     /* STREAM_HANDLER_ENTERED: where the thread was. */
     program_address interrupted_rip, interrupted_rsp;
+    /* STREAM_HANDLER_ENTERED: the alternate stack if the handler runs on it; else both 0. */
+    program_address stack_low, stack_high;
     /* STREAM_THREAD_BEGAN: the thread that forked it, whose stream has been delivered up to the
      * fork, or NULL. The child is in its parent's calls, handlers and region: no note repeats that.
      */
@@ -152,6 +155,9 @@ struct observer {
     /* Nothing more is waiting: the program is idle, or engine_run is about to return. The result is
      * as that of `run`. */
     bool (*pause)(void *context);
+    /* Asked after either has returned false: whether a launched program must be killed. Otherwise
+     * it runs on as it does after the last of --calls. */
+    bool (*wants_program_ended)(void *context);
     /* For a block whose `data` was set, when the engine is freed, after every thread has ended. */
     void (*release_block)(void *context, struct stream_block *block);
     void *context;

@@ -1,28 +1,217 @@
-#include "stream.h"
-void stream_before_step(struct thread *thread)
+/* The observer's view of the threads: their beginnings and ends, notes, and batches of records. */
+#include "core.h"
+#include "hooks.h"
+#include "stream_feed.h"
+
+struct stream *stream_of(struct engine *engine)
 {
-    (void)thread;
+    if (engine->options.observer && !engine->stream) {
+        engine->stream = g_new0(struct stream, 1);
+        block_table_init(&engine->stream->table, engine->options.observer);
+    }
+    return engine->stream && !engine->stream->sated ? engine->stream : NULL;
 }
-void stream_after_step(struct thread *thread, const struct block_counts *counts)
+
+bool stream_wants_surroundings(const struct thread *thread)
 {
-    (void)thread;
-    (void)counts;
+    const struct observer *observer = thread->engine->options.observer;
+    return observer && observer->wants_surroundings && !thread->process->left_out &&
+           stream_of(thread->engine) && !regions_are_done(thread->engine);
 }
-void stream_note(struct thread *thread, enum stream_note note)
+
+static void tell(struct thread *thread, const struct stream_event *event)
 {
-    (void)thread;
-    (void)note;
+    const struct observer *observer = thread->engine->options.observer;
+    if (observer->event)
+        observer->event(observer->context, &thread->stream->public, event);
 }
+
+static struct stream_event event_here(struct thread *thread, enum stream_event_kind kind)
+{
+    const struct user_regs_struct *registers = thread_registers(thread);
+    return (struct stream_event){.kind = kind, .rip = registers->rip, .rsp = registers->rsp};
+}
+
+static void begin_thread(struct thread *thread, const struct stream_thread *parent)
+{
+    thread->stream = g_new0(struct thread_stream, 1);
+    thread->stream->public = (struct stream_thread){.pid = thread->process->pid,
+                                                    .tid = thread->tracee.tid,
+                                                    .process_index = thread->process->profile_index,
+                                                    .thread_index = thread->profile_index};
+    struct stream_event event = event_here(thread, STREAM_THREAD_BEGAN);
+    event.parent = parent;
+    tell(thread, &event);
+}
+
+struct thread_stream *stream_of_thread(struct thread *thread)
+{
+    if (!stream_of(thread->engine) || thread->process->left_out)
+        return NULL;
+    if (!thread->stream)
+        begin_thread(thread, NULL);
+    return thread->stream;
+}
+
 void stream_inherit(struct thread *child, const struct thread *parent)
 {
-    (void)child;
-    (void)parent;
+    if (!parent->stream || child->process->left_out)
+        return;
+    tracee_load_registers(&child->tracee);
+    begin_thread(child, &parent->stream->public);
+    child->stream->region = parent->stream->region;
 }
+
+static void open_region(struct thread *thread, uint32_t region, program_address rip,
+                        program_address rsp)
+{
+    thread->stream->counted = true;
+    thread->stream->region = region;
+    tell(thread, &(struct stream_event){STREAM_REGION_OPENED, region, .rip = rip, .rsp = rsp});
+}
+
+static void close_region(struct thread *thread)
+{
+    thread->stream->counted = false;
+    tell(thread, &(struct stream_event){STREAM_REGION_CLOSED, .region = thread->stream->region});
+}
+
+static void enter_handler(struct thread *thread)
+{
+    const struct signal_state *signals = &thread->signals;
+    struct stream_event event = event_here(thread, STREAM_HANDLER_ENTERED);
+    event.interrupted_rip = thread->before.rip;
+    event.interrupted_rsp = thread->before.rsp;
+    if (event.rsp - signals->alternate_stack < signals->alternate_stack_size) {
+        event.stack_low = signals->alternate_stack;
+        event.stack_high = signals->alternate_stack + signals->alternate_stack_size;
+    }
+    tell(thread, &event);
+}
+
+static void tell_here(struct thread *thread, enum stream_event_kind kind)
+{
+    struct stream_event event = event_here(thread, kind);
+    tell(thread, &event);
+}
+
+static void follow_charge(struct thread *thread)
+{
+    bool was_counted = thread->stream->counted;
+    thread->stream->counted = regions_charge(thread).counted;
+    if (was_counted && !thread->stream->counted)
+        tell_here(thread, STREAM_GAP);
+}
+
+void stream_note(struct thread *thread, enum stream_note note)
+{
+    if (note == NOTE_THREAD_LEAVING ? !thread->stream : !stream_of_thread(thread))
+        return;
+    const struct user_regs_struct *registers = thread_registers(thread);
+    switch (note) {
+    case NOTE_RESUMING:
+        follow_charge(thread);
+        break;
+    case NOTE_REGION_OPENED:
+        open_region(thread, thread->region.index, registers->rip, registers->rsp);
+        break;
+    case NOTE_REGION_CLOSING:
+        close_region(thread);
+        break;
+    case NOTE_HANDLER_ENTERED:
+        enter_handler(thread);
+        break;
+    case NOTE_HANDLER_LEFT:
+        tell_here(thread, STREAM_HANDLER_LEFT);
+        break;
+    case NOTE_THREAD_LEAVING:
+        tell_here(thread, STREAM_THREAD_ENDED);
+        g_clear_pointer(&thread->stream, g_free);
+        break;
+    }
+}
+
+/* The records lie in the program's memory, where a stray store can reach them. */
+static bool take_note(struct thread *thread, const stream_word *note)
+{
+    if (*note == RECORDED_CLOSING)
+        close_region(thread);
+    else if (*note == RECORDED_OPENING && note[1] < thread->engine->regions.counts->len)
+        open_region(thread, (uint32_t)note[1], note[2], note[3]);
+    else
+        return false;
+    return true;
+}
+
+void stream_deliver(struct thread *thread, const stream_word *words, size_t count)
+{
+    struct engine *engine = thread->engine;
+    const struct observer *observer = engine->options.observer;
+    struct stream_batch batch = {.next = words, .end = words + count};
+    while (batch.next < batch.end && stream_of_thread(thread)) {
+        const GPtrArray *blocks = engine->stream->table.blocks;
+        if (*batch.next >> STREAM_SIZE_BITS < blocks->len) {
+            batch.blocks = (struct stream_block *const *)blocks->pdata;
+            batch.block_count = blocks->len;
+            batch.counted = thread->stream->counted;
+            engine->stream->sated =
+                !observer->run(observer->context, &thread->stream->public, &batch);
+        } else if (take_note(thread, batch.next)) {
+            batch.next += record_words(*batch.next);
+        } else {
+            engine_warn(engine, "the program overwrote optally's records of it, so a part of the "
+                                "run is missing; --engine step keeps none in its memory");
+            return;
+        }
+    }
+}
+
+static void kill_program(struct engine *engine)
+{
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, engine->threads);
+    for (struct thread *thread; g_hash_table_iter_next(&each, NULL, (void **)&thread);)
+        kill(thread->process->pid, SIGKILL);
+}
+
+/* Leaves the engine as the end of the last call of --calls does. */
+static void end_counting(struct engine *engine)
+{
+    halt_every_space(engine);
+    engine->regions.scoped = engine->regions.exhausted = true;
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, engine->threads);
+    for (struct thread *thread; g_hash_table_iter_next(&each, NULL, (void **)&thread);) {
+        regions_close(thread);
+        thread->process->shared_region = NO_REGION;
+    }
+    for (guint i = 0; i < engine->spaces->len; i++)
+        hooks_retire_openers(engine->spaces->pdata[i]);
+}
+
+void stream_tend(struct engine *engine)
+{
+    struct stream *stream = engine->stream;
+    if (!stream || !stream->sated || stream->counting_ended)
+        return;
+    stream->counting_ended = true;
+    end_counting(engine);
+    const struct observer *observer = engine->options.observer;
+    if (!engine->attached && observer->wants_program_ended &&
+        observer->wants_program_ended(observer->context))
+        kill_program(engine);
+}
+
 void stream_flush(struct engine *engine)
 {
-    (void)engine;
+    const struct observer *observer = engine->options.observer;
+    if (stream_of(engine) && observer->pause)
+        engine->stream->sated = !observer->pause(observer->context);
 }
+
 void stream_close(struct engine *engine)
 {
-    (void)engine;
+    if (engine->stream)
+        block_table_clear(&engine->stream->table);
+    g_clear_pointer(&engine->stream, g_free);
 }

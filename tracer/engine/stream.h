@@ -6,6 +6,7 @@
 #include "tracer/recording.h"
 
 enum stream_note {
+    NOTE_RESUMING,
     NOTE_REGION_OPENED,
     NOTE_REGION_CLOSING,
     NOTE_HANDLER_ENTERED,
@@ -13,13 +14,19 @@ enum stream_note {
     NOTE_THREAD_LEAVING,
 };
 
+/* Whether the thread must be followed outside regions too. */
+bool stream_wants_surroundings(const struct thread *thread);
+
 void stream_before_step(struct thread *thread);
-/* Only for an instruction that is counted. */
+/* For an instruction that completed or made iterations, counted or not. */
 void stream_after_step(struct thread *thread, const struct block_counts *counts);
 void stream_note(struct thread *thread, enum stream_note note);
 /* For the first thread of a forked process. */
 void stream_inherit(struct thread *child, const struct thread *parent);
-/* With every thread stopped. */
+
+/* Ends the counting once the observer has had enough. May halt threads. */
+void stream_tend(struct engine *engine);
+/* Tells the observer that nothing more is waiting. */
 void stream_flush(struct engine *engine);
 void stream_close(struct engine *engine);
 

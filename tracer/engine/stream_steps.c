@@ -1,0 +1,221 @@
+/* Makes records from the registers of a stopped thread. */
+#include "core.h"
+#include "stream_feed.h"
+
+#include <cpuid.h>
+#include <string.h>
+
+/* The XSAVE area's parts that hold lanes, and what CPUID says of where they are. */
+enum { XSAVE_LEAF = 0xd, XSAVE_LANES_END = 4096 };
+enum state_component { YMM_HIGH = 2, OPMASKS = 5, ZMM_HIGH = 6, UPPER_ZMMS = 7, COMPONENT_COUNT };
+enum { XMM_BYTES = 16, YMM_BYTES = 32, ZMM_BYTES = 64, LOWER_REGISTERS = 16, X87_TOP_SHIFT = 11 };
+
+union extended_state {
+    struct user_fpregs_struct legacy;
+    uint8_t bytes[XSAVE_LANES_END];
+};
+
+static const uint8_t *component_of(const union extended_state *state, enum state_component part)
+{
+    static unsigned offsets[COMPONENT_COUNT];
+    unsigned ignored = 0;
+    if (!offsets[part])
+        __get_cpuid_count(XSAVE_LEAF, part, &ignored, &offsets[part], &ignored, &ignored);
+    return state->bytes + offsets[part];
+}
+
+static void copy_vector(const union extended_state *state, size_t number, size_t size, uint8_t *to)
+{
+    if (number >= LOWER_REGISTERS) {
+        memcpy(to, component_of(state, UPPER_ZMMS) + (number - LOWER_REGISTERS) * ZMM_BYTES, size);
+        return;
+    }
+    memcpy(to, (const uint8_t *)state->legacy.xmm_space + number * XMM_BYTES, XMM_BYTES);
+    if (size > XMM_BYTES)
+        memcpy(to + XMM_BYTES, component_of(state, YMM_HIGH) + number * XMM_BYTES, XMM_BYTES);
+    if (size > YMM_BYTES)
+        memcpy(to + YMM_BYTES, component_of(state, ZMM_HIGH) + number * YMM_BYTES, YMM_BYTES);
+}
+
+static void capture_lanes(const struct thread *thread, struct lane_register lanes, stream_word *to)
+{
+    union extended_state state = {.bytes = {0}};
+    tracee_get_extended_state(&thread->tracee, &state, sizeof state);
+    if (lanes.file == FILE_VECTOR) {
+        copy_vector(&state, lanes.number, lanes.bytes, (uint8_t *)to);
+    } else if (lanes.file == FILE_MASK) {
+        memcpy(to, component_of(&state, OPMASKS) + lanes.number * sizeof *to, sizeof *to);
+    } else {
+        /* MMX registers are the x87's, which are saved from the top of their stack down. */
+        size_t depth = (lanes.number - (state.legacy.swd >> X87_TOP_SHIFT)) & 7;
+        memcpy(to, (const uint8_t *)state.legacy.st_space + depth * XMM_BYTES, sizeof *to);
+    }
+}
+
+static uint64_t evaluate(const struct address_formula *formula, struct user_regs_struct *registers)
+{
+    uint64_t value = (uint64_t)formula->displacement;
+    if (formula->base != GPR_NONE)
+        value += *register_by_number(registers, formula->base);
+    if (formula->index != GPR_NONE)
+        value += *register_by_number(registers, formula->index) * formula->scale;
+    if (formula->narrow)
+        value = (uint32_t)value;
+    if (formula->segment != SEGMENT_NONE)
+        value += formula->segment == SEGMENT_FS ? registers->fs_base : registers->gs_base;
+    return value;
+}
+
+void stream_capture(struct thread *thread, const struct planned_block *plan, size_t instruction,
+                    stream_word *record)
+{
+    for (size_t i = 0; i < plan->capture_count; i++) {
+        const struct capture *capture = &plan->captures[i];
+        if (capture->instruction != instruction)
+            continue;
+        if (capture->lanes.file)
+            capture_lanes(thread, capture->lanes, &record[capture->word]);
+        else
+            record[capture->word] = evaluate(&capture->formula, thread_registers(thread));
+    }
+}
+
+static void copy_gprs(struct thread *thread, uint64_t gprs[GPR_COUNT])
+{
+    for (unsigned gpr = 0; gpr < GPR_COUNT; gpr++)
+        gprs[gpr] = *register_by_number(thread_registers(thread), gpr);
+}
+
+static struct attempt *find_attempt(struct thread *thread)
+{
+    for (size_t i = 0; i < REMEMBERED_ATTEMPTS; i++) {
+        struct attempt *attempt = &thread->stream->attempts[i];
+        if (!attempt->plan || attempt->plan->block.address != thread_registers(thread)->rip)
+            continue;
+        uint64_t gprs[GPR_COUNT];
+        copy_gprs(thread, gprs);
+        if (memcmp(gprs, attempt->gprs, sizeof gprs) == 0)
+            return attempt;
+    }
+    return NULL;
+}
+
+bool stream_resumes_attempt(struct thread *thread)
+{
+    return thread->stream && find_attempt(thread);
+}
+
+static struct attempt *free_attempt(struct thread_stream *stream)
+{
+    for (size_t i = 0; i < REMEMBERED_ATTEMPTS; i++)
+        if (!stream->attempts[i].plan)
+            return &stream->attempts[i];
+    return &stream->attempts[stream->next_attempt++ % REMEMBERED_ATTEMPTS];
+}
+
+void stream_keep_attempt(struct thread *thread, const struct planned_block *plan,
+                         const stream_word *record)
+{
+    const struct instruction_form *form = plan->block.instructions[0].form;
+    if (!plan->block.irregular || !(form->repeats || form->restartable))
+        return;
+    struct attempt *attempt = thread->stream->stepped_attempt = free_attempt(thread->stream);
+    attempt->plan = plan;
+    copy_gprs(thread, attempt->gprs);
+    memcpy(attempt->record, record, record_words(plan->header) * sizeof *record);
+}
+
+/* Gives the record back what earlier attempts have used up. */
+static void continue_attempt(struct thread *thread, const struct planned_block *plan,
+                             stream_word *record)
+{
+    struct attempt *attempt = find_attempt(thread);
+    for (size_t i = 0; attempt && attempt->plan == plan && i < plan->capture_count; i++) {
+        const struct capture *capture = &plan->captures[i];
+        if (capture->consumed)
+            memcpy(&record[capture->word], &attempt->record[capture->word],
+                   lane_register_words(capture->lanes) * sizeof *record);
+    }
+    if (attempt)
+        attempt->plan = NULL;
+    stream_keep_attempt(thread, plan, record);
+}
+
+static const struct planned_block *plan_step(struct thread *thread, size_t length)
+{
+    const struct step *step = &thread->step;
+    const struct code_range *range = space_find_code(thread->space, step->address);
+    if (!range || length == 0 || length > MIN(step->available, INSTRUCTION_MAX_LENGTH))
+        return NULL;
+    return block_table_plan(&thread->engine->stream->table, range, step->address, step->bytes,
+                            length);
+}
+
+static bool is_wanted(const struct thread *thread)
+{
+    return regions_charge(thread).counted || stream_wants_surroundings(thread);
+}
+
+void stream_before_step(struct thread *thread)
+{
+    struct thread_stream *stream = stream_of_thread(thread);
+    if (!stream)
+        return;
+    const struct instruction_form *form = thread->step.form;
+    stream->stepped_attempt = NULL;
+    stream->stepped = form && is_wanted(thread) ? plan_step(thread, form->length) : NULL;
+    if (!stream->stepped)
+        return;
+    stream_capture(thread, stream->stepped, 0, stream->record);
+    continue_attempt(thread, stream->stepped, stream->record);
+}
+
+/* An instruction that ran in the same step as a `cpuid` or a load of ss was never seen from before.
+ * What it has written itself is taken from before the step. */
+static void capture_unseen(struct thread *thread, const struct planned_block *plan)
+{
+    struct user_regs_struct *registers = thread_registers(thread);
+    struct user_regs_struct after = *registers;
+    unsigned written = form_memory_use(thread->step.form)->gprs_written | 1U << GPR_RSP;
+    for (unsigned gpr = 0; gpr < GPR_COUNT; gpr++)
+        if (written >> gpr & 1)
+            *register_by_number(registers, gpr) = *register_by_number(&thread->before, gpr);
+    stream_capture(thread, plan, 0, thread->stream->record);
+    *registers = after;
+}
+
+static const struct planned_block *completed_block(struct thread *thread)
+{
+    const struct step *step = &thread->step;
+    const struct planned_block *plan = g_steal_pointer(&thread->stream->stepped);
+    if (plan)
+        return plan;
+    if (!step->form)
+        return plan_step(thread, thread_registers(thread)->rip - step->address);
+    plan = plan_step(thread, step->form->length);
+    if (plan)
+        capture_unseen(thread, plan);
+    return plan;
+}
+
+void stream_after_step(struct thread *thread, const struct block_counts *counts)
+{
+    struct thread_stream *stream = stream_of_thread(thread);
+    if (!stream || !is_wanted(thread))
+        return;
+    struct attempt *attempt = g_steal_pointer(&stream->stepped_attempt);
+    if (!counts->runs) {
+        if (attempt)
+            copy_gprs(thread, attempt->gprs);
+        return;
+    }
+    if (attempt)
+        attempt->plan = NULL;
+    const struct planned_block *plan = completed_block(thread);
+    if (!plan)
+        return;
+    stream_capture(thread, plan, 1, stream->record);
+    stream->record[0] = plan->header;
+    stream->counted = regions_charge(thread).counted;
+    stream_deliver(thread, stream->record, record_words(plan->header));
+}
