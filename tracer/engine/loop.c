@@ -73,10 +73,12 @@ static void sleep_until_needed(struct engine *engine, struct timers *timers)
     if (doze_spaces(engine, true))
         limit = MIN(limit, MIN(LONGEST_NAP, (timers->now - timers->last_activity) / NAP_FRACTION));
     /* A request made before the threads knew that we sleep would not wake us. */
-    if (poll_spaces(engine))
+    if (poll_spaces(engine)) {
         timers->last_activity = timers->now;
-    else
+    } else {
+        stream_flush(engine);
         own_signals_wait(engine, MAX(limit, 0));
+    }
     doze_spaces(engine, false);
 }
 
@@ -155,6 +157,7 @@ enum stop_reason engine_loop(struct engine *engine, const struct run_limits *lim
         advance_ready_threads(engine);
         bool active = poll_spaces(engine);
         active |= absorb_stops(engine);
+        stream_tend(engine);
         engine_sweep(engine);
         timers.now = g_get_monotonic_time();
         if (active || engine->ready.length)

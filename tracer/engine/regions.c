@@ -98,7 +98,8 @@ struct charge regions_charge(const struct thread *thread)
 
 bool regions_needs_following(const struct thread *thread)
 {
-    return thread->region.kind != REGION_NONE || regions_charge(thread).counted;
+    return thread->region.kind != REGION_NONE || regions_charge(thread).counted ||
+           stream_wants_surroundings(thread);
 }
 
 void regions_add_instructions(struct engine *engine, uint32_t region, uint64_t instructions)

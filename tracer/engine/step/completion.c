@@ -59,8 +59,10 @@ static void record(struct thread *thread, size_t length, const struct block_coun
     const struct step *step = &thread->step;
     struct engine *engine = thread->engine;
     struct charge charge = regions_charge(thread);
-    if (!charge.counted)
+    if (!charge.counted) {
+        stream_after_step(thread, counts);
         return;
+    }
     const struct code_range *range = space_find_code(thread->space, step->address);
     if (!range || length == 0 || length > MIN(step->available, INSTRUCTION_MAX_LENGTH)) {
         engine_warn(engine, "an instruction that could not be read or decoded was not counted");
