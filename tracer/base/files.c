@@ -1,6 +1,7 @@
 #include "tracer/files.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -47,9 +48,23 @@ bool file_check_writable(const char *path, GError **error)
     return true;
 }
 
+/* Standard output is not opened again, which would give it a second position to write at. */
+static int open_in_place(const char *path)
+{
+    struct stat wanted;
+    struct stat standard;
+    for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++)
+        if (stat(path, &wanted) == 0 && fstat(fd, &standard) == 0 &&
+            wanted.st_dev == standard.st_dev && wanted.st_ino == standard.st_ino &&
+            (fcntl(fd, F_GETFL) & O_ACCMODE) != O_RDONLY)
+            return fcntl(fd, F_DUPFD_CLOEXEC, 0);
+    return open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
+}
+
 static bool write_in_place(const char *path, const void *contents, size_t size, GError **error)
 {
-    FILE *file = fopen(path, "ae");
+    int fd = open_in_place(path);
+    FILE *file = fd < 0 ? NULL : fdopen(fd, "w");
     if (!file)
         return cannot_write(path, g_strerror(errno), error);
     bool written = fwrite(contents, 1, size, file) == size;
@@ -72,4 +87,42 @@ bool file_replace(const char *path, const void *contents, size_t size, GError **
             G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING, mode, &cause))
         return cannot_write(path, cause->message, error);
     return true;
+}
+
+bool file_stream_open(struct file_stream *file, const char *path, GError **error)
+{
+    *file = (struct file_stream){0};
+    if (is_written_in_place(path)) {
+        file->fd = open_in_place(path);
+        return file->fd >= 0 || cannot_write(path, g_strerror(errno), error);
+    }
+    g_autofree char *target = follow_links(path);
+    g_autofree char *temporary = g_strconcat(target, ".XXXXXX", NULL);
+    file->fd = g_mkstemp_full(temporary, O_WRONLY | O_CLOEXEC, DEFFILEMODE);
+    if (file->fd < 0)
+        return cannot_write(path, g_strerror(errno), error);
+    file->temporary = g_steal_pointer(&temporary);
+    return true;
+}
+
+bool file_stream_commit(struct file_stream *file, const char *path, GError **error)
+{
+    if (!file->temporary)
+        return true;
+    g_autofree char *target = follow_links(path);
+    struct stat status;
+    if (stat(target, &status) == 0)
+        fchmod(file->fd, status.st_mode & ACCESSPERMS);
+    if (rename(file->temporary, target) != 0)
+        return cannot_write(path, g_strerror(errno), error);
+    g_clear_pointer(&file->temporary, g_free);
+    return true;
+}
+
+void file_stream_close(struct file_stream *file)
+{
+    close(file->fd);
+    if (file->temporary)
+        unlink(file->temporary);
+    g_free(file->temporary);
 }
