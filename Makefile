@@ -106,6 +106,8 @@ $(BUILD)/%.o: %.c $(BUILD)/flags
 	@mkdir -p $(@D)
 	$(COMPILE) -MMD -MP -c -o $@ $<
 
+$(BUILD)/tracer/report/html/page.o: $(wildcard tracer/report/html/*.css tracer/report/html/*.js)
+
 $(BUILD)/optally: $(call objects,$(SOURCES))
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBRARIES)
 

@@ -1,0 +1,177 @@
+#include "tracer/listing.h"
+
+#include <string.h>
+
+struct collector {
+    GArray *instructions;
+    const struct mnemonic_filter *filter;
+    GHashTable *starts;
+    const struct profile_function *latest;
+};
+
+static guint start_hash(const void *function)
+{
+    const struct profile_function *f = function;
+    return g_int64_hash(&f->start) + f->object->index;
+}
+
+static gboolean start_equal(const void *one, const void *other)
+{
+    const struct profile_function *a = one;
+    const struct profile_function *b = other;
+    return a->start == b->start && a->object == b->object;
+}
+
+static void collect(const struct counted_instruction *instruction, void *context)
+{
+    struct collector *collector = context;
+    if (instruction->function != collector->latest)
+        g_hash_table_add(collector->starts, (void *)instruction->function);
+    collector->latest = instruction->function;
+    if (instruction_is_selected(instruction, collector->filter))
+        g_array_append_vals(collector->instructions, instruction, 1);
+}
+
+static int by_function(const void *one, const void *other)
+{
+    const struct profile_function *a = ((const struct counted_instruction *)one)->function;
+    const struct profile_function *b = ((const struct counted_instruction *)other)->function;
+    return COMPARE(a->index, b->index);
+}
+
+static int compare_events(const struct events *a, const struct events *b, enum event order)
+{
+    int result = COMPARE(b->count[order], a->count[order]);
+    return result ? result : COMPARE(b->count[EVENT_INSTRUCTIONS], a->count[EVENT_INSTRUCTIONS]);
+}
+
+static int by_function_events(const void *one, const void *other, void *order)
+{
+    return compare_events(&(*(struct listed_function *const *)one)->events,
+                          &(*(struct listed_function *const *)other)->events,
+                          *(const enum event *)order);
+}
+
+static void gather_functions(struct listing *listing)
+{
+    struct listed_function *listed = NULL;
+    for (guint i = 0; i < listing->instructions->len; i++) {
+        const struct counted_instruction *instruction =
+            &g_array_index(listing->instructions, struct counted_instruction, i);
+        if (!listed || listed->function != instruction->function) {
+            listed = g_new0(struct listed_function, 1);
+            listed->function = instruction->function;
+            listed->instructions = instruction;
+            g_ptr_array_add(listing->functions, listed);
+        }
+        listed->count++;
+        events_add_instruction(&listed->events, instruction);
+    }
+    for (guint i = 0; i < listing->functions->len; i++)
+        events_add(&listing->totals,
+                   &((const struct listed_function *)listing->functions->pdata[i])->events);
+}
+
+struct listing *listing_new(struct profile *profile, const struct mnemonic_filter *filter,
+                            enum event order)
+{
+    struct listing *listing = g_new0(struct listing, 1);
+    listing->functions = g_ptr_array_new_with_free_func(g_free);
+    listing->instructions = g_array_new(false, false, sizeof(struct counted_instruction));
+    listing->starts = g_hash_table_new(start_hash, start_equal);
+
+    struct collector collector = {listing->instructions, filter, listing->starts, NULL};
+    profile_walk(profile, WALK_FUNCTIONS | WALK_LINES | WALK_MERGED, collect, &collector);
+    /* GLib's sort is stable, so each function's instructions stay in order of address. */
+    g_array_sort(listing->instructions, by_function);
+    gather_functions(listing);
+    g_ptr_array_sort_with_data(listing->functions, by_function_events, &order);
+    return listing;
+}
+
+void listing_free(struct listing *listing)
+{
+    g_ptr_array_unref(listing->functions);
+    g_array_unref(listing->instructions);
+    g_hash_table_unref(listing->starts);
+    g_free(listing);
+}
+
+void listing_disassemble(const struct listing *listing,
+                         const struct counted_instruction *instruction, enum syntax syntax,
+                         GString *text)
+{
+    const struct instruction_form *form = instruction->form;
+    char plain[INSTRUCTION_TEXT_SIZE];
+    instruction_format(instruction->bytes, form->length, instruction->address, syntax, plain);
+    g_string_assign(text, plain);
+    if (form->flow != FLOW_CALL && form->flow != FLOW_JUMP && form->flow != FLOW_CONDITIONAL)
+        return;
+    struct profile_function like = {
+        .object = instruction->object,
+        .start = instruction->address + form->length +
+                 (uint64_t)instruction_immediate(form, instruction->bytes),
+    };
+    const struct profile_function *target = g_hash_table_lookup(listing->starts, &like);
+    if (target && target->start)
+        g_string_append_printf(text, " <%s>", target->name);
+}
+
+static int by_place(const void *one, const void *other)
+{
+    const struct counted_instruction *a = *(struct counted_instruction *const *)one;
+    const struct counted_instruction *b = *(struct counted_instruction *const *)other;
+    if (a->source == b->source)
+        return COMPARE(a->line, b->line);
+    return g_strcmp0(a->source ? a->source->path : NULL, b->source ? b->source->path : NULL);
+}
+
+static int by_file_events(const void *one, const void *other, void *order)
+{
+    return compare_events(&(*(struct listed_file *const *)one)->events,
+                          &(*(struct listed_file *const *)other)->events,
+                          *(const enum event *)order);
+}
+
+static void free_file(void *file)
+{
+    g_array_unref(((struct listed_file *)file)->lines);
+    g_free(file);
+}
+
+/* `instruction` is of the file's last line, or of a later one. */
+static void add_to_file(struct listed_file *file, const struct counted_instruction *instruction)
+{
+    GArray *lines = file->lines;
+    if (lines->len == 0 ||
+        g_array_index(lines, struct listed_line, lines->len - 1).number != instruction->line)
+        g_array_append_vals(lines, &((struct listed_line){.number = instruction->line}), 1);
+    struct listed_line *line = &g_array_index(lines, struct listed_line, lines->len - 1);
+    line->runs = MAX(line->runs, instruction->counts.runs);
+    events_add_instruction(&line->events, instruction);
+    events_add_instruction(&file->events, instruction);
+}
+
+GPtrArray *listing_files(struct listed_function *const *functions, size_t count, enum event order)
+{
+    g_autoptr(GPtrArray) instructions = g_ptr_array_new();
+    for (size_t i = 0; i < count; i++)
+        for (size_t j = 0; j < functions[i]->count; j++)
+            g_ptr_array_add(instructions, (void *)&functions[i]->instructions[j]);
+    g_ptr_array_sort(instructions, by_place);
+
+    GPtrArray *files = g_ptr_array_new_with_free_func(free_file);
+    struct listed_file *file = NULL;
+    for (guint i = 0; i < instructions->len; i++) {
+        const struct counted_instruction *instruction = instructions->pdata[i];
+        if (!file || file->source != instruction->source) {
+            file = g_new0(struct listed_file, 1);
+            file->source = instruction->source;
+            file->lines = g_array_new(false, false, sizeof(struct listed_line));
+            g_ptr_array_add(files, file);
+        }
+        add_to_file(file, instruction);
+    }
+    g_ptr_array_sort_with_data(files, by_file_events, &order);
+    return files;
+}
