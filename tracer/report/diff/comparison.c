@@ -1,0 +1,188 @@
+#include "explanation.h"
+#include "matching.h"
+
+#include <string.h>
+
+struct compared_table {
+    struct grouping grouping;
+    struct table *sides[SIDE_COUNT];
+    GPtrArray *rows;
+};
+
+static void free_table(void *data)
+{
+    struct compared_table *table = data;
+    for (enum side side = 0; side < SIDE_COUNT; side++)
+        table_free(table->sides[side]);
+    g_ptr_array_unref(table->rows);
+    g_free(table);
+}
+
+struct change compared_row_change(const struct compared_row *row, enum event event)
+{
+    const struct row *old = row->sides[SIDE_OLD];
+    const struct row *new = row->sides[SIDE_NEW];
+    return (struct change){old ? old->events.count[event] : 0, new ? new->events.count[event] : 0};
+}
+
+struct change comparison_total(const struct comparison *comparison, enum event event)
+{
+    return (struct change){comparison->totals[SIDE_OLD].count[event],
+                           comparison->totals[SIDE_NEW].count[event]};
+}
+
+static void join_sides(struct compared_table *table, struct matching *matching)
+{
+    g_autoptr(GHashTable) by_key = g_hash_table_new(row_key_hash, row_key_equal);
+    for (enum side side = 0; side < SIDE_COUNT; side++) {
+        const GPtrArray *rows = table->sides[side]->rows;
+        for (guint i = 0; i < rows->len; i++) {
+            struct row *row = rows->pdata[i];
+            struct row_key key = matching_key(matching, side, &row->key);
+            struct compared_row *joined = g_hash_table_lookup(by_key, &key);
+            if (!joined) {
+                joined = g_new0(struct compared_row, 1);
+                joined->key = key;
+                g_hash_table_add(by_key, joined);
+                g_ptr_array_add(table->rows, joined);
+            }
+            if (joined->sides[side])
+                row_add(joined->sides[side], row);
+            else
+                joined->sides[side] = row;
+        }
+    }
+}
+
+struct order {
+    const struct grouping *grouping;
+    enum event event;
+};
+
+static int by_change(const void *one, const void *other, void *context)
+{
+    const struct order *order = context;
+    const struct compared_row *a = *(struct compared_row *const *)one;
+    const struct compared_row *b = *(struct compared_row *const *)other;
+    const enum event events[] = {order->event, EVENT_INSTRUCTIONS};
+    for (size_t i = 0; i < G_N_ELEMENTS(events); i++) {
+        struct change first = compared_row_change(a, events[i]);
+        struct change second = compared_row_change(b, events[i]);
+        if (change_size(first) != change_size(second))
+            return COMPARE(change_size(second), change_size(first));
+        if (first.new != second.new)
+            return COMPARE(second.new, first.new);
+    }
+    return row_key_compare(order->grouping, &a->key, &b->key);
+}
+
+static bool shows_sources(const struct grouping *grouping)
+{
+    return grouping_has(grouping, KEY_LINE) || grouping_has(grouping, KEY_FILE);
+}
+
+static struct compared_table *table_by(struct comparison *comparison,
+                                       const struct grouping *grouping)
+{
+    for (guint i = 0; i < comparison->tables->len; i++) {
+        struct compared_table *known = comparison->tables->pdata[i];
+        if (known->grouping.count == grouping->count &&
+            memcmp(known->grouping.keys, grouping->keys, grouping->count * sizeof(enum key)) == 0)
+            return known;
+    }
+    if (shows_sources(grouping))
+        matching_pair_sources(comparison->matching);
+    const struct view *view = comparison->view;
+    struct compared_table *table = g_new(struct compared_table, 1);
+    table->grouping = *grouping;
+    table->rows = g_ptr_array_new_with_free_func(g_free);
+    for (enum side side = 0; side < SIDE_COUNT; side++)
+        table->sides[side] = table_new(comparison->profiles[side], grouping, view->filter);
+    join_sides(table, comparison->matching);
+    struct order order = {grouping, view->event_count ? view->events[0] : EVENT_INSTRUCTIONS};
+    g_ptr_array_sort_with_data(table->rows, by_change, &order);
+    g_ptr_array_add(comparison->tables, table);
+    return table;
+}
+
+const GPtrArray *comparison_rows(struct comparison *comparison, const struct grouping *grouping)
+{
+    return table_by(comparison, grouping)->rows;
+}
+
+const char *comparison_function_name(struct comparison *comparison, enum side side,
+                                     const struct profile_function *function)
+{
+    return matching_function(comparison->matching, side, function->name);
+}
+
+static int by_region_change(const void *one, const void *other)
+{
+    return COMPARE(change_size(((const struct compared_region *)other)->instructions),
+                   change_size(((const struct compared_region *)one)->instructions));
+}
+
+static void add_on_side(struct change *change, enum side side, uint64_t amount)
+{
+    *(side == SIDE_OLD ? &change->old : &change->new) += amount;
+}
+
+static void compare_regions(struct comparison *comparison)
+{
+    GArray *compared = comparison->regions;
+    g_autoptr(GHashTable) indexes = g_hash_table_new(NULL, NULL);
+    for (enum side side = 0; side < SIDE_COUNT; side++) {
+        const GPtrArray *regions = profile_regions(comparison->profiles[side]);
+        for (guint i = 0; i < regions->len; i++) {
+            const struct profile_region *region = regions->pdata[i];
+            const char *name = matching_function(comparison->matching, side, region->name);
+            if (!g_hash_table_contains(indexes, name)) {
+                g_hash_table_insert(indexes, (void *)name, GUINT_TO_POINTER(compared->len));
+                g_array_append_vals(compared, &((struct compared_region){.name = name}), 1);
+            }
+            struct compared_region *sum =
+                &g_array_index(compared, struct compared_region,
+                               GPOINTER_TO_UINT(g_hash_table_lookup(indexes, name)));
+            add_on_side(&sum->calls, side, region->counts.calls);
+            add_on_side(&sum->instructions, side, region->counts.instructions);
+        }
+    }
+    g_array_sort(compared, by_region_change);
+}
+
+static void clear_verdict(void *verdict)
+{
+    g_free(((struct verdict *)verdict)->sentence);
+}
+
+struct comparison *comparison_new(struct profile *old, struct profile *new, const struct view *view)
+{
+    struct comparison *comparison = g_new(struct comparison, 1);
+    *comparison = (struct comparison){
+        .profiles = {old, new},
+        .view = view,
+        .regions = g_array_new(false, false, sizeof(struct compared_region)),
+        .verdicts = g_array_new(false, false, sizeof(struct verdict)),
+        .tables = g_ptr_array_new_with_free_func(free_table),
+    };
+    g_array_set_clear_func(comparison->verdicts, clear_verdict);
+    comparison->matching = matching_new(comparison->profiles);
+    const struct compared_table *functions = table_by(comparison, &by_function);
+    for (enum side side = 0; side < SIDE_COUNT; side++)
+        comparison->totals[side] = functions->sides[side]->totals;
+    compare_regions(comparison);
+    comparison->explanation = explain_difference(comparison);
+    comparison->notes = list_doubts(comparison);
+    return comparison;
+}
+
+void comparison_free(struct comparison *comparison)
+{
+    g_ptr_array_unref(comparison->explanation);
+    g_ptr_array_unref(comparison->notes);
+    g_array_unref(comparison->regions);
+    g_array_unref(comparison->verdicts);
+    g_ptr_array_unref(comparison->tables);
+    matching_free(comparison->matching);
+    g_free(comparison);
+}

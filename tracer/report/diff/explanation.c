@@ -1,0 +1,309 @@
+/* Each finding is a function that returns a sentence, or NULL if the counts do not bear it out. */
+#include "explanation.h"
+
+#include <math.h>
+
+static double share(uint64_t part, uint64_t whole)
+{
+    return whole ? (double)part / (double)whole : 0;
+}
+
+static bool is_within(struct change change, double fraction)
+{
+    return (double)change_size(change) <= fraction * (double)MAX(change.old, change.new);
+}
+
+/* "7.9× fewer loads", "12.3% more loads", "5 more loads" */
+static char *amount_of(struct change change, const char *things)
+{
+    const char *direction = change.new > change.old ? "more" : "fewer";
+    if (change.old == change.new)
+        return g_strdup_printf("the same number of %s", things);
+    if (change.old == 0)
+        return g_strdup_printf("%s %s instead of none", text_number(change.new).text, things);
+    if (change.new == 0)
+        return g_strdup_printf("no %s instead of %s", things, text_number(change.old).text);
+    double factor = share(MAX(change.old, change.new), MIN(change.old, change.new));
+    double percent = 100 * share(change_size(change), change.old);
+    if (factor >= 1.95)
+        return g_strdup_printf("%.*f× %s %s", factor < 100, factor, direction, things);
+    if (percent >= 0.1)
+        return g_strdup_printf("%.1f%% %s %s", percent, direction, things);
+    return g_strdup_printf("%s %s %s", text_number(change_size(change)).text, direction, things);
+}
+
+static struct change flops_of(const struct comparison *comparison)
+{
+    struct change single = comparison_total(comparison, EVENT_FLOPS_SP);
+    struct change twice = comparison_total(comparison, EVENT_FLOPS_DP);
+    return (struct change){single.old + twice.old, single.new + twice.new};
+}
+
+/* Most programs do a few FLOPs that explain nothing. */
+static bool flops_matter(const struct comparison *comparison)
+{
+    struct change flops = flops_of(comparison);
+    struct change instructions = comparison_total(comparison, EVENT_INSTRUCTIONS);
+    uint64_t most = MAX(flops.old, flops.new);
+    return flops.old && flops.new && most >= change_size(instructions) / 20 &&
+           most >= MAX(instructions.old, instructions.new) / 1000;
+}
+
+/* By how much a kind of FLOP's share of all of them has grown. */
+static double gain_of(const struct comparison *comparison, struct change kind)
+{
+    struct change flops = flops_of(comparison);
+    return share(kind.new, flops.new) - share(kind.old, flops.old);
+}
+
+static const double least_gain = 0.1;
+
+/* Tells of a shift between the `count` events from `first` on, which divide the FLOPs up. */
+static void append_shift(GString *causes, const struct comparison *comparison, enum event first,
+                         const char *const *names, size_t count)
+{
+    double gains[WIDTH_NONE] = {0};
+    size_t winner = 0;
+    size_t loser = 0;
+    for (size_t i = 0; i < count; i++) {
+        gains[i] = gain_of(comparison, comparison_total(comparison, first + i));
+        winner = gains[i] > gains[winner] ? i : winner;
+        loser = gains[i] < gains[loser] ? i : loser;
+    }
+    double moved = MIN(gains[winner], -gains[loser]);
+    if (moved < least_gain)
+        return;
+    g_string_append_printf(causes, "%s%s instead of %s", causes->len ? ", and " : ": ",
+                           names[winner], names[loser]);
+    if (moved < 1 - least_gain)
+        g_string_append_printf(causes, " for %.0f%% of the FLOPs", 100 * moved);
+}
+
+static char *explain_flops(const struct comparison *comparison, const char *instructions)
+{
+    static const char *const widths[] = {"scalar", "128-bit", "256-bit", "512-bit"};
+    static const char *const precisions[] = {"single precision", "double precision"};
+    g_autoptr(GString) causes = g_string_new(NULL);
+    append_shift(causes, comparison, EVENT_FLOPS_SCALAR, widths, G_N_ELEMENTS(widths));
+    append_shift(causes, comparison, EVENT_FLOPS_SP, precisions, G_N_ELEMENTS(precisions));
+
+    struct change flops = flops_of(comparison);
+    g_autofree char *amount = amount_of(flops, "FLOPs");
+    return g_strdup_printf("%s in %s%s",
+                           flops.old == flops.new   ? "same FLOPs"
+                           : is_within(flops, 0.02) ? "about the same FLOPs"
+                                                    : amount,
+                           instructions, causes->str);
+}
+
+static size_t count_changed(const GPtrArray *rows)
+{
+    size_t count = 0;
+    for (guint i = 0; i < rows->len; i++)
+        count += change_size(compared_row_change(rows->pdata[i], EVENT_INSTRUCTIONS)) > 0;
+    return count;
+}
+
+static bool is_unchanged(struct comparison *comparison)
+{
+    for (enum event event = 0; event < EVENT_COUNT; event++)
+        if (change_size(comparison_total(comparison, event)) > 0)
+            return false;
+    return count_changed(comparison_rows(comparison, &by_mnemonic)) == 0;
+}
+
+static char *find_outcome(struct comparison *comparison)
+{
+    struct change instructions = comparison_total(comparison, EVENT_INSTRUCTIONS);
+    if (is_unchanged(comparison))
+        return g_strdup_printf("no difference: both ran the same %s instructions",
+                               text_number(instructions.new).text);
+    g_autofree char *amount = amount_of(instructions, "instructions");
+    return flops_matter(comparison) ? explain_flops(comparison, amount) : g_steal_pointer(&amount);
+}
+
+struct fused_count {
+    const struct mnemonic_filter *filter;
+    uint64_t flops;
+};
+
+static void count_fused(const struct counted_instruction *instruction, void *context)
+{
+    struct fused_count *count = context;
+    const struct instruction_traits *traits = &instruction->form->traits;
+    if (traits->fused && instruction_is_selected(instruction, count->filter))
+        count->flops += instruction->counts.runs * traits->flops;
+}
+
+static char *find_fusion(struct comparison *comparison)
+{
+    if (!flops_matter(comparison))
+        return NULL;
+    struct fused_count counts[SIDE_COUNT];
+    for (enum side side = 0; side < SIDE_COUNT; side++) {
+        counts[side] = (struct fused_count){.filter = comparison->view->filter};
+        profile_walk(comparison->profiles[side], 0, count_fused, &counts[side]);
+    }
+    struct change fused = {counts[SIDE_OLD].flops, counts[SIDE_NEW].flops};
+    struct change flops = flops_of(comparison);
+    if (fabs(gain_of(comparison, fused)) < least_gain)
+        return NULL;
+    return g_strdup_printf("fused multiply-adds do %.0f%% of the FLOPs instead of %.0f%%",
+                           100 * share(fused.new, flops.new), 100 * share(fused.old, flops.old));
+}
+
+static char *find_calls(struct comparison *comparison)
+{
+    if (comparison->regions->len == 0)
+        return NULL;
+    const struct compared_region *region =
+        &g_array_index(comparison->regions, struct compared_region, 0);
+    struct change calls = region->calls;
+    if (calls.old == calls.new || calls.old == 0 || calls.new == 0)
+        return NULL;
+    struct change each = {(uint64_t)llround(share(region->instructions.old, calls.old)),
+                          (uint64_t)llround(share(region->instructions.new, calls.new))};
+    g_autofree char *cost =
+        each.old == each.new
+            ? g_strdup_printf("the same %s", text_number(each.new).text)
+            : g_strdup_printf("%s instead of %s", text_number(each.new).text,
+                              text_number(each.old).text);
+    return g_strdup_printf("%s has %s call%s instead of %s, of %s instructions on average",
+                           region->name, text_number(calls.new).text, calls.new == 1 ? "" : "s",
+                           text_number(calls.old).text, cost);
+}
+
+/* The rows that moved in one direction, and the few of them that moved most. */
+struct movers {
+    size_t count;
+    uint64_t amount;
+    const struct compared_row *leaders[3];
+};
+
+static uint64_t moved_by(const struct compared_row *row)
+{
+    return row ? change_size(compared_row_change(row, EVENT_INSTRUCTIONS)) : 0;
+}
+
+static struct movers find_movers(const GPtrArray *rows, bool upwards)
+{
+    struct movers movers = {0};
+    for (guint i = 0; i < rows->len; i++) {
+        const struct compared_row *row = rows->pdata[i];
+        struct change change = compared_row_change(row, EVENT_INSTRUCTIONS);
+        if (change.old == change.new || (change.new > change.old) != upwards)
+            continue;
+        movers.count++;
+        movers.amount += change_size(change);
+        for (size_t place = 0; place < G_N_ELEMENTS(movers.leaders); place++) {
+            const struct compared_row *held = movers.leaders[place];
+            if (moved_by(row) > moved_by(held)) {
+                movers.leaders[place] = row;
+                row = held;
+            }
+        }
+    }
+    return movers;
+}
+
+/* Names leaders until they cover most of the movement, and says how much that is. */
+static void append_movers(GString *text, const struct movers *movers)
+{
+    enum { LONGEST_NAME = 60 };
+    static const double enough = 0.8;
+    uint64_t covered = 0;
+    size_t named = 0;
+    for (; named < MIN(movers->count, G_N_ELEMENTS(movers->leaders)) &&
+           share(covered, movers->amount) < enough;
+         named++)
+        covered += moved_by(movers->leaders[named]);
+
+    if (covered == movers->amount)
+        g_string_append(text, "in ");
+    else if (share(covered, movers->amount) > 0.5)
+        g_string_append(text, "mostly in ");
+    else
+        g_string_append_printf(text, "spread over %s functions, led by ",
+                               text_number(movers->count).text);
+    for (size_t i = 0; i < named; i++) {
+        const struct compared_row *row = movers->leaders[i];
+        g_autofree char *safe = text_safe(row->key.function);
+        g_autofree char *name = text_shorten(safe, LONGEST_NAME, SHORTEN_NAME);
+        g_string_append_printf(text, "%s%s (%s%s)", i == 0 ? "" : i + 1 < named ? ", " : " and ",
+                               name, change_text(compared_row_change(row, EVENT_INSTRUCTIONS)).text,
+                               !row->sides[SIDE_OLD]   ? ", new"
+                               : !row->sides[SIDE_NEW] ? ", gone"
+                                                       : "");
+    }
+}
+
+static char *find_functions(struct comparison *comparison)
+{
+    const GPtrArray *rows = comparison_rows(comparison, &by_function);
+    bool upwards = change_amount(comparison_total(comparison, EVENT_INSTRUCTIONS)) >= 0;
+    struct movers along = find_movers(rows, upwards);
+    struct movers against = find_movers(rows, !upwards);
+    if (along.count == 0)
+        return NULL;
+    GString *text = g_string_new(upwards ? "the increase is " : "the decrease is ");
+    append_movers(text, &along);
+    if (share(against.amount, along.amount) >= 0.1) {
+        g_string_append(text, upwards ? ", against a decrease " : ", against an increase ");
+        append_movers(text, &against);
+    }
+    return g_string_free(text, false);
+}
+
+static char *find_same_mix(struct comparison *comparison)
+{
+    struct change total = comparison_total(comparison, EVENT_INSTRUCTIONS);
+    if (is_within(total, 0.2))
+        return NULL;
+    const GPtrArray *rows = comparison_rows(comparison, &by_mnemonic);
+    double overlap = 0;
+    for (guint i = 0; i < rows->len; i++) {
+        struct change change = compared_row_change(rows->pdata[i], EVENT_INSTRUCTIONS);
+        overlap += MIN(share(change.old, total.old), share(change.new, total.new));
+    }
+    if (overlap < 0.98)
+        return NULL;
+    return g_strdup_printf("the mix of instructions is alike, as when the same code runs %s often",
+                           total.new > total.old ? "more" : "less");
+}
+
+/* Whether an event has changed much, and not merely along with the instructions. */
+static bool stands_out(struct change event, struct change instructions)
+{
+    double expected = (double)event.old * share(instructions.new, instructions.old);
+    return !is_within(event, 0.1) && !is_within((struct change){(uint64_t)expected, event.new}, 0.3) &&
+           change_size(event) >= change_size(instructions) / 20 &&
+           change_size(event) >= MAX(instructions.old, instructions.new) / 1000;
+}
+
+static char *find_other_events(struct comparison *comparison)
+{
+    static const enum event events[] = {EVENT_LOADS, EVENT_STORES, EVENT_BRANCHES};
+    struct change instructions = comparison_total(comparison, EVENT_INSTRUCTIONS);
+    GString *text = g_string_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(events); i++) {
+        struct change change = comparison_total(comparison, events[i]);
+        if (!stands_out(change, instructions))
+            continue;
+        g_autofree char *amount = amount_of(change, event_types[events[i]].label);
+        g_string_append_printf(text, "%s%s", text->len ? ", " : "", amount);
+    }
+    return g_string_free(text, text->len == 0);
+}
+
+GPtrArray *explain_difference(struct comparison *comparison)
+{
+    static char *(*const findings[])(struct comparison *) = {
+        find_outcome, find_fusion, find_calls, find_functions, find_same_mix, find_other_events};
+    GPtrArray *sentences = g_ptr_array_new_with_free_func(g_free);
+    for (size_t i = 0; i < G_N_ELEMENTS(findings); i++) {
+        char *sentence = findings[i](comparison);
+        if (sentence)
+            g_ptr_array_add(sentences, sentence);
+    }
+    return sentences;
+}
