@@ -56,6 +56,7 @@ struct verdict {
 struct comparison {
     struct profile *profiles[SIDE_COUNT];
     const struct view *view;
+    struct collection collected;      /* by both sides */
     struct events totals[SIDE_COUNT]; /* of the instructions that the view selects */
     GPtrArray *explanation;           /* sentences without full stops, the main one first */
     GPtrArray *notes;                 /* warnings */
@@ -65,12 +66,20 @@ struct comparison {
     GPtrArray *tables;
 };
 
+/* What can be compared of the two, for view_check. */
+struct collection collection_in_common(const struct profile *old, const struct profile *new);
+
 struct comparison *comparison_new(struct profile *old, struct profile *new,
                                   const struct view *view);
 void comparison_free(struct comparison *comparison);
 
 struct change comparison_total(const struct comparison *comparison, enum event event);
-/* Every struct compared_row, the largest change of the view's first event first. */
+/* Whether the totals are worth showing with this event: both sides have it, and it is a total. */
+bool comparison_has_total(const struct comparison *comparison, enum event event);
+/* The event whose change orders the rows. */
+enum event comparison_main_event(const struct comparison *comparison,
+                                 const struct grouping *grouping);
+/* Every struct compared_row, the largest change first. */
 const GPtrArray *comparison_rows(struct comparison *comparison, const struct grouping *grouping);
 /* What a row's key calls that side's function. */
 const char *comparison_function_name(struct comparison *comparison, enum side side,

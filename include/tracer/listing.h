@@ -16,7 +16,8 @@ struct listed_function {
 
 struct listing {
     GPtrArray *functions; /* struct listed_function, the most of the chosen event first */
-    struct events totals;
+    struct events totals; /* its `inclusive` is the instructions */
+    struct collection collected;
     GArray *instructions; /* private, as is the next */
     GHashTable *starts;
 };

@@ -3,9 +3,8 @@
 #include <string.h>
 
 struct collector {
-    GArray *instructions;
+    struct listing *listing;
     const struct mnemonic_filter *filter;
-    GHashTable *starts;
     const struct profile_function *latest;
 };
 
@@ -26,10 +25,13 @@ static void collect(const struct counted_instruction *instruction, void *context
 {
     struct collector *collector = context;
     if (instruction->function != collector->latest)
-        g_hash_table_add(collector->starts, (void *)instruction->function);
+        g_hash_table_add(collector->listing->starts, (void *)instruction->function);
     collector->latest = instruction->function;
-    if (instruction_is_selected(instruction, collector->filter))
-        g_array_append_vals(collector->instructions, instruction, 1);
+    if (!instruction_is_selected(instruction, collector->filter))
+        return;
+    struct counted_instruction kept = *instruction;
+    kept.collected = &collector->listing->collected;
+    g_array_append_val(collector->listing->instructions, kept);
 }
 
 static int by_function(const void *one, const void *other)
@@ -70,6 +72,8 @@ static void gather_functions(struct listing *listing)
     for (guint i = 0; i < listing->functions->len; i++)
         events_add(&listing->totals,
                    &((const struct listed_function *)listing->functions->pdata[i])->events);
+    if (listing->collected.call_graph)
+        listing->totals.count[EVENT_INCLUSIVE] = listing->totals.count[EVENT_INSTRUCTIONS];
 }
 
 struct listing *listing_new(struct profile *profile, const struct mnemonic_filter *filter,
@@ -79,8 +83,9 @@ struct listing *listing_new(struct profile *profile, const struct mnemonic_filte
     listing->functions = g_ptr_array_new_with_free_func(g_free);
     listing->instructions = g_array_new(false, false, sizeof(struct counted_instruction));
     listing->starts = g_hash_table_new(start_hash, start_equal);
+    listing->collected = profile_collection(profile);
 
-    struct collector collector = {listing->instructions, filter, listing->starts, NULL};
+    struct collector collector = {listing, filter, NULL};
     profile_walk(profile, WALK_FUNCTIONS | WALK_LINES | WALK_MERGED, collect, &collector);
     /* GLib's sort is stable, so each function's instructions stay in order of address. */
     g_array_sort(listing->instructions, by_function);

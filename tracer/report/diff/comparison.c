@@ -31,6 +31,22 @@ struct change comparison_total(const struct comparison *comparison, enum event e
                            comparison->totals[SIDE_NEW].count[event]};
 }
 
+bool comparison_has_total(const struct comparison *comparison, enum event event)
+{
+    return collection_has_event(&comparison->collected, event) &&
+           event_types[event].source != SOURCE_CALL_GRAPH;
+}
+
+enum event comparison_main_event(const struct comparison *comparison,
+                                 const struct grouping *grouping)
+{
+    if (comparison->view->event_count > 0 && grouping_suits(grouping, comparison->view->events[0]))
+        return comparison->view->events[0];
+    bool inclusive = comparison->collected.call_graph && grouping_has(grouping, KEY_LINE) &&
+                     grouping_suits(grouping, EVENT_INCLUSIVE);
+    return inclusive ? EVENT_INCLUSIVE : EVENT_INSTRUCTIONS;
+}
+
 static void join_sides(struct compared_table *table, struct matching *matching)
 {
     g_autoptr(GHashTable) by_key = g_hash_table_new(row_key_hash, row_key_equal);
@@ -99,7 +115,7 @@ static struct compared_table *table_by(struct comparison *comparison,
     for (enum side side = 0; side < SIDE_COUNT; side++)
         table->sides[side] = table_new(comparison->profiles[side], grouping, view->filter);
     join_sides(table, comparison->matching);
-    struct order order = {grouping, view->event_count ? view->events[0] : EVENT_INSTRUCTIONS};
+    struct order order = {grouping, comparison_main_event(comparison, grouping)};
     g_ptr_array_sort_with_data(table->rows, by_change, &order);
     g_ptr_array_add(comparison->tables, table);
     return table;
@@ -155,12 +171,23 @@ static void clear_verdict(void *verdict)
     g_free(((struct verdict *)verdict)->sentence);
 }
 
+struct collection collection_in_common(const struct profile *old, const struct profile *new)
+{
+    struct collection common = profile_collection(new);
+    struct collection other = profile_collection(old);
+    common.cache_sim &= other.cache_sim;
+    common.call_graph &= other.call_graph;
+    common.per_call &= other.per_call;
+    return common;
+}
+
 struct comparison *comparison_new(struct profile *old, struct profile *new, const struct view *view)
 {
     struct comparison *comparison = g_new(struct comparison, 1);
     *comparison = (struct comparison){
         .profiles = {old, new},
         .view = view,
+        .collected = collection_in_common(old, new),
         .regions = g_array_new(false, false, sizeof(struct compared_region)),
         .verdicts = g_array_new(false, false, sizeof(struct verdict)),
         .tables = g_ptr_array_new_with_free_func(free_table),

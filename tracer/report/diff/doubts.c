@@ -41,6 +41,19 @@ static void add_run_doubts(GPtrArray *doubts, const struct profile_run *old,
                                          "have done the same work"));
 }
 
+static void add_model_doubts(GPtrArray *doubts, const struct comparison *comparison)
+{
+    struct collection old = profile_collection(comparison->profiles[SIDE_OLD]);
+    struct collection new = profile_collection(comparison->profiles[SIDE_NEW]);
+    if (old.cache_sim != new.cache_sim || old.call_graph != new.call_graph)
+        g_ptr_array_add(doubts, g_strdup("only one of the two was counted with --cache-sim or "
+                                         "--call-graph, so what that adds is left out"));
+    if (comparison->collected.cache_sim &&
+        (memcmp(old.caches, new.caches, sizeof old.caches) != 0 ||
+         memcmp(old.costs, new.costs, sizeof old.costs) != 0))
+        g_ptr_array_add(doubts, g_strdup("the two were modelled with different caches or costs"));
+}
+
 static void add_source_doubts(GPtrArray *doubts, const GPtrArray *changed)
 {
     if (changed->len == 0)
@@ -62,6 +75,7 @@ GPtrArray *list_doubts(struct comparison *comparison)
         add_run_doubts(doubts, old->pdata[0], new->pdata[0]);
     if (grouping_has(&comparison->view->grouping, KEY_LINE))
         add_source_doubts(doubts, matching_pair_sources(comparison->matching));
+    add_model_doubts(doubts, comparison);
     add_side_notes(doubts, comparison);
     return doubts;
 }

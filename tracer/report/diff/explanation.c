@@ -107,7 +107,8 @@ static size_t count_changed(const GPtrArray *rows)
 static bool is_unchanged(struct comparison *comparison)
 {
     for (enum event event = 0; event < EVENT_COUNT; event++)
-        if (change_size(comparison_total(comparison, event)) > 0)
+        if (event_types[event].source == SOURCE_COUNTS &&
+            change_size(comparison_total(comparison, event)) > 0)
             return false;
     return count_changed(comparison_rows(comparison, &by_mnemonic)) == 0;
 }
@@ -116,7 +117,7 @@ static char *find_outcome(struct comparison *comparison)
 {
     struct change instructions = comparison_total(comparison, EVENT_INSTRUCTIONS);
     if (is_unchanged(comparison))
-        return g_strdup_printf("no difference: both ran the same %s instructions",
+        return g_strdup_printf("no difference in the counts: %s instructions on both sides",
                                text_number(instructions.new).text);
     g_autofree char *amount = amount_of(instructions, "instructions");
     return flops_matter(comparison) ? explain_flops(comparison, amount) : g_steal_pointer(&amount);
@@ -275,30 +276,63 @@ static char *find_same_mix(struct comparison *comparison)
 static bool stands_out(struct change event, struct change instructions)
 {
     double expected = (double)event.old * share(instructions.new, instructions.old);
-    return !is_within(event, 0.1) && !is_within((struct change){(uint64_t)expected, event.new}, 0.3) &&
-           change_size(event) >= change_size(instructions) / 20 &&
-           change_size(event) >= MAX(instructions.old, instructions.new) / 1000;
+    return !is_within(event, 0.1) && !is_within((struct change){(uint64_t)expected, event.new}, 0.3);
+}
+
+static void append_amount(GString *text, const struct comparison *comparison, enum event event)
+{
+    g_autofree char *amount =
+        amount_of(comparison_total(comparison, event), event_types[event].label);
+    g_string_append_printf(text, "%s%s", text->len ? ", " : "", amount);
+}
+
+static void append_outstanding(GString *text, const struct comparison *comparison, enum event event,
+                               uint64_t least_change)
+{
+    struct change change = comparison_total(comparison, event);
+    struct change instructions = comparison_total(comparison, EVENT_INSTRUCTIONS);
+    if (change_size(change) >= least_change && stands_out(change, instructions))
+        append_amount(text, comparison, event);
 }
 
 static char *find_other_events(struct comparison *comparison)
 {
     static const enum event events[] = {EVENT_LOADS, EVENT_STORES, EVENT_BRANCHES};
     struct change instructions = comparison_total(comparison, EVENT_INSTRUCTIONS);
+    uint64_t least =
+        MAX(change_size(instructions) / 20, MAX(instructions.old, instructions.new) / 1000);
     GString *text = g_string_new(NULL);
-    for (size_t i = 0; i < G_N_ELEMENTS(events); i++) {
-        struct change change = comparison_total(comparison, events[i]);
-        if (!stands_out(change, instructions))
-            continue;
-        g_autofree char *amount = amount_of(change, event_types[events[i]].label);
-        g_string_append_printf(text, "%s%s", text->len ? ", " : "", amount);
-    }
+    for (size_t i = 0; i < G_N_ELEMENTS(events); i++)
+        append_outstanding(text, comparison, events[i], least);
     return g_string_free(text, text->len == 0);
+}
+
+/* Names the misses whose change is worth a fiftieth of the estimated cycles. */
+static char *find_misses(struct comparison *comparison)
+{
+    static const struct {
+        enum event event;
+        enum cost cost;
+    } misses[] = {{EVENT_L1I_MISSES, COST_L1_MISS},
+                  {EVENT_L1D_MISSES, COST_L1_MISS},
+                  {EVENT_LL_MISSES, COST_LL_MISS},
+                  {EVENT_BRANCH_MISSES, COST_BRANCH_MISS}};
+    struct change cycles = comparison_total(comparison, EVENT_CYCLES_ESTIMATE);
+    if (!comparison->collected.cache_sim || cycles.old == cycles.new)
+        return NULL;
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(misses); i++)
+        append_outstanding(text, comparison, misses[i].event,
+                           MAX(cycles.old, cycles.new) / 50 /
+                               MAX(comparison->collected.costs[misses[i].cost], 1));
+    append_amount(text, comparison, EVENT_CYCLES_ESTIMATE);
+    return g_strconcat("modelled: ", text->str, NULL);
 }
 
 GPtrArray *explain_difference(struct comparison *comparison)
 {
     static char *(*const findings[])(struct comparison *) = {
-        find_outcome, find_fusion, find_calls, find_functions, find_same_mix, find_other_events};
+        find_outcome, find_misses, find_fusion, find_calls, find_functions, find_same_mix, find_other_events};
     GPtrArray *sentences = g_ptr_array_new_with_free_func(g_free);
     for (size_t i = 0; i < G_N_ELEMENTS(findings); i++) {
         char *sentence = findings[i](comparison);
