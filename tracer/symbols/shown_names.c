@@ -67,13 +67,14 @@ static bool matches_family(const struct pattern *pattern, char *family)
     return pattern_matches_parts(pattern, without_return_type(family), parameters);
 }
 
-bool function_is_called(const char *shown, const char *pattern)
+bool function_is_called(const char *shown, const char *path, const char *pattern)
 {
-    static struct object no_object;
+    struct object stand_in = {.path = (char *)path};
+    pattern = without_own_qualifier(&stand_in, pattern);
     g_autofree char *demangled = demangle(pattern, NAME_FULL);
     if (strcmp(demangled ? demangled : pattern, shown) == 0)
         return true;
-    struct pattern *prepared = pattern_new(&no_object, demangled ? demangled : pattern);
+    struct pattern *prepared = pattern_new(&stand_in, demangled ? demangled : pattern);
     g_autofree char *family = function_family(shown);
     bool found = pattern_matches_name(prepared, shown) || pattern_matches_name(prepared, family) ||
                  matches_family(prepared, family);

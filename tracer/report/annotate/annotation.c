@@ -1,0 +1,176 @@
+/* Chooses the files or functions to annotate, and says what could not be shown. */
+#include "../sections.h"
+#include "margin.h"
+#include "selection.h"
+
+enum { USUAL_PARTS = 20, MOST_NAMED = 3 };
+
+/* The selection's files, by what can be shown of them. */
+struct sorted_files {
+    GPtrArray *shown;
+    GPtrArray *never_seen; /* without text now or when they were counted, as a library's are */
+    bool lacks_lines;
+};
+
+static struct sorted_files sort_files(const struct annotator *annotator, const GPtrArray *files)
+{
+    struct sorted_files sorted = {g_ptr_array_new(), g_ptr_array_new(), false};
+    for (guint i = 0; i < files->len; i++) {
+        struct listed_file *file = files->pdata[i];
+        if (!file->source)
+            sorted.lacks_lines = true;
+        else if (annotator->options->subject || file->source->sha256 ||
+                 source_finder_read(annotator->sources, file->source)->state != SOURCE_MISSING)
+            g_ptr_array_add(sorted.shown, file);
+        else
+            g_ptr_array_add(sorted.never_seen, file);
+    }
+    return sorted;
+}
+
+/* Distributions build with relative paths, so an absolute one is more likely the user's. */
+static int by_likely_interest(const void *one, const void *other)
+{
+    return g_path_is_absolute((*(struct listed_file *const *)other)->source->path) -
+           g_path_is_absolute((*(struct listed_file *const *)one)->source->path);
+}
+
+static char *describe_never_seen(const struct annotator *annotator, GPtrArray *files)
+{
+    g_ptr_array_sort(files, by_likely_interest);
+    g_autoptr(GString) names = g_string_new(NULL);
+    uint64_t instructions = 0;
+    for (guint i = 0; i < files->len; i++) {
+        const struct listed_file *file = files->pdata[i];
+        instructions += file->events.count[EVENT_INSTRUCTIONS];
+        if (i < MOST_NAMED)
+            g_string_append_printf(names, "%s%s", i ? ", " : "", file->source->path);
+    }
+    if (files->len > MOST_NAMED)
+        g_string_append_printf(names, " and %u more", files->len - MOST_NAMED);
+    return g_strdup_printf(
+        "cannot find %s (%s of the instructions); name the directory of the source with "
+        "--source-dir",
+        names->str,
+        text_percent(instructions, annotator->listing->totals.count[EVENT_INSTRUCTIONS]).text);
+}
+
+static char *describe_lacking_lines(const struct annotator *annotator, bool lacks_all)
+{
+    const char *subject = annotator->options->subject;
+    if (!subject)
+        return report_missing_lines(annotator->report->profile);
+    return g_strdup_printf("no line information for %s%s; compile with -g or install the debug "
+                           "symbols, then count again",
+                           lacks_all ? "" : "a part of ", subject);
+}
+
+static GPtrArray *list_gaps(const struct annotator *annotator, const struct sorted_files *files)
+{
+    GPtrArray *gaps = g_ptr_array_new_null_terminated(1, g_free, true);
+    char *lacking =
+        files->lacks_lines ? describe_lacking_lines(annotator, files->shown->len == 0) : NULL;
+    if (lacking)
+        g_ptr_array_add(gaps, lacking);
+    if (files->never_seen->len > 0)
+        g_ptr_array_add(gaps, describe_never_seen(annotator, files->never_seen));
+    return gaps;
+}
+
+/* Takes `raw` over; NULL writes nothing. */
+static void write_sentence(const struct annotator *annotator, char *raw)
+{
+    if (raw)
+        write_remark(annotator, "", COLOUR_NONE, raw);
+    g_free(raw);
+}
+
+static void write_heading(const struct annotator *annotator)
+{
+    const struct profile *profile = annotator->report->profile;
+    const GPtrArray *mnemonics = annotator->report->view->mnemonics;
+    g_autofree char *subject = report_subject(profile);
+    g_autofree char *ending = report_ending(profile);
+    g_autofree char *rest = g_strconcat(" ", ending, NULL);
+    write_remark(annotator, subject, COLOUR_BOLD, rest);
+    write_sentence(annotator, describe_scope(profile));
+    write_sentence(annotator, report_model(profile));
+    if (mnemonics) {
+        g_autofree char *globs = g_strjoinv(", ", (char **)mnemonics->pdata);
+        write_remark(annotator, "Showing only ", COLOUR_NONE, globs);
+    }
+}
+
+static void write_warnings(const struct annotator *annotator, const GPtrArray *warnings)
+{
+    for (guint i = 0; i < warnings->len; i++)
+        write_remark(annotator, "warning: ", COLOUR_YELLOW, warnings->pdata[i]);
+}
+
+static void write_parts(const struct annotator *annotator, const struct selection *selection,
+                        const GPtrArray *files, const GPtrArray *gaps)
+{
+    const struct report *report = annotator->report;
+    const GPtrArray *parts = files ? files : selection->functions;
+    size_t shown = view_row_count(report->view, parts->len, USUAL_PARTS);
+    g_autoptr(GPtrArray) problems = g_ptr_array_new();
+    write_heading(annotator);
+    for (size_t i = 0; i < shown; i++) {
+        if (files)
+            write_annotated_file(annotator, parts->pdata[i], selection->whole_files);
+        else
+            write_annotated_function(annotator, parts->pdata[i], problems);
+    }
+
+    g_autoptr(GPtrArray) notes = report_notes(report->profile, report->view);
+    if (shown < parts->len || gaps->len + problems->len + notes->len > 0)
+        fputc('\n', report->out);
+    if (shown < parts->len)
+        write_sentence(annotator, g_strdup_printf("%s more; name one, or show all with --top 0",
+                                                  text_number(parts->len - shown).text));
+    write_warnings(annotator, gaps);
+    write_warnings(annotator, problems);
+    write_warnings(annotator, notes);
+}
+
+static bool write_selection(const struct annotator *annotator, const struct selection *selection,
+                            GError **error)
+{
+    enum annotation_kind kind = annotator->options->kind;
+    struct sorted_files files = sort_files(annotator, selection->files);
+    if (kind == ANNOTATE_ASSEMBLY)
+        g_ptr_array_set_size(files.never_seen, 0);
+    g_autoptr(GPtrArray) gaps = list_gaps(annotator, &files);
+    bool as_source = kind != ANNOTATE_ASSEMBLY && files.shown->len > 0;
+    bool possible = as_source || kind != ANNOTATE_SOURCE;
+    if (possible)
+        write_parts(annotator, selection, as_source ? files.shown : NULL, gaps);
+    else
+        fail(error, "%s; or use --asm",
+             gaps->len ? (char *)gaps->pdata[0] : "no line information; compile with -g");
+    g_ptr_array_unref(files.shown);
+    g_ptr_array_unref(files.never_seen);
+    return possible;
+}
+
+bool write_annotation(const struct report *report, const struct annotation *annotation,
+                      GError **error)
+{
+    const struct view *view = report->view;
+    enum event order = view->event_count ? view->events[0] : EVENT_INSTRUCTIONS;
+    struct listing *listing = listing_new(report->profile, view->filter, order);
+    if (listing->functions->len == 0) {
+        listing_free(listing);
+        return fail(error, view->filter ? "no instruction of the profile matches -m; leave it out"
+                                        : "the profile has no instructions; count a scope that runs");
+    }
+    struct annotator annotator = {report, annotation, listing, source_finder_new(view->source_dirs),
+                                  order};
+    struct selection selection;
+    bool written = selection_init(&selection, listing, annotation->subject, order, error) &&
+                   write_selection(&annotator, &selection, error);
+    selection_clear(&selection);
+    source_finder_free(annotator.sources);
+    listing_free(listing);
+    return written;
+}
