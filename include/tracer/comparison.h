@@ -15,7 +15,7 @@ struct change {
 };
 
 int64_t change_amount(struct change change);
-uint64_t change_size(struct change change); /* without its sign */
+uint64_t change_size(struct change change);                  /* without its sign */
 struct short_text change_text(struct change change);         /* "+1,234", "-5" or "0" */
 struct short_text change_percent_text(struct change change); /* "+2.5%"; "new" from 0 */
 struct short_text change_ratio_text(struct change change);   /* new / old: "0.127"; "-" from 0 */

@@ -1,5 +1,6 @@
 /* optally annotate: shows a saved profile's source or assembly with its counts. */
 #include "cli.h"
+#include "flush.h"
 
 #include "tracer/annotation.h"
 #include "tracer/choice.h"
@@ -11,10 +12,11 @@ static const struct usage usage = {
     .operands = "PROFILE [FUNCTION | FILE]",
     .summary = "Shows source or assembly with its counts, on stdout. --top counts files or\n"
                "functions.",
-    .examples = "  optally annotate app.json\n"
-                "  optally annotate app.json solver.f90\n"
-                "  optally annotate app.json --asm 'geo::*'\n"
-                "  optally annotate app.json --show flops_scalar,flops_256 --source-dir ~/src/app\n",
+    .examples =
+        "  optally annotate app.json\n"
+        "  optally annotate app.json solver.f90\n"
+        "  optally annotate app.json --asm 'geo::*'\n"
+        "  optally annotate app.json --show flops_scalar,flops_256 --source-dir ~/src/app\n",
 };
 
 enum { USUAL_CONTEXT = 3 };
@@ -40,7 +42,7 @@ static bool read_options(const struct annotate_options *options, char **operands
     if (options->context &&
         !option_number("--context", options->context, 0, UINT32_MAX, &context, error))
         return false;
-    int syntax = choose("--syntax", options->syntax ? options->syntax : syntaxes[0], syntaxes,
+    int syntax = choose("syntax", options->syntax ? options->syntax : syntaxes[0], syntaxes,
                         G_N_ELEMENTS(syntaxes), sizeof *syntaxes, error);
     *annotation = (struct annotation){
         .kind = options->source     ? ANNOTATE_SOURCE
@@ -64,7 +66,7 @@ static bool annotate(const struct annotate_options *options, char **operands, GE
                 profile_load(report.profile, operands[0], error);
     struct collection collected = profile_collection(report.profile);
     done = done && view_check(&options->view, &collected, error) &&
-           write_annotation(&report, &annotation, error) && report_flush(stdout, error);
+           write_annotation(&report, &annotation, error) && flush_stdout(error);
     profile_free(report.profile);
     return done;
 }

@@ -1,9 +1,190 @@
+/* optally diff: compares two saved profiles, or counts two commands and compares those. */
 #include "cli.h"
+#include "diff_commands.h"
+#include "flush.h"
+
+#include <string.h>
+#include <unistd.h>
+
+static const struct usage usage = {
+    .command = "diff",
+    .operands = "(OLD NEW | -c COMMAND -c COMMAND)",
+    .summary = "Compares two profiles or two commands on stdout, and explains the difference.",
+    .examples = "  optally diff old.json new.json\n"
+                "  optally diff -f multiply -c ./naive -c './tuned --block 64'\n"
+                "  optally diff old.json new.json --by line --show loads\n"
+                "  optally diff old.json new.json --fail-above 2% --format markdown\n",
+    .has_view = true,
+};
+
+enum { STATUS_LIMIT_EXCEEDED = 1 };
+
+static const struct diff_format {
+    const char *name;
+    comparison_writer *write;
+} diff_formats[] = {
+    {"text", write_comparison_text},
+    {"json", write_comparison_json},
+    {"csv", write_comparison_csv},
+    {"markdown", write_comparison_markdown},
+};
+
+struct diff {
+    struct scope_options scope;
+    struct view view;
+    char **commands, **limit_texts;
+    gboolean quiet;
+    GArray *limits;
+    comparison_writer *write;
+};
+
+static bool choose_writer(struct diff *diff, GError **error)
+{
+    const char *name = view_format(&diff->view)->name;
+    g_autoptr(GString) choices = g_string_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(diff_formats); i++) {
+        if (strcmp(diff_formats[i].name, name) == 0)
+            diff->write = diff_formats[i].write;
+        g_string_append_printf(choices, "%s%s", i ? ", " : "", diff_formats[i].name);
+    }
+    return diff->write ||
+           fail(error, "a diff has no %s format; choose from %s", name, choices->str);
+}
+
+static bool parse_limits(struct diff *diff, GError **error)
+{
+    for (char **text = diff->limit_texts; text && *text; text++) {
+        struct limit limit;
+        if (!limit_parse(*text, &limit, error))
+            return false;
+        g_array_append_val(diff->limits, limit);
+    }
+    return true;
+}
+
+static bool check_operands(const struct diff *diff, char **paths, GError **error)
+{
+    if (diff->commands)
+        return (g_strv_length(diff->commands) == SIDE_COUNT && !*paths) ||
+               fail(error, "give -c twice and nothing else, with each command in quotes: "
+                           "-c './old ARG' -c './new ARG'");
+    if (g_strv_length(paths) != SIDE_COUNT)
+        return fail(error, "diff needs two profiles that optally -o has saved, or -c twice");
+    const struct scope_options *options = &diff->scope;
+    g_autofree char *scope = scope_text(&options->scope);
+    if (*scope || options->pid || options->duration > 0 || options->collect.cache_sim ||
+        options->collect.call_graph || options->collect.per_call)
+        return fail(error, "what saved profiles have counted cannot be changed; give those options "
+                           "when you count, or use -c");
+    return true;
+}
+
+/* A limit on an event that is not there would never trip. */
+static bool check_events(const struct diff *diff, const struct collection *collected,
+                         GError **error)
+{
+    for (guint i = 0; i < diff->limits->len; i++) {
+        enum event event = g_array_index(diff->limits, struct limit, i).event;
+        const char *name = event_types[event].name;
+        if (event_types[event].source == SOURCE_CALL_GRAPH)
+            return fail(error, "--fail-above limits totals, and %s is none; count with -f instead",
+                        name);
+        if (!collection_has_event(collected, event))
+            return fail(error, "--fail-above %s needs both sides counted with %s", name,
+                        event_option(event));
+    }
+    return view_check(&diff->view, collected, error);
+}
+
+static bool load_both(const struct diff *diff, char **paths, struct run_result results[SIDE_COUNT],
+                      GError **error)
+{
+    for (enum side side = 0; side < SIDE_COUNT; side++) {
+        results[side].profile = profile_new();
+        if (!profile_load(results[side].profile, paths[side], error))
+            return false;
+    }
+    struct collection collected =
+        collection_in_common(results[SIDE_OLD].profile, results[SIDE_NEW].profile);
+    return check_events(diff, &collected, error);
+}
+
+static bool run_both(const struct diff *diff, struct run_result results[SIDE_COUNT], GError **error)
+{
+    struct diff_commands commands = {
+        .texts = diff->commands,
+        .scope = &diff->scope,
+        .stdout_to_stderr = diff->write != write_comparison_text && !diff->quiet,
+        .quiet = diff->quiet,
+    };
+    return check_events(diff, &diff->scope.collect, error) &&
+           count_commands(&commands, results, error);
+}
+
+/* Whoever reads a failed job's log should not have to open the report to learn why. */
+static void print_exceeded_limits(const struct comparison *comparison)
+{
+    for (guint i = 0; i < comparison->verdicts->len; i++) {
+        const struct verdict *verdict = &g_array_index(comparison->verdicts, struct verdict, i);
+        if (verdict->exceeded)
+            fprintf(stderr, "optally: %s\n", verdict->sentence);
+    }
+}
+
+static int compare(const struct diff *diff, const struct run_result results[SIDE_COUNT])
+{
+    struct comparison *comparison =
+        comparison_new(results[SIDE_OLD].profile, results[SIDE_NEW].profile, &diff->view);
+    bool within = true;
+    for (guint i = 0; i < diff->limits->len; i++)
+        within &= comparison_apply_limit(comparison, &g_array_index(diff->limits, struct limit, i));
+
+    struct style style = style_for(STDOUT_FILENO);
+    if (diff->quiet || !view_format(&diff->view)->carries_notes)
+        print_notes(comparison->notes, NULL);
+    if (!diff->quiet)
+        diff->write(comparison, stdout, &style);
+    g_autoptr(GError) error = NULL;
+    bool written = flush_stdout(&error);
+    if (diff->quiet || diff->write != write_comparison_text || !style.width)
+        print_exceeded_limits(comparison);
+    comparison_free(comparison);
+
+    if (!written)
+        return complain(error);
+    if (!within)
+        return STATUS_LIMIT_EXCEEDED;
+    /* A program that crashes early runs few instructions, and must not pass a gate for that. */
+    return results[SIDE_OLD].exit_status ? results[SIDE_OLD].exit_status
+                                         : results[SIDE_NEW].exit_status;
+}
 
 int command_diff(int argc, char **argv)
 {
-    (void)argc;
-    (void)argv;
-    print_warning("diff is not available");
-    return ERROR_FAILED;
+    struct diff diff = {.limits = g_array_new(false, false, sizeof(struct limit))};
+    const GOptionEntry entries[] = {
+        {"command", 'c', 0, G_OPTION_ARG_FILENAME_ARRAY, &diff.commands,
+         "Count this command; give the old one, then the new", "COMMAND"},
+        {"fail-above", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &diff.limit_texts,
+         "Exit with 1 on a rise above 5000, 2% or loads=2%; repeatable", "LIMIT"},
+        {"quiet", 'q', 0, G_OPTION_ARG_NONE, &diff.quiet, "Print only warnings and errors", NULL},
+        G_OPTION_ENTRY_NULL,
+    };
+    GOptionGroup *groups[] = {scope_option_group(&diff.scope), view_options(&diff.view), NULL};
+    g_autoptr(GError) error = NULL;
+    struct run_result results[SIDE_COUNT] = {0};
+    char **paths = parse_arguments(&usage, entries, groups, argc, argv, &error);
+    bool ready = paths && check_operands(&diff, paths, &error) && choose_writer(&diff, &error) &&
+                 parse_limits(&diff, &error) &&
+                 (diff.commands ? run_both(&diff, results, &error)
+                                : load_both(&diff, paths, results, &error));
+    int status = ready ? compare(&diff, results) : complain(error);
+    for (enum side side = 0; side < SIDE_COUNT; side++)
+        run_result_clear(&results[side]);
+    scope_options_clear(&diff.scope);
+    view_clear(&diff.view);
+    g_strfreev(diff.commands);
+    g_strfreev(diff.limit_texts);
+    g_array_unref(diff.limits);
+    return status;
 }

@@ -39,7 +39,8 @@ static bool split_command(const char *text, char ***words, GError **error)
 static bool prepare(const struct diff_commands *commands, char **programs[SIDE_COUNT],
                     GError **error)
 {
-    bool in_shell = needs_shell(commands->texts[SIDE_OLD]) || needs_shell(commands->texts[SIDE_NEW]);
+    bool in_shell =
+        needs_shell(commands->texts[SIDE_OLD]) || needs_shell(commands->texts[SIDE_NEW]);
     for (enum side side = 0; side < SIDE_COUNT; side++) {
         char *text = commands->texts[side];
         if (in_shell && *text)
@@ -75,7 +76,8 @@ static bool count_both(const struct diff_commands *commands, char **const progra
         }
         if (was_interrupted(&results[side])) {
             g_set_error(error, OPTALLY_ERROR, results[side].exit_status,
-                        "%s was interrupted, so there is nothing to compare", commands->texts[side]);
+                        "%s was interrupted, so there is nothing to compare",
+                        commands->texts[side]);
             return false;
         }
     }
@@ -101,8 +103,8 @@ bool count_commands(const struct diff_commands *commands, struct run_result resu
 {
     char **programs[SIDE_COUNT] = {0};
     bool counted = prepare(commands, programs, error) &&
-                   (commands->stdout_to_stderr ? count_with_stdout_moved : count_both)(
-                       commands, programs, results, error);
+                   (commands->stdout_to_stderr ? count_with_stdout_moved
+                                               : count_both)(commands, programs, results, error);
     for (enum side side = 0; side < SIDE_COUNT; side++)
         g_strfreev(programs[side]);
     return counted;

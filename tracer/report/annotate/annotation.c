@@ -161,8 +161,9 @@ bool write_annotation(const struct report *report, const struct annotation *anno
     struct listing *listing = listing_new(report->profile, view->filter, order);
     if (listing->functions->len == 0) {
         listing_free(listing);
-        return fail(error, view->filter ? "no instruction of the profile matches -m; leave it out"
-                                        : "the profile has no instructions; count a scope that runs");
+        return fail(error, view->filter
+                               ? "no instruction of the profile matches -m; leave it out"
+                               : "the profile has no instructions; count a scope that runs");
     }
     struct annotator annotator = {report, annotation, listing, source_finder_new(view->source_dirs),
                                   order};

@@ -124,11 +124,10 @@ void write_part_heading(const struct annotator *annotator, const char *title,
 {
     enum event event = annotator->order == EVENT_INCLUSIVE ? EVENT_INSTRUCTIONS : annotator->order;
     g_autofree char *widths = describe_widths(sum);
-    g_autofree char *figures =
-        g_strdup_printf(": %s %s (%s)%s%s", text_number(sum->count[event]).text,
-                        event_types[event].label,
-                        text_percent(sum->count[event], annotator->listing->totals.count[event]).text,
-                        widths ? "; " : "", widths ? widths : "");
+    g_autofree char *figures = g_strdup_printf(
+        ": %s %s (%s)%s%s", text_number(sum->count[event]).text, event_types[event].label,
+        text_percent(sum->count[event], annotator->listing->totals.count[event]).text,
+        widths ? "; " : "", widths ? widths : "");
     fputc('\n', annotator->report->out);
     write_remark(annotator, title, COLOUR_BOLD, figures);
 }

@@ -33,7 +33,7 @@ struct short_text change_percent_text(struct change change)
         return (struct short_text){"new"};
     double percent = 100.0 * (double)change_size(change) / (double)change.old;
     /* Enough digits to show a small change, and to keep what is left from looking like nothing. */
-    double margin = change.new && percent < 100 ? MIN(percent, 100 - percent) : percent;
+    double margin = change.new &&percent < 100 ? MIN(percent, 100 - percent) : percent;
     int decimals = percent >= 1000 ? 0 : (int)CLAMP(1 - floor(log10(margin)), 1, 19);
     struct short_text result;
     g_snprintf(result.text, sizeof result.text, "%s%.*f%%", sign_of(change), decimals, percent);

@@ -51,7 +51,8 @@ static void write_ratio(FILE *out, struct change change, const char *missing)
 
 static void write_json_change(FILE *out, struct change change)
 {
-    fprintf(out, "{\"old\": %" PRIu64 ", \"new\": %" PRIu64 ", \"change\": %" PRId64 ", \"ratio\": ",
+    fprintf(out,
+            "{\"old\": %" PRIu64 ", \"new\": %" PRIu64 ", \"change\": %" PRId64 ", \"ratio\": ",
             change.old, change.new, change_amount(change));
     write_ratio(out, change, "null");
     fputc_unlocked('}', out);
@@ -126,8 +127,9 @@ void write_comparison_json(struct comparison *comparison, FILE *out,
     write_json_totals(out, comparison);
     write_json_regions(out, comparison->regions);
     write_member(out, "runs",
-                 json_pack("{so so}", "old", runs_json(profile_runs(comparison->profiles[SIDE_OLD])),
-                           "new", runs_json(profile_runs(comparison->profiles[SIDE_NEW]))));
+                 json_pack("{so so}", "old",
+                           runs_json(profile_runs(comparison->profiles[SIDE_OLD])), "new",
+                           runs_json(profile_runs(comparison->profiles[SIDE_NEW]))));
     write_member(out, "limits", limits_json(comparison->verdicts));
     write_member(out, "warnings", sentences_json(comparison->notes));
 

@@ -45,7 +45,7 @@ static bool flops_matter(const struct comparison *comparison)
     struct change flops = flops_of(comparison);
     struct change instructions = comparison_total(comparison, EVENT_INSTRUCTIONS);
     uint64_t most = MAX(flops.old, flops.new);
-    return flops.old && flops.new && most >= change_size(instructions) / 20 &&
+    return flops.old && flops.new &&most >= change_size(instructions) / 20 &&
            most >= MAX(instructions.old, instructions.new) / 1000;
 }
 
@@ -164,11 +164,10 @@ static char *find_calls(struct comparison *comparison)
         return NULL;
     struct change each = {(uint64_t)llround(share(region->instructions.old, calls.old)),
                           (uint64_t)llround(share(region->instructions.new, calls.new))};
-    g_autofree char *cost =
-        each.old == each.new
-            ? g_strdup_printf("the same %s", text_number(each.new).text)
-            : g_strdup_printf("%s instead of %s", text_number(each.new).text,
-                              text_number(each.old).text);
+    g_autofree char *cost = each.old == each.new
+                                ? g_strdup_printf("the same %s", text_number(each.new).text)
+                                : g_strdup_printf("%s instead of %s", text_number(each.new).text,
+                                                  text_number(each.old).text);
     return g_strdup_printf("%s has %s call%s instead of %s, of %s instructions on average",
                            region->name, text_number(calls.new).text, calls.new == 1 ? "" : "s",
                            text_number(calls.old).text, cost);
@@ -230,7 +229,10 @@ static void append_movers(GString *text, const struct movers *movers)
         const struct compared_row *row = movers->leaders[i];
         g_autofree char *safe = text_safe(row->key.function);
         g_autofree char *name = text_shorten(safe, LONGEST_NAME, SHORTEN_NAME);
-        g_string_append_printf(text, "%s%s (%s%s)", i == 0 ? "" : i + 1 < named ? ", " : " and ",
+        g_string_append_printf(text, "%s%s (%s%s)",
+                               i == 0          ? ""
+                               : i + 1 < named ? ", "
+                                               : " and ",
                                name, change_text(compared_row_change(row, EVENT_INSTRUCTIONS)).text,
                                !row->sides[SIDE_OLD]   ? ", new"
                                : !row->sides[SIDE_NEW] ? ", gone"
@@ -276,7 +278,8 @@ static char *find_same_mix(struct comparison *comparison)
 static bool stands_out(struct change event, struct change instructions)
 {
     double expected = (double)event.old * share(instructions.new, instructions.old);
-    return !is_within(event, 0.1) && !is_within((struct change){(uint64_t)expected, event.new}, 0.3);
+    return !is_within(event, 0.1) &&
+           !is_within((struct change){(uint64_t)expected, event.new}, 0.3);
 }
 
 static void append_amount(GString *text, const struct comparison *comparison, enum event event)
@@ -332,7 +335,8 @@ static char *find_misses(struct comparison *comparison)
 GPtrArray *explain_difference(struct comparison *comparison)
 {
     static char *(*const findings[])(struct comparison *) = {
-        find_outcome, find_misses, find_fusion, find_calls, find_functions, find_same_mix, find_other_events};
+        find_outcome,   find_misses,   find_fusion,      find_calls,
+        find_functions, find_same_mix, find_other_events};
     GPtrArray *sentences = g_ptr_array_new_with_free_func(g_free);
     for (size_t i = 0; i < G_N_ELEMENTS(findings); i++) {
         char *sentence = findings[i](comparison);

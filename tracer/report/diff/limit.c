@@ -56,8 +56,9 @@ bool comparison_apply_limit(struct comparison *comparison, const struct limit *l
             : g_strdup_printf("%s by %s (%s)", total.new > total.old ? "rose" : "fell",
                               text_number(change_size(total)).text,
                               total.old ? change_percent_text(total).text : "from 0");
-    verdict.sentence = g_strdup_printf("%s %s, %s the limit of %s", event_types[limit->event].label,
-                                       movement, verdict.exceeded ? "above" : "within", limit->text);
+    verdict.sentence =
+        g_strdup_printf("%s %s, %s the limit of %s", event_types[limit->event].label, movement,
+                        verdict.exceeded ? "above" : "within", limit->text);
     g_array_append_val(comparison->verdicts, verdict);
     return !verdict.exceeded;
 }

@@ -112,7 +112,8 @@ static char *shared_name(const struct naming *naming, const struct profile_funct
     if (!is_nameless(function))
         return function_family(function->name);
     const struct profile_object *own = function->object;
-    const struct profile_object *partner = g_hash_table_lookup(naming->matching->objects, own->path);
+    const struct profile_object *partner =
+        g_hash_table_lookup(naming->matching->objects, own->path);
     const char *object = partner ? partner->name : own->name;
     if (function->start == 0 || g_hash_table_contains(naming->rebuilt, own->path))
         return g_strdup_printf("(unnamed in %s)", object);

@@ -75,8 +75,9 @@ static void write_grid(const struct page *page, struct grid *grid, size_t left_o
         grid_write(grid, page->out, page->style);
     grid_free(grid);
     if (left_out > 0)
-        write_own_paragraph(page, PARAGRAPH_ASIDE,
-                            g_strdup_printf("%s more; --top 0 shows all", text_number(left_out).text));
+        write_own_paragraph(
+            page, PARAGRAPH_ASIDE,
+            g_strdup_printf("%s more; --top 0 shows all", text_number(left_out).text));
 }
 
 static char *describe_side(const char *side, const struct profile *profile)
@@ -97,7 +98,8 @@ static void write_heading(const struct page *page)
                         comparison->explanation->pdata[i]);
     fputc('\n', page->out);
     const struct profile *new = comparison->profiles[SIDE_NEW];
-    write_own_paragraph(page, PARAGRAPH_PLAIN, describe_side("old", comparison->profiles[SIDE_OLD]));
+    write_own_paragraph(page, PARAGRAPH_PLAIN,
+                        describe_side("old", comparison->profiles[SIDE_OLD]));
     write_own_paragraph(page, PARAGRAPH_PLAIN, describe_side("new", new));
     write_own_paragraph(page, PARAGRAPH_PLAIN, describe_scope(new));
     if (comparison->collected.cache_sim)
@@ -110,7 +112,9 @@ static void write_heading(const struct page *page)
 
 static enum colour colour_of(struct change change)
 {
-    return change.new > change.old ? COLOUR_RED : change.new < change.old ? COLOUR_GREEN : COLOUR_DIM;
+    return change.new > change.old   ? COLOUR_RED
+           : change.new < change.old ? COLOUR_GREEN
+                                     : COLOUR_DIM;
 }
 
 static struct grid *change_grid(void)
@@ -147,7 +151,7 @@ static void write_totals(const struct page *page)
         struct change total = comparison_total(comparison, event);
         bool is_width = event >= EVENT_FLOPS_SCALAR && event <= EVENT_FLOPS_512;
         bool is_usual = event_types[event].standard ? total.old || total.new
-                                                    : is_width && total.old != total.new;
+                                                    : is_width &&total.old != total.new;
         if (!comparison_has_total(comparison, event) ||
             !(is_usual || is_asked_for(comparison->view, event)))
             continue;
