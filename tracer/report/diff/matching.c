@@ -176,27 +176,27 @@ void matching_free(struct matching *matching)
     g_free(matching);
 }
 
-struct collection {
+struct gathering {
     GPtrArray *items;
     GHashTable *seen;
     const void *latest;
 };
 
-static void collect(struct collection *collection, const void *item)
+static void gather(struct gathering *gathering, const void *item)
 {
-    if (item && item != collection->latest && g_hash_table_add(collection->seen, (void *)item))
-        g_ptr_array_add(collection->items, (void *)item);
-    collection->latest = item;
+    if (item && item != gathering->latest && g_hash_table_add(gathering->seen, (void *)item))
+        g_ptr_array_add(gathering->items, (void *)item);
+    gathering->latest = item;
 }
 
-static void collect_source(const struct counted_instruction *instruction, void *collection)
+static void gather_source(const struct counted_instruction *instruction, void *gathering)
 {
-    collect(collection, instruction->source);
+    gather(gathering, instruction->source);
 }
 
-static void collect_thread(const struct counted_instruction *instruction, void *collection)
+static void gather_thread(const struct counted_instruction *instruction, void *gathering)
 {
-    collect(collection, instruction->thread);
+    gather(gathering, instruction->thread);
 }
 
 static struct pairing pairing_of_walk(const struct matching *matching, unsigned flags,
@@ -206,7 +206,7 @@ static struct pairing pairing_of_walk(const struct matching *matching, unsigned 
     for (enum side side = 0; side < SIDE_COUNT; side++) {
         g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
         profile_walk(matching->profiles[side], flags, visit,
-                     &(struct collection){pairing.unpaired[side], seen, NULL});
+                     &(struct gathering){pairing.unpaired[side], seen, NULL});
     }
     return pairing;
 }
@@ -218,7 +218,7 @@ const GPtrArray *matching_pair_sources(struct matching *matching)
         return matching->changed_sources;
     matching->sources = g_hash_table_new(NULL, NULL);
     matching->changed_sources = g_ptr_array_new();
-    struct pairing pairing = pairing_of_walk(matching, WALK_LINES, collect_source);
+    struct pairing pairing = pairing_of_walk(matching, WALK_LINES, gather_source);
     pair_in_order(&pairing, path_end_label, GINT_TO_POINTER(INT_MAX));
     for (int parts = MOST_PARTS; parts > 0; parts--)
         pair_if_unique(&pairing, path_end_label, GINT_TO_POINTER(parts));
@@ -253,7 +253,7 @@ static void pair_tasks(struct matching *matching)
     pair_if_unique(&processes, same_label, NULL);
     record_tasks(matching, &processes);
 
-    struct pairing threads = pairing_of_walk(matching, WALK_BY_THREAD, collect_thread);
+    struct pairing threads = pairing_of_walk(matching, WALK_BY_THREAD, gather_thread);
     pair_in_order(&threads, process_label, matching->tasks);
     record_tasks(matching, &threads);
 }
