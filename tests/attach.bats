@@ -115,6 +115,23 @@ start_attached() {
     done
 }
 
+@test "restartable sequences that were registered before stay atomic, and make progress" {
+    program=$(compile state/rseq.c)
+    for engine in $ENGINES; do
+        for scope in "" --function=try_to_add; do
+            start_ready "$program" wait
+            SERVER=$PID
+            start_attached "$engine" $scope
+            end_input
+            finishes "$PID" 0
+            finishes "$SERVER" 0
+            # Each of the 90 additions has one inc, and so has an attempt that was aborted late.
+            query function,mnemonic -e \
+                'any(.rows[]; .function == "try_to_add" and .mnemonic == "inc" and .instructions >= 90)'
+        done
+    done
+}
+
 @test "a misspelt function leaves the process as it was" {
     start_server busy
     for engine in $ENGINES; do

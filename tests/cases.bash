@@ -66,7 +66,7 @@ check_line() {
 
 # check_case SOURCE [COMPILER-FLAG...]
 check_case() {
-    local source=$PROGRAMS/$1 feature program native wanted engine line checks=0 failures=0
+    local source=$PROGRAMS/$1 feature program native wanted engine lines line checks=0 failures=0
     for feature in $(directives "$source" needs); do
         grep -qw "$feature" /proc/cpuinfo || skip "the CPU has no $feature"
     done
@@ -76,10 +76,11 @@ check_case() {
     wanted=$(directives "$source" status)
     assert_equal "${native##*status }" "${wanted:-0}" || { echo "natively: $native" && false; }
     for engine in $ENGINES; do
-        while read -r line; do
+        mapfile -t lines < <(directives "$source" check && directives "$source" "check $engine")
+        for line in "${lines[@]}"; do
             checks=$((checks + 1))
             check_line "$engine" "$program" "$native" "$line" || failures=$((failures + 1))
-        done < <(directives "$source" check && directives "$source" "check $engine")
+        done
     done
     ((checks > 0)) || [[ $ENGINES != *fast* ]]
     ((failures == 0))

@@ -73,6 +73,15 @@ refused() {
     assert_figures instructions=3007
 }
 
+@test "a program with LeakSanitizer gets a hint, which works" {
+    program=$(compile threads/unequal.c -fsanitize=address)
+    unset ASAN_OPTIONS LSAN_OPTIONS
+    run count fast -f kernel -- "$program"
+    assert_contains "$output" ASAN_OPTIONS=detect_leaks=0
+    ASAN_OPTIONS=detect_leaks=0 run -0 count fast -f kernel -- "$program"
+    [[ $output != *Leak* ]]
+}
+
 @test "an unprivileged user" {
     ((EUID == 0)) || skip "every test is already running as one"
     # The test's own folders are closed to others.

@@ -53,7 +53,7 @@ load cases
     for engine in $ENGINES; do
         run -5 count "$engine" -- "$parent" "$child"
         assert_matches "$output" "32-bit"
-        assert_figures instructions=24
+        assert_figures instructions=22
     done
 }
 

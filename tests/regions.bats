@@ -74,6 +74,13 @@ load cases
     done
 }
 
+@test "functions of one name share an entry" {
+    for engine in $ENGINES; do
+        count "$engine" -f memcpy -- "$(compile regions/late_library.c)"
+        assert_equal "$(query function '[.regions[].name]')" '["memcpy"]'
+    done
+}
+
 # says SOURCE STATUS REGEX OPTION...: what optally prints on each engine.
 says() {
     local engine

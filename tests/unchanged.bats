@@ -67,7 +67,7 @@ load cases
 @test "ignored and blocked signals, and closed descriptors, are inherited" {
     program=$(compile state/surroundings.c)
     start=(env --ignore-signal=INT,PIPE,CHLD,TRAP --block-signal=TERM,USR1,CHLD)
-    native=$("${start[@]}" "$program" <&-)
+    native=$(limited "${start[@]}" "$program" <&-)
     assert_contains "$native" "signal 17"
     for engine in $ENGINES; do
         assert_equal "$(limited "${start[@]}" "$OPTALLY" --engine "$engine" -q -o "$PROFILE" -f kernel \

@@ -65,6 +65,11 @@ struct vector_registers {
     long double x87[8]; /* st0 first */
 };
 
+struct rseq_registration {
+    program_address area; /* 0 if the thread has none */
+    uint32_t signature;
+};
+
 enum resumption {
     RESUME_FREELY,
     RESUME_TO_SYSCALL,
@@ -82,12 +87,13 @@ bool tracee_get_siginfo(const struct tracee *tracee, siginfo_t *info);
 bool tracee_set_siginfo(const struct tracee *tracee, const siginfo_t *info);
 /* Whether a trap that the CPU raised waits behind the current stop. */
 bool tracee_has_pending_trap(const struct tracee *tracee);
+/* Whether any signal waits for it or its process, blocked or not. */
+bool tracee_has_pending_signal(const struct tracee *tracee);
 bool tracee_get_signal_mask(const struct tracee *tracee, uint64_t *mask);
 bool tracee_set_signal_mask(const struct tracee *tracee, uint64_t mask);
 /* A debug-register breakpoint for this thread alone; address 0 removes it. */
 bool tracee_set_hardware_breakpoint(const struct tracee *tracee, program_address address);
-/* Where the thread has registered its rseq area, or 0. */
-program_address tracee_rseq_area(const struct tracee *tracee);
+struct rseq_registration tracee_rseq(const struct tracee *tracee);
 /* The XSAVE area in the standard layout. Returns its size, or 0. */
 size_t tracee_get_extended_state(const struct tracee *tracee, void *buffer, size_t size);
 bool tracee_get_vector_registers(const struct tracee *tracee, struct vector_registers *registers);

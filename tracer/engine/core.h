@@ -22,7 +22,7 @@ struct engine {
     struct rlimit file_limit; /* as it was */
 
     pid_t first_pid;
-    bool attached, first_ended;
+    bool attached, first_ended, any_process_failed;
     int64_t first_ended_at;
     struct run_stop outcome;
     int interrupted_by; /* the signal that ends this run, or 0 */

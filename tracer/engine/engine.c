@@ -1,6 +1,8 @@
 /* The engine's public face: starting, running and ending. */
+#include "aftermath.h"
 #include "core.h"
 #include "hooks.h"
+#include "sequences.h"
 
 void engine_warn(struct engine *engine, const char *format, ...)
 {
@@ -36,8 +38,10 @@ bool engine_has_ended(const struct engine *engine)
 static void free_known_object(void *data)
 {
     struct known_object *known = data;
-    if (known)
+    if (known) {
         g_clear_pointer(&known->sites, g_array_unref);
+        g_clear_pointer(&known->entries, g_hash_table_unref);
+    }
     g_free(known);
 }
 
@@ -137,6 +141,8 @@ static bool attach_threads(struct engine *engine, const GArray *tids, GError **e
         return fail(error, "cannot attach to %d: it has just exited", pid);
     if (!tracee_is_64_bit(&((struct thread *)space->threads->pdata[0])->tracee))
         return fail(error, "cannot attach to %d: optally counts x86-64 programs only", pid);
+    for (guint i = 0; i < space->threads->len; i++)
+        sequences_take_over(space->threads->pdata[i]);
     space_refresh(space);
     hooks_catch_up(space);
     return !engine->failure;
@@ -169,6 +175,8 @@ bool engine_run(struct engine *engine, const struct run_limits *limits, struct r
             thread->space->strategy->collect(thread);
     stream_flush(engine);
     regions_publish(engine);
+    if (!engine->options.debugging || engine->outcome.reason == STOP_ENDED)
+        aftermath_warn(engine);
     *stop = engine->outcome;
     if (engine->failure)
         g_propagate_error(error, g_error_copy(engine->failure));

@@ -3,6 +3,7 @@
 #include "core.h"
 #include "hooks.h"
 #include "patches.h"
+#include "sequences.h"
 #include "signals.h"
 #include "step/stepper.h"
 #include "syscalls.h"
@@ -145,6 +146,7 @@ static void on_clone(struct thread *parent, pid_t tid)
 static void on_gone(struct engine *engine, const struct stop *stop)
 {
     g_hash_table_remove(engine->early_stops, GINT_TO_POINTER(stop->tid));
+    engine->any_process_failed |= stop->exit_status != 0;
     if (stop->tid != engine->first_pid || engine->first_ended)
         return;
     engine->first_ended = true;
@@ -204,6 +206,8 @@ static void on_stop(struct thread *thread, const struct stop *stop)
     thread->signals.due = stop->kind == STOP_SIGNAL ? stop->signal : 0;
     if (!settle(thread, motion, stop))
         return;
+    if ((motion == MOTION_NATIVE || motion == MOTION_WATCHED) && stop->kind != STOP_SYSCALL)
+        sequences_take_over(thread);
 
     if (stop->kind == STOP_SYSCALL && thread->syscall.in_progress)
         syscalls_leave(thread);

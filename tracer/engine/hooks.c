@@ -1,5 +1,6 @@
 #include "hooks.h"
 #include "core.h"
+#include "sequences.h"
 #include "targets.h"
 
 #include <link.h>
@@ -24,7 +25,7 @@ unsigned hooks_kinds_for(enum region_kind open, bool counted)
 
 bool hooks_needs_patch(const struct hook *hook)
 {
-    return hook && (hook->kinds & hooks_kinds_for(REGION_NONE, false));
+    return hook && (hook->kinds & hooks_kinds_for(REGION_NONE, false) & ~HOOK_SECTION);
 }
 
 /* Sets the kinds at an address; none removes the hook. */
@@ -40,7 +41,7 @@ static void put(struct space *space, struct hook hook)
         space->strategy->forget_code(space, (struct address_range){hook.address, hook.address + 1});
 }
 
-static void add(struct space *space, struct hook hook)
+void hooks_add(struct space *space, struct hook hook)
 {
     const struct hook *old = hooks_find(space, hook.address);
     if (space->engine->regions.exhausted)
@@ -88,7 +89,7 @@ void hooks_add_in(struct space *space, struct address_range addresses)
         if (space->strategy == &step_strategy)
             hook.kinds &= ~HOOK_LOADER;
         if (range_contains(addresses, hook.address))
-            add(space, hook);
+            hooks_add(space, hook);
     }
 }
 
@@ -106,7 +107,7 @@ void hooks_replace(struct space *space, enum hook_kind kind, const GArray *addre
         if ((int64_t)address < 0)
             break;
         remove_kinds(space, (struct address_range){done, address}, kind);
-        add(space, (struct hook){address, kind, .region = NO_REGION});
+        hooks_add(space, (struct hook){address, kind, .region = NO_REGION});
         done = address + 1;
     }
     remove_kinds(space, (struct address_range){done, UINT64_MAX}, kind);
@@ -115,16 +116,18 @@ void hooks_replace(struct space *space, enum hook_kind kind, const GArray *addre
 void hooks_watch_program_entry(struct space *space)
 {
     if (space->engine->regions.scoped || space->engine->options.debugging)
-        add(space, (struct hook){space->entry, .kinds = HOOK_PROGRAM_ENTRY});
+        hooks_add(space, (struct hook){space->entry, .kinds = HOOK_PROGRAM_ENTRY});
 }
 
 void hooks_inherit(struct space *child, const struct space *parent)
 {
     g_array_append_vals(child->code, parent->code->data, parent->code->len);
+    child->has_rseq = parent->has_rseq;
+    child->rseq_signature = parent->rseq_signature;
     child->has_abandoned_frames = parent->has_abandoned_frames;
     for (const struct hook *hook = hooks_next(parent, 0); hook;
          hook = hooks_next(parent, hook->address + 1))
-        add(child, *hook);
+        hooks_add(child, *hook);
 }
 
 void hooks_retire_openers(struct space *space)
@@ -141,8 +144,11 @@ static void watch_implementation(struct space *space, program_address resolver,
         return;
     }
     remove_kind_at(space, resolver, HOOK_RESOLVER);
-    if (space_require_code(space, implementation))
-        add(space, (struct hook){implementation, HOOK_CALL, .region = region});
+    const struct code_range *range = space_require_code(space, implementation);
+    if (!range)
+        return;
+    targets_note_entry(range->known, implementation - range->bias, region);
+    hooks_add(space, (struct hook){implementation, HOOK_CALL, .region = region});
 }
 
 bool hooks_ask_resolver(struct space *space, program_address resolver,
@@ -204,6 +210,8 @@ static void run_errands(struct thread *thread, struct hook hook)
         thread->starting = false;
         targets_warn_of_unmatched(thread->engine);
     }
+    if (hook.kinds & HOOK_SECTION)
+        sequences_enter(thread);
     if (hook.kinds & HOOK_LOADER)
         follow_loader(thread);
     if ((hook.kinds & HOOK_RESOLVER) && !thread->resolution.entry_rsp)
@@ -216,6 +224,8 @@ static void visit(struct thread *thread, struct hook hook)
     const struct regions *regions = &thread->engine->regions;
     enum region_kind open = thread->region.kind;
     run_errands(thread, hook);
+    if (thread->ended)
+        return;
     if ((open == REGION_RANGE && (hook.kinds & HOOK_STOP)) ||
         (open == REGION_MARKS && (hook.kinds & HOOK_STOP_MARK)))
         regions_close(thread);

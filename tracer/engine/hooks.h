@@ -14,13 +14,14 @@ enum hook_kind {
     HOOK_LOADER = 1 << 6,   /* the dynamic loader announces a change */
     HOOK_PROGRAM_ENTRY = 1 << 7,
     HOOK_BREAKPOINT = 1 << 8, /* a debugger's, or the goal of its run */
+    HOOK_SECTION = 1 << 9,    /* the start of an rseq critical section; native code needs no stop */
 
     HOOK_OPENERS = HOOK_CALL | HOOK_START | HOOK_START_MARK,
     HOOK_MARKS = HOOK_START_MARK | HOOK_STOP_MARK,
     /* Those that lead to more openers. */
     HOOK_SCOUTS = HOOK_RESOLVER | HOOK_LOADER | HOOK_PROGRAM_ENTRY,
     /* Those that only the tracer can serve. */
-    HOOK_ERRANDS = HOOK_SCOUTS | HOOK_BREAKPOINT,
+    HOOK_ERRANDS = HOOK_SCOUTS | HOOK_BREAKPOINT | HOOK_SECTION,
 };
 
 enum { MARK_LENGTH = 8 };
@@ -40,6 +41,7 @@ unsigned hooks_kinds_for(enum region_kind open, bool counted);
 /* Whether native code must be stopped there. Takes NULL. */
 bool hooks_needs_patch(const struct hook *hook);
 
+void hooks_add(struct space *space, struct hook hook);
 void hooks_add_in(struct space *space, struct address_range addresses);
 void hooks_remove_in(struct space *space, struct address_range addresses);
 /* Leaves this kind at exactly these addresses: program_address, ascending. */

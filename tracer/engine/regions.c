@@ -22,6 +22,7 @@ bool regions_init(struct engine *engine, GError **error)
     *regions = (struct regions){
         .targets = g_array_new(false, false, sizeof(struct target)),
         .counts = g_array_new(false, true, sizeof(struct region_counts)),
+        .by_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .range = NO_REGION,
         .marks = NO_REGION,
         .first_used = NO_REGION,
@@ -51,6 +52,7 @@ void regions_clear(struct regions *regions)
 {
     g_array_unref(regions->targets);
     g_array_unref(regions->counts);
+    g_hash_table_unref(regions->by_name);
 }
 
 uint32_t regions_add(struct engine *engine, const char *name)
@@ -111,7 +113,8 @@ void regions_add_instructions(struct engine *engine, uint32_t region, uint64_t i
 
 static void note_threads_left_out(struct engine *engine)
 {
-    if (!engine->options.scope.all_threads && !engine->regions.left_threads_out)
+    if (engine->options.kind != ENGINE_TIMING && !engine->options.scope.all_threads &&
+        !engine->regions.left_threads_out)
         profile_add_note(engine->profile, "other threads existed while a region was open, and were "
                                           "left out; --all-threads counts them too");
     engine->regions.left_threads_out = true;
@@ -203,6 +206,7 @@ void regions_open(struct thread *thread, enum region_kind kind, uint32_t region)
     if (thread->process->left_out || !number_call(engine, &skipped) || thread->ended)
         return;
     thread->region = (struct open_region){kind, region, thread_registers(thread)->rsp, skipped};
+    thread->regions_opened++;
     if (engine->regions.first_used == NO_REGION)
         engine->regions.first_used = region;
     engine->regions.several_used |= region != engine->regions.first_used;

@@ -21,6 +21,7 @@ struct regions {
     bool scoped;
     GArray *targets;       /* struct target */
     GArray *counts;        /* struct region_counts, by the index that the profile gave */
+    GHashTable *by_name;   /* a function's region plus one */
     uint32_t range, marks; /* their indexes, or NO_REGION */
     bool started;          /* the first program has reached its entry point */
     bool found_marks, left_threads_out;

@@ -1,5 +1,6 @@
 #include "signals.h"
 #include "core.h"
+#include "sequences.h"
 #include "trap_guard.h"
 
 #include <ucontext.h>
@@ -22,6 +23,7 @@ void signals_deliver(struct thread *thread)
         return;
     thread->signals.due = 0;
     thread->signals.reported = false;
+    sequences_abort(thread);
     trap_guard_leave(thread);
     thread_resume(thread, MOTION_DELIVERING, RESUME_TO_INTERRUPT, signal);
 }
@@ -60,6 +62,7 @@ static void enter_handler(struct thread *thread)
 
 void signals_finish_delivery(struct thread *thread)
 {
+    thread->leaving_kernel = true;
     if (thread_registers(thread)->rsp == thread->before.rsp)
         return;
     enter_handler(thread);
@@ -68,11 +71,20 @@ void signals_finish_delivery(struct thread *thread)
     thread->syscall.first_interrupted = 0;
 }
 
+/* As the kernel sees it: an rsp at the very bottom belongs to whatever lies below. */
+static bool is_on_alternate_stack(const struct signal_state *signals, program_address rsp)
+{
+    return rsp - signals->alternate_stack - 1 < signals->alternate_stack_size;
+}
+
 void signals_finish_return(struct thread *thread, program_address context)
 {
     struct user_regs_struct *registers = thread_registers(thread);
     struct signal_frame *frame = find_frame(&thread->signals, context);
     stream_note(thread, NOTE_HANDLER_LEFT);
+    /* Its memory may become part of the thread's own stack again. */
+    if (!is_on_alternate_stack(&thread->signals, registers->rsp))
+        thread->signals.alternate_stack_size = 0;
     if (!frame)
         return;
     if (frame->rip == registers->rip && frame->restarts_syscall) {
@@ -87,8 +99,6 @@ void signals_finish_return(struct thread *thread, program_address context)
 
 bool signals_on_other_stack(const struct thread *thread, program_address frame)
 {
-    const struct signal_state *signals = &thread->signals;
-    return thread->tracee.registers.rsp - signals->alternate_stack <
-               signals->alternate_stack_size &&
-           frame - signals->alternate_stack >= signals->alternate_stack_size;
+    return is_on_alternate_stack(&thread->signals, thread->tracee.registers.rsp) &&
+           !is_on_alternate_stack(&thread->signals, frame);
 }

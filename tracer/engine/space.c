@@ -1,6 +1,7 @@
 #include "core.h"
 #include "hooks.h"
 #include "patches.h"
+#include "sequences.h"
 
 #include <elf.h>
 #include <inttypes.h>
@@ -47,6 +48,8 @@ struct space *space_new(struct engine *engine, pid_t pid, GError **error)
         .entry = process_auxiliary_value(pid, AT_ENTRY),
         .hooks = address_tree_new(),
         .patches = address_tree_new(),
+        .sections = address_tree_new(),
+        .searched_for_sections = g_hash_table_new(NULL, NULL),
     };
     g_ptr_array_add(engine->spaces, space);
     return space;
@@ -61,6 +64,8 @@ void space_free(struct space *space)
     g_array_unref(space->code);
     g_tree_unref(space->hooks);
     g_tree_unref(space->patches);
+    g_tree_unref(space->sections);
+    g_hash_table_unref(space->searched_for_sections);
     g_free(space);
 }
 
@@ -184,6 +189,7 @@ static void drop_code(struct space *space, struct address_range addresses)
 {
     space_forget_code(space, addresses);
     hooks_remove_in(space, addresses);
+    sequences_forget(space, addresses);
     if (range_contains(addresses, space->syscall_instruction))
         space->syscall_instruction = 0;
 }
@@ -215,6 +221,8 @@ void space_refresh(struct space *space)
     g_autoptr(GArray) before = space->code;
     space->code = code;
     const struct code_range *main_range = space_find_code(space, space->entry);
+    if (main_range)
+        main_range->known->is_program = true;
     if (!space->engine->main_program && main_range)
         space->engine->main_program = main_range->known;
     for (guint i = 0; i < before->len; i++)
@@ -249,7 +257,10 @@ const struct code_range *space_require_code(struct space *space, program_address
 {
     space->code_stale |= !space_find_code(space, address);
     space_refresh(space);
-    return space_find_code(space, address);
+    const struct code_range *range = space_find_code(space, address);
+    if (range && space->has_rseq)
+        sequences_search(space, range);
+    return range;
 }
 
 bool space_has_code_in(const struct space *space, struct address_range addresses)

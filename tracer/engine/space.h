@@ -23,7 +23,9 @@ static inline bool range_contains(struct address_range range, program_address ad
 struct known_object {
     struct object *object; /* the profile's */
     uint32_t profile_index;
-    GArray *sites; /* struct hook by object address; NULL until it has been searched */
+    bool is_program;
+    GHashTable *entries; /* a region plus one, by the object address of its function; or NULL */
+    GArray *sites;       /* struct hook by object address; NULL until it has been searched */
 };
 
 struct code_range {
@@ -54,6 +56,10 @@ struct space {
     bool cannot_patch;         /* so nothing runs natively while there are hooks */
     bool has_abandoned_frames; /* of calls, which might yet be returned into */
     bool has_rseq;             /* a thread has registered for restartable sequences */
+    uint32_t rseq_signature;
+    GTree *sections;                   /* struct critical_section by its start */
+    GHashTable *searched_for_sections; /* code ranges, by their start */
+    struct thread *in_section;         /* is stepped through one, so no other may run */
 
     struct fast_space *fast;
     struct timing_space *timing;

@@ -1,5 +1,6 @@
 #include "syscalls.h"
 #include "core.h"
+#include "sequences.h"
 #include "signals.h"
 #include "trap_guard.h"
 
@@ -129,9 +130,10 @@ void syscalls_enter(struct thread *thread)
         thread->syscall.number = -1;
         thread->space->code_stale = true;
     }
-    /* The kernel could not protect a critical section that is stepped or copied. */
-    if (thread->syscall.number == SYS_rseq && !tracee_rseq_area(&thread->tracee))
+    if (thread->syscall.number == SYS_rseq && sequences_refuse_call(thread))
         registers->orig_rax = UINT64_MAX;
+    if (thread->syscall.number == SYS_clone && (registers->rdi & CLONE_UNTRACED))
+        engine_warn(thread->engine, "a child that was made with CLONE_UNTRACED is not counted");
     if (thread->syscall.number == SYS_ptrace)
         engine_warn(thread->engine, "the program calls ptrace, which fails on processes that "
                                     "optally traces; --no-children leaves its children to it");
@@ -159,6 +161,7 @@ void syscalls_leave(struct thread *thread)
     struct user_regs_struct *registers = thread_registers(thread);
     call->in_progress = false;
     thread->hook_passed = false;
+    thread->leaving_kernel = true;
     if (interest_in(call->number) == CHANGES_MAPPINGS)
         follow_mapping_change(thread);
     else if (call->number == SYS_shmat || call->number == SYS_shmdt)

@@ -1,6 +1,7 @@
 #include "targets.h"
 #include "core.h"
 #include "hooks.h"
+#include "tracer/profile.h"
 
 #include <string.h>
 
@@ -41,6 +42,24 @@ static void find_marks(struct engine *engine, struct known_object *known)
     }
 }
 
+void targets_note_entry(struct known_object *known, object_address address, uint32_t region)
+{
+    if (!known->entries)
+        known->entries = g_hash_table_new(NULL, NULL);
+    g_hash_table_insert(known->entries, GSIZE_TO_POINTER(address), GUINT_TO_POINTER(region + 1));
+}
+
+/* A report could not tell functions of one name apart, such as the versions of memcpy. */
+static uint32_t region_named(struct engine *engine, const char *name)
+{
+    uint32_t region = GPOINTER_TO_UINT(g_hash_table_lookup(engine->regions.by_name, name)) - 1;
+    if (region == NO_REGION) {
+        region = regions_add(engine, name);
+        g_hash_table_insert(engine->regions.by_name, g_strdup(name), GUINT_TO_POINTER(region + 1));
+    }
+    return region;
+}
+
 /* `regions` holds the object's regions so far by address, plus one. */
 static void find_functions(struct engine *engine, struct known_object *known, struct target *target,
                            GHashTable *regions)
@@ -51,7 +70,9 @@ static void find_functions(struct engine *engine, struct known_object *known, st
         void *key = GSIZE_TO_POINTER(match->function.start);
         uint32_t region = GPOINTER_TO_UINT(g_hash_table_lookup(regions, key)) - 1;
         if (region == NO_REGION) {
-            region = regions_add(engine, match->function.name);
+            region = region_named(engine, match->function.name);
+            if (!match->is_ifunc)
+                targets_note_entry(known, match->function.start, region);
             g_hash_table_insert(regions, key, GUINT_TO_POINTER(region + 1));
             add_site(known,
                      (struct hook){match->function.start,
@@ -123,6 +144,42 @@ void targets_warn_of_unmatched(struct engine *engine)
     }
 }
 
+struct nesting_search {
+    struct engine *engine;
+    GHashTable *entries; /* each object's, by its index in the profile */
+};
+
+static void note_if_nested(const struct counted_instruction *instruction, void *context)
+{
+    const struct nesting_search *search = context;
+    GHashTable *entries =
+        g_hash_table_lookup(search->entries, GUINT_TO_POINTER(instruction->object->index));
+    void *found =
+        entries ? g_hash_table_lookup(entries, GSIZE_TO_POINTER(instruction->address)) : NULL;
+    struct region_counts *counts =
+        found ? regions_counts(search->engine, GPOINTER_TO_UINT(found) - 1) : NULL;
+    if (counts && !counts->calls)
+        counts->ran_nested = true;
+}
+
+/* Inside a region nothing need watch for other functions: their counts give them away. */
+static void find_nested_calls(struct engine *engine)
+{
+    bool any_uncalled = false;
+    for (uint32_t region = 0; region < engine->regions.counts->len; region++)
+        any_uncalled |= !regions_counts(engine, region)->calls;
+    if (!any_uncalled)
+        return;
+    g_autoptr(GHashTable) entries = g_hash_table_new(NULL, NULL);
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, engine->objects);
+    for (struct known_object *known; g_hash_table_iter_next(&each, NULL, (void **)&known);)
+        if (known)
+            g_hash_table_insert(entries, GUINT_TO_POINTER(known->profile_index), known->entries);
+    profile_walk(engine->profile, 0, note_if_nested, &(struct nesting_search){engine, entries});
+    regions_publish(engine);
+}
+
 static void warn_if_never_opened(struct engine *engine, const struct target *target)
 {
     bool nested = false;
@@ -177,6 +234,7 @@ bool engine_check_scope(struct engine *engine, GError **error)
 {
     const struct regions *regions = &engine->regions;
     const struct target *unmatched = NULL;
+    find_nested_calls(engine);
     for (guint i = regions->targets->len; i-- > 0;)
         if (!g_array_index(regions->targets, struct target, i).matched)
             unmatched = &g_array_index(regions->targets, struct target, i);

@@ -6,6 +6,8 @@
 
 /* The object's hooks: a GArray of struct hook, which stays the object's. */
 const GArray *targets_find_sites(struct engine *engine, struct known_object *known);
+/* A call of the region begins at this address. */
+void targets_note_entry(struct known_object *known, object_address address, uint32_t region);
 /* When the first program starts with some still unmatched. */
 void targets_warn_of_unmatched(struct engine *engine);
 

@@ -1,5 +1,7 @@
 /* A thread's life, from joining a process to being resumed for the last time. */
 #include "core.h"
+#include "hooks.h"
+#include "sequences.h"
 #include "signals.h"
 #include "step/stepper.h"
 #include "trap_guard.h"
@@ -44,9 +46,14 @@ void thread_leave(struct thread *thread)
     struct space *space = thread->space;
     if (!space || !g_ptr_array_remove_fast(space->threads, thread))
         return;
+    bool was_running = thread->motion == MOTION_CACHED || thread->motion == MOTION_STEP;
+    if (was_running && regions_charge(thread).counted)
+        engine_warn(thread->engine, "a thread was killed before its registers could be read, so "
+                                    "its last few instructions may be miscounted");
     if (space->strategy->release)
         space->strategy->release(thread);
     stepper_end_exclusion(thread);
+    sequences_abort(thread);
     trap_guard_leave(thread);
     regions_abandon_thread(thread);
     stream_note(thread, NOTE_THREAD_LEAVING);
@@ -84,23 +91,42 @@ void thread_make_ready(struct thread *thread)
     thread->ready = true;
 }
 
+/* A handler that runs before an instruction also runs before that instruction's hook. */
+static bool gives_way_to_signal(struct thread *thread)
+{
+    bool leaving_kernel = thread->leaving_kernel;
+    thread->leaving_kernel = false;
+    return leaving_kernel && !thread->hook_passed &&
+           hooks_find(thread->space, thread_registers(thread)->rip) &&
+           tracee_has_pending_signal(&thread->tracee) && stepper_stand_still(thread);
+}
+
 static void run_on(struct thread *thread)
 {
     struct space *space = thread->space;
     if (thread->engine->regions.scoped || thread->engine->options.debugging)
         space_refresh(space);
     bool restarting = syscall_is_restarting(thread_registers(thread));
-    if (!restarting && steering_visit(thread))
+    if (space->has_rseq)
+        space_require_code(space, thread_registers(thread)->rip);
+    if (!restarting && (gives_way_to_signal(thread) || steering_visit(thread)))
         return;
     regions_propagate(thread);
     if (thread->motion != MOTION_STOPPED || thread->engine->failure)
         return;
+    stream_note(thread, NOTE_RESUMING);
     if (restarting)
         stepper_restart_syscall(thread);
-    else if (thread->must_step || thread->resolution.entry_rsp)
+    else if (sequences_is_inside(thread) || thread->must_step || thread->resolution.entry_rsp)
         stepper_step(thread);
     else
         space->strategy->resume(thread);
+}
+
+static bool must_wait(const struct thread *thread)
+{
+    const struct space *space = thread->space;
+    return space->exclusive || (space->in_section && space->in_section != thread);
 }
 
 void thread_advance(struct thread *thread)
@@ -113,7 +139,7 @@ void thread_advance(struct thread *thread)
         thread_resume(thread, MOTION_SETTLING, RESUME_TO_INTERRUPT, 0);
     else if (thread->tracee.group_stopped)
         thread_resume(thread, MOTION_LISTENING, RESUME_LISTENING, 0);
-    else if (!thread->space->exclusive)
+    else if (!must_wait(thread))
         run_on(thread);
 }
 

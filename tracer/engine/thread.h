@@ -52,6 +52,7 @@ struct step {
     size_t available;
     enum resumption how;
     bool to_breakpoint;
+    bool stands_still; /* that breakpoint is on the instruction itself */
     uint32_t lifted; /* a bit for each patch, by its distance from PATCH_MAX_SIZE before address */
 };
 
@@ -93,6 +94,11 @@ struct resolution {
     uint32_t region;
 };
 
+/* Of a restartable sequence. */
+struct critical_section {
+    program_address start, end, abort;
+};
+
 struct thread {
     struct tracee tracee;
     struct engine *engine;
@@ -107,13 +113,16 @@ struct thread {
     bool ended;                     /* runs no more; freed once nothing can refer to it */
     bool in_trap_stop;              /* a STOP_INTERRUPT or STOP_GROUP */
     bool needs_trap_stop;
-    bool must_step;   /* the next instruction is the stepper's */
-    bool hook_passed; /* the hook at rip has had its turn */
-    bool starting;    /* the program has not reached its entry point */
-    bool loading;     /* the dynamic loader is mapping objects */
+    bool must_step;      /* the next instruction is the stepper's */
+    bool hook_passed;    /* the hook at rip has had its turn */
+    bool leaving_kernel; /* a signal that is pending now comes before its next instruction */
+    bool starting;       /* the program has not reached its entry point */
+    bool loading;        /* the dynamic loader is mapping objects */
 
     struct open_region region;
+    uint64_t regions_opened;
     struct resolution resolution;
+    struct critical_section section;
     struct step step;
     struct system_call syscall;
     struct trap_guard guard;

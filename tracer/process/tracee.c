@@ -63,6 +63,15 @@ bool tracee_has_pending_trap(const struct tracee *tracee)
     return false;
 }
 
+bool tracee_has_pending_signal(const struct tracee *tracee)
+{
+    siginfo_t info;
+    struct __ptrace_peeksiginfo_args own = {.nr = 1};
+    struct __ptrace_peeksiginfo_args shared = {.flags = PTRACE_PEEKSIGINFO_SHARED, .nr = 1};
+    return ptrace(PTRACE_PEEKSIGINFO, tracee->tid, &own, &info) == 1 ||
+           ptrace(PTRACE_PEEKSIGINFO, tracee->tid, &shared, &info) == 1;
+}
+
 bool tracee_get_signal_mask(const struct tracee *tracee, uint64_t *mask)
 {
     return ptrace(PTRACE_GETSIGMASK, tracee->tid, sizeof *mask, mask) == 0;
@@ -87,11 +96,11 @@ bool tracee_set_hardware_breakpoint(const struct tracee *tracee, program_address
            set_debug_register(tracee, DEBUG_CONTROL, ENABLE_FIRST_BREAKPOINT);
 }
 
-program_address tracee_rseq_area(const struct tracee *tracee)
+struct rseq_registration tracee_rseq(const struct tracee *tracee)
 {
     struct __ptrace_rseq_configuration configuration = {0};
     ptrace(PTRACE_GET_RSEQ_CONFIGURATION, tracee->tid, sizeof configuration, &configuration);
-    return configuration.rseq_abi_pointer;
+    return (struct rseq_registration){configuration.rseq_abi_pointer, configuration.signature};
 }
 
 size_t tracee_get_extended_state(const struct tracee *tracee, void *buffer, size_t size)

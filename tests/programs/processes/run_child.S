@@ -1,4 +1,4 @@
-// Runs its argument in a child, and exits with that one's status: 14 instructions, and 10 in the child.
+// Runs its argument in a child, and exits with that one's status: 14 instructions, and 8 in the child.
 #include "../asm.h"
 FUNCTION(_start)
         sys     __NR_fork

@@ -1,8 +1,9 @@
 // siglongjmp from a handler, on each kind of stack: to a frame inside the region, which goes on,
 // and to one outside, which ends it. Per stack: 32 + 62 + 92 in `stays`, and 32 + 62 in `leaves`.
+// From the stack above, the jump lowers rsp, so the fifth call of `escape` lasts until main ends.
 // check: -f stays => calls=3 function:kernel=558
 // check: -f leaves => calls=3 function:kernel=282
-// check: -f escape => calls=6 function:kernel=372
+// check: -f escape => calls=5 function:kernel=3498
 // check fast: => function:kernel=9846
 #include "../kernel.h"
 #include <setjmp.h>

@@ -1,11 +1,13 @@
 // A restartable sequence stays atomic, unless registering is refused with ENOSYS: threads on one
 // CPU add to a counter with no lock, and no addition is lost.
+// With an argument it first prints "ready" and waits for its input to end, to be attached to.
 // build: -static
 // check: -f kernel => calls=3 instructions=96
 // check: -f work => calls=3 function:kernel=96
 // check: => function:kernel=96
 #include "../kernel.h"
 #include <sched.h>
+#include <sys/prctl.h>
 #include <sys/rseq.h>
 
 enum { THREADS = 3, ADDITIONS = 30 };
@@ -38,8 +40,14 @@ OPAQUE void *work(void *unused)
     return unused;
 }
 
-int main(void)
+int main(int argc, UNUSED char **argv)
 {
+    if (argc > 1) {
+        prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
+        puts("ready");
+        fflush(stdout);
+        REQUIRE(getchar() == EOF);
+    }
     cpu_set_t one;
     CPU_ZERO(&one);
     CPU_SET(sched_getcpu(), &one);

@@ -24,13 +24,16 @@ static void place_breakpoints(struct space *space)
 static void resume(struct thread *thread)
 {
     struct space *space = thread->space;
-    if (space->hooks_changed)
+    bool done = regions_are_done(thread->engine);
+    if (done)
+        patches_lift_all(space);
+    else if (space->hooks_changed)
         place_breakpoints(space);
     program_address rip = thread_registers(thread)->rip;
-    if (regions_needs_following(thread) || space->cannot_patch ||
+    if (regions_needs_following(thread) || (space->cannot_patch && !done) ||
         patches_overlapping(space, (struct address_range){rip, rip + 1})) {
         stepper_step(thread);
-    } else if (regions_are_done(thread->engine)) {
+    } else if (done) {
         trap_guard_leave(thread);
         trap_guard_restore_action(thread);
         thread_resume(thread, MOTION_NATIVE, RESUME_FREELY, 0);

@@ -134,6 +134,19 @@ void stepper_step(struct thread *thread)
     thread_resume(thread, MOTION_STEP, step->how, 0);
 }
 
+bool stepper_stand_still(struct thread *thread)
+{
+    struct user_regs_struct *registers = thread_registers(thread);
+    if ((registers->eflags & RESUME_FLAG) ||
+        !tracee_set_hardware_breakpoint(&thread->tracee, registers->rip))
+        return false;
+    thread->step = (struct step){registers->rip, .how = RESUME_FREELY, .to_breakpoint = true,
+                                 .stands_still = true};
+    trap_guard_enter(thread);
+    thread_resume(thread, MOTION_STEP, RESUME_FREELY, 0);
+    return true;
+}
+
 static bool stopped_by_cpu(const struct thread *thread, int *code)
 {
     siginfo_t info;
@@ -186,12 +199,14 @@ bool stepper_finish(struct thread *thread, const struct stop *stop)
         tracee_set_hardware_breakpoint(&thread->tracee, 0);
     int code = 0;
     bool trapped = stop->kind == STOP_SIGNAL && stopped_by_cpu(thread, &code);
-    bool is_programs_trap =
-        (thread->before.eflags & TRAP_FLAG) || (step->form && step->form->flow == FLOW_TRAP);
+    bool is_programs_trap = ((thread->before.eflags & TRAP_FLAG) && !step->stands_still) ||
+                            (step->form && step->form->flow == FLOW_TRAP);
     if (trapped && !is_programs_trap) {
         thread->signals.due = 0;
         registers->eflags &= ~(uint64_t)RESUME_FLAG;
     }
+    if (step->stands_still)
+        return true;
     bool can_pause = step->form && (step->form->repeats || step->form->restartable);
     bool completed = registers->rip != step->address || (trapped && !can_pause);
     hide_trap_flag(thread, completed);
