@@ -1,0 +1,7 @@
+// Never ends.
+#include "asm.h"
+
+FUNCTION(_start)
+1:      inc %rax
+        jmp 1b
+END(_start)
