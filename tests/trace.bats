@@ -47,6 +47,8 @@ check_accesses() {
     assert_equal "$output" ""
     assert_equal "${#stderr_lines[@]}" 2
     assert_contains "${stderr_lines[0]}" "%ecx, 0x500000(,%rcx,4)"
+    trace fast 0 --syntax att -m call,jmp "$(compile trace/scalar.S)"
+    assert_equal "$(columns 4- | grep -v 0x)" $'call *(%rbx)\njmp *(%rbx)'
 }
 
 @test "jsonl has an object for each instruction" {

@@ -1,6 +1,8 @@
 /* Parses and prints single instructions with Zydis. */
 #include "instruction.h"
 
+#include <string.h>
+
 static const ZydisDecoder *decoder(void)
 {
     static ZydisDecoder instance;
@@ -103,6 +105,26 @@ static const ZydisFormatter *formatter(enum syntax syntax)
     return instance;
 }
 
+/* Zydis leaves out the star of an indirect branch, and gives a gather a suffix that no assembler
+ * takes. */
+static void correct_att(const struct instruction *instruction, char text[INSTRUCTION_TEXT_SIZE])
+{
+    const ZydisDecodedInstruction *info = &instruction->info;
+    if ((info->mnemonic == ZYDIS_MNEMONIC_JMP || info->mnemonic == ZYDIS_MNEMONIC_CALL) &&
+        !info->raw.imm[0].is_relative) {
+        char *operand = strrchr(text, ' ') + 1;
+        memmove(operand + 1, operand, strlen(operand) + 1);
+        *operand = '*';
+    }
+    const char *name = ZydisMnemonicGetString(info->mnemonic);
+    char *printed = strstr(text, name);
+    if (printed && (strstr(name, "gather") || strstr(name, "scatter"))) {
+        char *suffix = printed + strlen(name);
+        const char *operands = suffix + strcspn(suffix, " ");
+        memmove(suffix, operands, strlen(operands) + 1);
+    }
+}
+
 void instruction_format(const uint8_t *bytes, size_t available, uint64_t address,
                         enum syntax syntax, char text[INSTRUCTION_TEXT_SIZE])
 {
@@ -112,4 +134,6 @@ void instruction_format(const uint8_t *bytes, size_t available, uint64_t address
             formatter(syntax), &instruction.info, instruction.operands,
             instruction.info.operand_count_visible, text, INSTRUCTION_TEXT_SIZE, address, NULL)))
         g_strlcpy(text, "(bad)", INSTRUCTION_TEXT_SIZE);
+    else if (syntax == SYNTAX_ATT)
+        correct_att(&instruction, text);
 }

@@ -76,7 +76,7 @@ FUNCTION(_start)
         xlat                            // => read 0x5001ff 1
         mov $130, %eax
         bt %rax, (%rbx)                 // => read 0x500110 8
-        bt $63, (%rbx)                  // => read 0x500100 4
+        btl $63, (%rbx)                 // => read 0x500100 4
         mov $-33, %eax
         bts %eax, (%rbx)                // => read 0x5000f8 4, write 0x5000f8 4
 
