@@ -25,6 +25,11 @@ struct collection {
     uint32_t costs[COST_COUNT];
 };
 
+static inline bool collection_is_empty(const struct collection *collection)
+{
+    return !collection->cache_sim && !collection->call_graph && !collection->per_call;
+}
+
 /* An instruction's further counts. The numbers are part of the profile format. */
 enum extra {
     EXTRA_I1_MISSES,

@@ -13,6 +13,8 @@ static const struct usage usage = {
                 "  optally -f cblas_sgemm -m 'vfmadd*' ./app\n"
                 "  optally -f solve --skip 1 --calls 10 --by line ./app\n"
                 "  optally --by function,width --show flops_dp ./app\n"
+                "  optally --call-graph --calls-of malloc ./app\n"
+                "  optally --cache-sim --by line --show l1d_misses,ll_misses ./app\n"
                 "  optally -q -o make.json make -j2\n"
                 "  optally -p 4121 --duration 5 --by thread\n",
     .runs_program = true,
@@ -100,6 +102,7 @@ int command_count(int argc, char **argv)
     g_autoptr(GError) error = NULL;
     char **program = parse_arguments(&usage, entries, groups, argc, argv, &error);
     bool ready = program && scope_options_check(&options.scope, program, &error) &&
+                 view_check(&options.view, &options.scope.collect, &error) &&
                  (!options.output || output_check(options.output, *program, &error));
     int status = ready ? count(&options, program) : complain(error);
     scope_options_clear(&options.scope);

@@ -34,6 +34,9 @@ void print_notes(const GPtrArray *notes, GHashTable *said)
 bool show_report(int fd, struct profile *profile, const struct view *view, GHashTable *said,
                  GError **error)
 {
+    struct collection collected = profile_collection(profile);
+    if (!view_check(view, &collected, error))
+        return false;
     if (!view_format(view)->carries_notes) {
         g_autoptr(GPtrArray) notes = report_notes(profile, view);
         print_notes(notes, said);

@@ -1,6 +1,7 @@
 #include "run.h"
 
 #include "cli.h"
+#include "collect_options.h"
 #include "progress.h"
 
 #include <string.h>
@@ -8,6 +9,7 @@
 struct watcher {
     const struct run_request *request;
     struct engine_options engine_options;
+    struct models *models; /* or NULL */
     GHashTable *said;
     int64_t started;
     struct progress progress;
@@ -61,12 +63,47 @@ static struct profile_run *begin_run(const struct run_request *request, struct p
                              engine_name(options->engine));
 }
 
+static void add_warning(struct watcher *watcher, struct profile *profile, const char *message)
+{
+    profile_add_note(profile, message);
+    on_warning(message, watcher);
+}
+
+static bool start_models(struct watcher *watcher, struct profile *profile, struct profile_run *run,
+                         GError **error)
+{
+    const struct run_request *request = watcher->request;
+    const struct scope_options *options = request->options;
+    run->collected = collect_options_settle(options);
+    if (collection_is_empty(&run->collected))
+        return true;
+    if (request->observer || request->timing)
+        return fail(error, "this command has no place for what --cache-sim, --call-graph and "
+                           "--per-call collect; use them with optally count");
+
+    bool scoped = scope_has_regions(&options->scope);
+    if (run->collected.per_call && !scoped)
+        add_warning(watcher, profile,
+                    "--per-call shows the calls of a region, and there is none; add -f, --start or "
+                    "--marks");
+    if (options->cold_caches && scoped)
+        add_warning(watcher, profile,
+                    "with --cold-caches the modelled caches saw only the regions: data that the "
+                    "code around them had brought in, or pushed out, counts wrongly");
+    if (run->collected.cache_sim && options->pid)
+        add_warning(watcher, profile,
+                    "the modelled caches were empty when optally attached, so the first use of "
+                    "each line counts as a miss");
+    watcher->models = models_new(&run->collected, scoped && !options->cold_caches, profile);
+    return true;
+}
+
 static struct engine *start_engine(struct watcher *watcher, struct profile *profile, GError **error)
 {
     const struct scope_options *options = watcher->request->options;
     watcher->engine_options = (struct engine_options){
         .kind = watcher->request->timing ? ENGINE_TIMING : options->engine,
-        .observer = watcher->request->observer,
+        .observer = watcher->models ? models_observer(watcher->models) : watcher->request->observer,
         .timing = watcher->request->timing,
         .scope = options->scope,
         .keep_aslr = options->keep_aslr,
@@ -107,9 +144,13 @@ bool run_scope(const struct run_request *request, struct run_result *result, GEr
     struct profile_run *run = begin_run(request, result->profile);
     struct watcher watcher = {
         .request = request, .said = result->said, .started = g_get_monotonic_time()};
-    struct engine *engine = start_engine(&watcher, result->profile, error);
-    if (!engine)
+    if (!start_models(&watcher, result->profile, run, error))
         return false;
+    struct engine *engine = start_engine(&watcher, result->profile, error);
+    if (!engine) {
+        g_clear_pointer(&watcher.models, models_finish);
+        return false;
+    }
 
     struct run_limits limits = {.seconds = request->options->duration};
     struct run_stop stop = {0};
@@ -119,6 +160,7 @@ bool run_scope(const struct run_request *request, struct run_result *result, GEr
     progress_hide(&watcher.progress);
     bool ok = counted && engine_check_scope(engine, &failure);
     engine_free(engine);
+    g_clear_pointer(&watcher.models, models_finish);
 
     const GPtrArray *processes = profile_processes(result->profile);
     result->pid = processes->len ? ((const struct profile_process *)processes->pdata[0])->pid : 0;

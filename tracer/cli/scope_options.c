@@ -1,5 +1,7 @@
 #include "scope_options.h"
 
+#include "collect_options.h"
+
 #include "tracer/choice.h"
 #include "tracer/report.h"
 
@@ -118,7 +120,13 @@ GOptionGroup *scope_option_group(struct scope_options *options)
     };
     GOptionGroup *group = g_option_group_new("scope", "What is counted:", "", options, NULL);
     g_option_group_add_entries(group, entries);
+    collect_options_add(group);
     return group;
+}
+
+bool scope_has_regions(const struct scope *scope)
+{
+    return scope->functions || scope->start || scope->stop || scope->marks;
 }
 
 bool scope_options_check(const struct scope_options *options, char *const *program, GError **error)
@@ -135,7 +143,7 @@ bool scope_options_check(const struct scope_options *options, char *const *progr
     if (options->duration > 0 && !options->pid)
         return fail(error, "--duration ends an attachment, so it needs -p; to limit a program "
                            "that optally starts, use --calls or timeout");
-    if (scope->functions || scope->start || scope->stop || scope->marks)
+    if (scope_has_regions(scope))
         return true;
     const char *needless = scope->skip          ? "--skip"
                            : scope->calls       ? "--calls"

@@ -3,16 +3,20 @@
 #define CLI_SCOPE_OPTIONS_H
 
 #include "tracer/engine.h"
-#include "tracer/extras.h"
+#include "tracer/model.h"
 
 /* Starts as all zero. */
 struct scope_options {
     struct scope scope; /* owns its strings */
     enum engine_kind engine;
     bool keep_aslr;
-    /* A command may switch cache_sim on before scope_options_check. Caches left zero are the usual.
+    /* A command may switch cache_sim on before scope_options_check. Caches left zero are filled in.
      */
     struct collection collect;
+    struct cache_geometry
+        host_caches[CACHE_LEVELS]; /* of --cache host; else the first's size is 0 */
+    struct cost_changes costs;
+    bool cold_caches;
     pid_t pid;       /* to attach to, or 0 */
     double duration; /* of the attachment in seconds, or 0 */
 };
@@ -23,6 +27,7 @@ GOptionGroup *scope_option_group(struct scope_options *options);
 bool scope_options_check(const struct scope_options *options, char *const *program, GError **error);
 void scope_options_clear(struct scope_options *options);
 
+bool scope_has_regions(const struct scope *scope);
 /* The scope as it could be typed, in a fixed order. The caller frees it. */
 char *scope_text(const struct scope *scope);
 const char *engine_name(enum engine_kind engine);

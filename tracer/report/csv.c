@@ -1,4 +1,5 @@
 /* A header and the rows, and nothing else. */
+#include "call_list.h"
 #include "fields.h"
 #include "formats.h"
 
@@ -14,8 +15,25 @@ static void write_value(FILE *out, enum field field, const struct row *row, GStr
     }
 }
 
+static void write_calls(const struct report *report)
+{
+    g_autoptr(GArray) calls = view_calls(report->view, report->profile);
+    fputs("caller,callee,calls,inclusive\n", report->out);
+    for (size_t i = 0; i < view_row_count(report->view, calls->len, SIZE_MAX); i++) {
+        const struct call *call = &g_array_index(calls, struct call, i);
+        g_autofree char *caller = text_csv(caller_name(call));
+        g_autofree char *callee = text_csv(call->target.function->name);
+        fprintf(report->out, "%s,%s,%" PRIu64 ",%" PRIu64 "\n", caller, callee, call->counts.calls,
+                call->counts.inclusive);
+    }
+}
+
 bool write_csv(const struct report *report, G_GNUC_UNUSED GError **error)
 {
+    if (report->view->calls_of && !report->view->grouping.count) {
+        write_calls(report);
+        return true;
+    }
     struct fields fields;
     struct table *table = data_table(report, &fields);
     for (size_t i = 0; i < fields.count; i++)

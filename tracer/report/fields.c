@@ -173,6 +173,16 @@ struct fields fields_shown(const struct view *view, const struct grouping *group
     return fields;
 }
 
+void fields_add_collected(struct fields *fields, const struct grouping *grouping,
+                          const struct collection *collected)
+{
+    static const enum event events[] = {EVENT_INCLUSIVE, EVENT_CALLS, EVENT_L1D_MISSES,
+                                        EVENT_LL_MISSES};
+    for (size_t i = 0; i < G_N_ELEMENTS(events); i++)
+        if (collection_has_event(collected, events[i]) && grouping_suits(grouping, events[i]))
+            add_event(fields, events[i]);
+}
+
 struct fields fields_labelling(const struct grouping *grouping, const struct profile *profile)
 {
     struct fields fields = {0};
@@ -188,22 +198,29 @@ struct fields fields_labelling(const struct grouping *grouping, const struct pro
     return fields;
 }
 
+struct fields fields_for_data(const struct view *view, const struct grouping *grouping,
+                              const struct collection *collected)
+{
+    struct fields fields = {0};
+    for (size_t i = 0; i < grouping->count; i++)
+        add_fields(&fields, key_fields[grouping->keys[i]].data,
+                   key_fields[grouping->keys[i]].label);
+    for (size_t i = 0; i < view->event_count; i++)
+        add_event(&fields, view->events[i]);
+    for (enum event event = 0; event < EVENT_COUNT && view->event_count == 0; event++)
+        if (event_types[event].standard && collection_has_event(collected, event) &&
+            grouping_suits(grouping, event))
+            add_event(&fields, event);
+    for (size_t i = 0; i < grouping->count; i++)
+        add_fields(&fields, key_fields[grouping->keys[i]].details, FIELD_NONE);
+    return fields;
+}
+
 struct table *data_table(const struct report *report, struct fields *fields)
 {
     static const struct grouping usual = {{KEY_FUNCTION, KEY_MNEMONIC}, 2};
-    const struct view *view = report->view;
-    const struct grouping *grouping = view->grouping.count ? &view->grouping : &usual;
-
-    *fields = (struct fields){0};
-    for (size_t i = 0; i < grouping->count; i++)
-        add_fields(fields, key_fields[grouping->keys[i]].data, key_fields[grouping->keys[i]].label);
-    for (size_t i = 0; i < view->event_count; i++)
-        add_event(fields, view->events[i]);
-    for (enum event event = 0; event < EVENT_COUNT; event++)
-        if (view->event_count == 0 && event_types[event].standard &&
-            profile_has_event(report->profile, event) && grouping_suits(grouping, event))
-            add_event(fields, event);
-    for (size_t i = 0; i < grouping->count; i++)
-        add_fields(fields, key_fields[grouping->keys[i]].details, FIELD_NONE);
-    return view_table(view, report->profile, grouping);
+    const struct grouping *grouping = view_grouping(report->view, &usual);
+    struct collection collected = profile_collection(report->profile);
+    *fields = fields_for_data(report->view, grouping, &collected);
+    return view_table(report->view, report->profile, grouping);
 }

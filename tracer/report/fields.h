@@ -46,6 +46,12 @@ const char *field_text(enum field field, const struct row_key *row, GString *scr
 struct fields fields_shown(const struct view *view, const struct grouping *grouping);
 struct fields fields_labelling(const struct grouping *grouping, const struct profile *profile);
 
+/* Adds the main events of --call-graph and --cache-sim, where there are any. */
+void fields_add_collected(struct fields *fields, const struct grouping *grouping,
+                          const struct collection *collected);
+
+struct fields fields_for_data(const struct view *view, const struct grouping *grouping,
+                              const struct collection *collected);
 /* The table that JSON and CSV hold, and its fields: keys, then events, then details. */
 struct table *data_table(const struct report *report, struct fields *fields);
 

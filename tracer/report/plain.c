@@ -1,4 +1,5 @@
 /* The text format: for a terminal, or a file that people read. */
+#include "call_list.h"
 #include "formats.h"
 #include "sections.h"
 
@@ -7,6 +8,7 @@
 enum {
     USUAL_ROWS = 20,
     USUAL_REGIONS = 5,
+    USUAL_SPREADS = 3,
     OVERVIEW_MOST_ROWS = 10,
     OVERVIEW_FEWEST_ROWS = 3,
     TOTALS_MOST_COLUMNS = 3,
@@ -73,6 +75,29 @@ static int lay_out_totals(struct totals_layout *layout, const struct events *tot
     return width;
 }
 
+static int write_columns(const struct report *report, struct totals_layout *layout,
+                         const struct events *totals)
+{
+    const struct style *style = &report->style;
+    size_t columns = TOTALS_MOST_COLUMNS;
+    while (lay_out_totals(layout, totals, columns) > style->width && style->width && columns > 1)
+        columns--;
+
+    for (size_t row = 0; row < layout->rows; row++) {
+        for (size_t i = row, column = 0; i < layout->count; i += layout->rows, column++) {
+            enum event event = layout->events[i];
+            enum colour colour = totals->count[event] ? COLOUR_BOLD : COLOUR_DIM;
+            bool last = i + layout->rows >= layout->count;
+            fprintf(report->out, "%s%*s%s %-*s", colour_on(style, colour),
+                    layout->number_widths[column], text_number(totals->count[event]).text,
+                    colour_off(style, colour), last ? 0 : layout->label_widths[column] + TOTALS_GAP,
+                    total_label(event));
+        }
+        fputc('\n', report->out);
+    }
+    return (int)layout->rows;
+}
+
 static int write_totals(const struct report *report, const struct events *totals)
 {
     static const enum event order[] = {EVENT_INSTRUCTIONS,
@@ -84,29 +109,28 @@ static int write_totals(const struct report *report, const struct events *totals
                                        EVENT_MEMORY_INSTRUCTIONS,
                                        EVENT_BYTES_READ,
                                        EVENT_BYTES_WRITTEN};
-    const struct style *style = &report->style;
     struct totals_layout layout = {.count = G_N_ELEMENTS(order)};
     memcpy(layout.events, order, sizeof order);
     for (enum event event = 0; event < EVENT_COUNT; event++)
-        if (!event_types[event].standard && total_is_shown(report->view, event))
+        if (!event_types[event].standard && event_types[event].source == SOURCE_COUNTS &&
+            total_is_shown(report->view, event))
             layout.events[layout.count++] = event;
-    size_t columns = TOTALS_MOST_COLUMNS;
-    while (lay_out_totals(&layout, totals, columns) > style->width && style->width && columns > 1)
-        columns--;
+    int lines = write_columns(report, &layout, totals);
+    return lines + write_sentence(report, describe_widths(totals));
+}
 
-    for (size_t row = 0; row < layout.rows; row++) {
-        for (size_t i = row, column = 0; i < layout.count; i += layout.rows, column++) {
-            enum event event = layout.events[i];
-            enum colour colour = totals->count[event] ? COLOUR_BOLD : COLOUR_DIM;
-            bool last = i + layout.rows >= layout.count;
-            fprintf(report->out, "%s%*s%s %-*s", colour_on(style, colour),
-                    layout.number_widths[column], text_number(totals->count[event]).text,
-                    colour_off(style, colour), last ? 0 : layout.label_widths[column] + TOTALS_GAP,
-                    total_label(event));
-        }
-        fputc('\n', report->out);
-    }
-    return (int)layout.rows + write_sentence(report, describe_widths(totals));
+static int write_modelled_totals(const struct report *report, const struct events *totals)
+{
+    char *label = report_model(report->profile);
+    if (!label)
+        return 0;
+    struct totals_layout layout = {0};
+    for (enum event event = 0; event < EVENT_COUNT; event++)
+        if (modelled_total_is_shown(report->view, event))
+            layout.events[layout.count++] = event;
+    fputc('\n', report->out);
+    int lines = 1 + write_sentence(report, label);
+    return lines + write_columns(report, &layout, totals);
 }
 
 /* Takes `grid` over. */
@@ -130,13 +154,34 @@ static int write_regions(const struct report *report)
     return all ? write_grid(report, regions_grid(report->profile, shown), shown, all) : 0;
 }
 
-/* As many rows as leave both tables, and the shell's prompts around them, on the screen. */
-static size_t overview_rows(const struct style *style, int lines_used)
+static int write_spreads(const struct report *report)
+{
+    g_autoptr(GPtrArray) regions = regions_by_size(report->profile);
+    int lines = 0;
+    for (size_t i = 0; i < view_row_count(report->view, regions->len, USUAL_SPREADS); i++) {
+        const struct profile_region *region = regions->pdata[i];
+        char *sentence = describe_spread(region);
+        if (!sentence)
+            continue;
+        fputc('\n', report->out);
+        lines += 1 + write_sentence(report, sentence);
+        if (region->spread->min == region->spread->max)
+            continue;
+        struct grid *grid = spread_grid(region->spread);
+        grid_write(grid, report->out, &report->style);
+        grid_free(grid);
+        lines += 1 + MIN(HISTOGRAM_BARS, (int)region->spread->bins->len);
+    }
+    return lines;
+}
+
+/* As many rows as leave all tables, and the shell's prompts around them, on the screen. */
+static size_t overview_rows(const struct style *style, int lines_used, size_t tables)
 {
     enum { LINES_AROUND_ROWS = 2 };
     if (!style->height)
         return OVERVIEW_MOST_ROWS;
-    int rows = (style->height - lines_used - 2) / 2 - LINES_AROUND_ROWS;
+    int rows = (style->height - lines_used - 2) / (int)tables - LINES_AROUND_ROWS;
     return (size_t)CLAMP(rows, OVERVIEW_FEWEST_ROWS, OVERVIEW_MOST_ROWS);
 }
 
@@ -161,16 +206,24 @@ bool write_text(const struct report *report, G_GNUC_UNUSED GError **error)
     int lines = write_heading(report, sections.tables[0]) + 1;
     fputc('\n', report->out);
     lines += write_totals(report, &sections.tables[0]->totals);
+    lines += write_modelled_totals(report, &sections.tables[0]->totals);
     lines += write_regions(report);
+    lines += write_spreads(report);
 
+    size_t tables = sections.shown + (sections.calls != NULL);
     bool one_screen = sections.count > 1 && report->style.height && !report->view->top;
-    size_t usual = sections.count > 1 ? overview_rows(&report->style, lines) : USUAL_ROWS;
-    for (size_t i = 0; i < sections.count; i++) {
+    size_t usual = sections.count > 1 ? overview_rows(&report->style, lines, tables) : USUAL_ROWS;
+    for (size_t i = 0; i < sections.shown; i++) {
         const struct table *table = sections.tables[i];
         size_t shown = view_row_count(report->view, table->rows->len, usual);
         if (shown > 0)
             write_grid(report, rows_grid(report, table, shown), shown,
                        one_screen ? shown : table->rows->len);
+    }
+    if (sections.calls && sections.calls->len) {
+        size_t shown = view_row_count(report->view, sections.calls->len, usual);
+        write_grid(report, calls_grid(sections.calls, shown), shown,
+                   one_screen ? shown : sections.calls->len);
     }
     write_notes(report);
     sections_clear(&sections);

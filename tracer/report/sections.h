@@ -8,6 +8,8 @@
 struct sections {
     struct table *tables[2];
     size_t count;
+    size_t shown;  /* 0 if the first is there only for its totals */
+    GArray *calls; /* of view_calls, or NULL */
 };
 
 struct sections sections_new(const struct report *report);
@@ -18,12 +20,22 @@ struct grid *rows_grid(const struct report *report, const struct table *table, s
 /* The `count` regions with the most instructions. */
 struct grid *regions_grid(const struct profile *profile, size_t count);
 
-/* Whether the totals list this event: the standard ones, and those of --show. */
+/* The regions with the most instructions first. The caller frees the array. */
+GPtrArray *regions_by_size(const struct profile *profile);
+/* The histogram of a region's calls. */
+struct grid *spread_grid(const struct spread *spread);
+enum { HISTOGRAM_BARS = 10 };
+
+/* Whether the totals list this event: the standard ones of every profile, and those of --show. */
 bool total_is_shown(const struct view *view, enum event event);
+
+/* Whether the totals under report_model's label list it. */
+bool modelled_total_is_shown(const struct view *view, enum event event);
 
 /* Raw sentences for the caller to free, or NULL where there is nothing to say. */
 char *describe_scope(const struct profile *profile);
 char *describe_selection(const struct view *view, const struct table *table);
+char *describe_spread(const struct profile_region *region);
 char *describe_widths(const struct events *totals);
 
 #endif

@@ -1,5 +1,5 @@
 /* Sentences about a profile as a whole. */
-#include "tracer/report.h"
+#include "call_list.h"
 
 #include <string.h>
 
@@ -164,5 +164,8 @@ GPtrArray *report_notes(struct profile *profile, const struct view *view)
         if (missing)
             g_ptr_array_add(notes, missing);
     }
+    char *no_calls = describe_missing_calls(view, profile);
+    if (no_calls)
+        g_ptr_array_add(notes, no_calls);
     return notes;
 }

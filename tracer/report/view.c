@@ -119,6 +119,12 @@ static gboolean parse_source_dir(const char *option, const char *value, void *da
     return true;
 }
 
+static gboolean parse_calls_of(const char *option, const char *value, void *view, GError **error)
+{
+    strv_append(&((struct view *)view)->calls_of, value);
+    return *value || fail(error, "%s needs a function's name or a glob", option);
+}
+
 GOptionGroup *view_options_without(struct view *view, const char *const *names)
 {
     static const GOptionEntry entries[] = {
@@ -130,6 +136,8 @@ GOptionGroup *view_options_without(struct view *view, const char *const *names)
          "EVENT,..."},
         {"top", 0, OPTION_CALLBACK, parse_top, "Show N rows (text: 20), or all for 0", "N"},
         {"format", 0, OPTION_CALLBACK, parse_format, "Write this format instead of text", "FORMAT"},
+        {"calls-of", 0, OPTION_CALLBACK, parse_calls_of,
+         "Show NAME's callers and callees; repeatable", "NAME"},
         {"source-dir", 0, OPTION_CALLBACK, parse_source_dir,
          "Look for moved source files here; repeatable", "DIR"},
     };
@@ -145,8 +153,22 @@ GOptionGroup *view_options(struct view *view)
     return view_options_without(view, (const char *[]){NULL});
 }
 
+const struct grouping *view_grouping(const struct view *view, const struct grouping *usual)
+{
+    static const struct grouping functions = {{KEY_FUNCTION, KEY_OBJECT}, 2};
+    if (view->grouping.count)
+        return &view->grouping;
+    for (size_t i = 0; i < view->event_count; i++)
+        if (!grouping_suits(usual, view->events[i]))
+            return &functions;
+    return usual;
+}
+
 bool view_check(const struct view *view, const struct collection *collected, GError **error)
 {
+    if (view->calls_of && !collected->call_graph)
+        return fail(error, "there are no calls for --calls-of to show without --call-graph; count "
+                           "with that option");
     for (size_t i = 0; i < view->event_count; i++) {
         enum event event = view->events[i];
         const char *name = event_types[event].name;
@@ -189,6 +211,7 @@ void view_clear(struct view *view)
     g_clear_pointer(&view->mnemonics, g_ptr_array_unref);
     g_clear_pointer(&view->filter, mnemonic_filter_free);
     g_strfreev(view->source_dirs);
+    g_strfreev(view->calls_of);
     *view = (struct view){0};
 }
 

@@ -1,0 +1,37 @@
+/* What --cache-sim, --call-graph and --per-call work out from the stream: see docs/models.md. */
+#ifndef TRACER_MODEL_H
+#define TRACER_MODEL_H
+
+#include "tracer/profile.h"
+
+/* The same on every machine, so that results repeat. */
+extern const struct cache_geometry usual_caches[CACHE_LEVELS];
+extern const uint32_t usual_costs[COST_COUNT];
+
+/* Parses "size,ways,line" as the value of the level's option. */
+bool cache_geometry_parse(enum cache_level level, const char *text, struct cache_geometry *geometry,
+                          GError **error);
+/* Reads this CPU's from `folder`, which is laid out as HOST_CACHES is. */
+bool cache_geometry_of_host(const char *folder, struct cache_geometry caches[CACHE_LEVELS],
+                            GError **error);
+#define HOST_CACHES "/sys/devices/system/cpu/cpu0/cache"
+
+/* Costs that the user has set. Starts as all zero. */
+struct cost_changes {
+    bool given[COST_COUNT];
+    uint32_t cycles[COST_COUNT];
+};
+
+/* Parses "NAME=CYCLES,..." as the value of --costs. */
+bool cost_changes_parse(const char *text, struct cost_changes *changes, GError **error);
+void cost_changes_apply(const struct cost_changes *changes, struct profile *profile);
+
+struct models;
+
+/* `collect` must not be empty. With `warm`, the caches see what runs outside regions too. */
+struct models *models_new(const struct collection *collect, bool warm, struct profile *profile);
+const struct observer *models_observer(const struct models *models);
+/* Completes the profile. Call it once the engine has been freed. */
+void models_finish(struct models *models);
+
+#endif

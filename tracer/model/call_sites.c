@@ -1,0 +1,139 @@
+#include "call_sites.h"
+
+#include <string.h>
+
+static void free_pieces(void *first)
+{
+    for (struct piece *piece = first, *next; piece; piece = next) {
+        next = piece->next;
+        g_free(piece);
+    }
+}
+
+void call_sites_init(struct call_sites *sites, struct profile *profile)
+{
+    *sites = (struct call_sites){
+        .profile = profile,
+        .pieces = g_ptr_array_new_with_free_func(free_pieces),
+        .routines = g_hash_table_new_full(pointer_pair_hash, pointer_pair_equal, g_free, NULL),
+        .edges = g_hash_table_new_full(pointer_pair_hash, pointer_pair_equal, g_free, NULL),
+        .listed = g_ptr_array_new(),
+    };
+}
+
+void call_sites_clear(struct call_sites *sites)
+{
+    g_ptr_array_unref(sites->pieces);
+    g_hash_table_unref(sites->routines);
+    g_hash_table_unref(sites->edges);
+    g_ptr_array_unref(sites->listed);
+}
+
+static struct routine *routine_of(struct call_sites *sites, const struct profile_function *function)
+{
+    struct routine like = {
+        .object = function->object, .name = function->name, .function = function};
+    struct routine *routine = g_hash_table_lookup(sites->routines, &like);
+    if (!routine) {
+        like.is_plt_head = strcmp(like.name, ".plt") == 0;
+        like.is_stub = like.is_plt_head || g_str_has_suffix(like.name, "@plt");
+        routine = g_memdup2(&like, sizeof like);
+        g_hash_table_add(sites->routines, routine);
+    }
+    return routine;
+}
+
+static enum piece_end end_of(enum flow flow)
+{
+    switch (flow) {
+    case FLOW_CALL:
+    case FLOW_INDIRECT_CALL:
+        return END_CALL;
+    case FLOW_RETURN:
+        return END_RETURN;
+    case FLOW_INDIRECT_JUMP:
+        return END_INDIRECT_JUMP;
+    default:
+        return END_PLAIN;
+    }
+}
+
+struct piece *call_sites_add_block(struct call_sites *sites, const struct stream_block *block)
+{
+    struct piece *first = NULL;
+    struct piece *piece = NULL;
+    object_address known_up_to = 0;
+    for (size_t i = 0; i < block->instruction_count; i++) {
+        object_address address = block->object_address + block->instructions[i].offset;
+        const struct profile_function *function = piece ? piece->function : NULL;
+        if (!piece || address >= known_up_to) {
+            known_up_to = block->object_address + block->size;
+            function =
+                profile_function_at(sites->profile, block->object_index, address, &known_up_to);
+        }
+        if (!piece || function != piece->function) {
+            struct piece **link = piece ? &piece->next : &first;
+            piece = *link = g_new(struct piece, 1);
+            *piece = (struct piece){
+                .function = function,
+                .first = (uint8_t)i,
+                .end = END_CONTINUED,
+                .is_entry = address == function->start,
+                .rsp_word = block->rsp.word,
+                .rsp_offset = block->rsp.offset,
+                .routine = routine_of(sites, function),
+                .block = block,
+            };
+        }
+        piece->count++;
+        if (i + 1 == block->instruction_count)
+            piece->end = end_of(block->flow);
+    }
+    return sites->pieces->pdata[block->index] = first;
+}
+
+void call_sites_list(struct call_sites *sites, struct edge *edge)
+{
+    if (edge->listed)
+        return;
+    edge->listed = true;
+    g_ptr_array_add(sites->listed, edge);
+}
+
+struct edge *call_sites_edge(struct call_sites *sites, struct piece *site, struct piece *target)
+{
+    struct edge like = {.site = site, .target = target};
+    struct edge *edge = g_hash_table_lookup(sites->edges, &like);
+    if (!edge) {
+        edge = g_memdup2(&like, sizeof like);
+        g_hash_table_add(sites->edges, edge);
+    }
+    call_sites_list(sites, edge);
+    return site->latest = edge;
+}
+
+void call_sites_hand_over(struct call_sites *sites, uint32_t thread)
+{
+    struct profile *profile = sites->profile;
+    for (uint32_t i = 0; i < sites->listed->len; i++) {
+        struct edge *edge = sites->listed->pdata[i];
+        const struct piece *site = edge->site;
+        if (edge->counts.calls || edge->counts.inclusive || edge->counts.outermost)
+            profile_count_calls(
+                profile, thread,
+                site->block ? profile_block_of(profile, site->block, site->first + site->count - 1U)
+                            : NO_CALL_SITE,
+                profile_block_of(profile, edge->target->block, edge->target->first), &edge->counts);
+        edge->counts = (struct call_counts){0};
+        edge->listed = false;
+    }
+    g_ptr_array_set_size(sites->listed, 0);
+}
+
+void call_sites_forget_stacks(struct call_sites *sites)
+{
+    GHashTableIter edges;
+    g_hash_table_iter_init(&edges, sites->edges);
+    for (void *edge; g_hash_table_iter_next(&edges, &edge, NULL);)
+        ((struct edge *)edge)->from = NULL;
+}

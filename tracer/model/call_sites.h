@@ -1,0 +1,70 @@
+/* The parts of the call graph that all threads share: the code by function, and the edges. */
+#ifndef MODEL_CALL_SITES_H
+#define MODEL_CALL_SITES_H
+
+#include "model.h"
+#include "stack_tree.h"
+
+/* The functions of one name in one object. Reports add them up, so one that calls another must
+ * count as recursion. */
+struct routine {
+    const struct profile_object *object; /* with the name, the key */
+    const char *name;
+    const struct profile_function *function; /* any of them */
+    uint32_t innermost;                      /* its last frame in the present thread, or 0 */
+    bool is_stub; /* it only passes calls on: a PLT entry, or the lazy binder behind it */
+    bool is_plt_head;
+};
+
+enum piece_end {
+    END_PLAIN,
+    END_CONTINUED, /* its block goes on in another function */
+    END_CALL,
+    END_RETURN,
+    END_INDIRECT_JUMP,
+};
+
+/* The instructions of a block that are of one function, which nearly always is all of them. */
+struct piece {
+    const struct profile_function *function;
+    uint8_t first, count; /* of the block's instructions */
+    uint8_t end;
+    bool is_entry;     /* it starts where its function does */
+    uint32_t rsp_word; /* this and the next are the block's stream_value */
+    uint64_t rsp_offset;
+    struct edge *latest; /* of those from here */
+    struct routine *routine;
+    struct piece *next; /* with END_CONTINUED */
+    const struct stream_block *block;
+};
+
+/* From the last instruction of `site` to the first of `target`. */
+struct edge {
+    struct piece *site, *target;
+    struct call_counts counts;    /* the present thread's, not yet in the profile */
+    struct stack_node *from, *to; /* the stacks that it last led from and to, or NULL */
+    bool listed;
+};
+
+struct call_sites {
+    struct profile *profile;
+    GPtrArray *pieces;    /* each block's first */
+    struct piece nowhere; /* the site of what has no caller */
+    GHashTable *routines, *edges;
+    GPtrArray *listed; /* the edges that may have counts */
+};
+
+void call_sites_init(struct call_sites *sites, struct profile *profile);
+void call_sites_clear(struct call_sites *sites);
+
+/* Returns the first piece of a block that has none yet. */
+struct piece *call_sites_add_block(struct call_sites *sites, const struct stream_block *block);
+/* Finds or makes the edge, lists it, and makes it the site's latest. */
+struct edge *call_sites_edge(struct call_sites *sites, struct piece *site, struct piece *target);
+/* An edge must be listed before it is counted on. */
+void call_sites_list(struct call_sites *sites, struct edge *edge);
+/* Moves the counts so far to the profile, and leaves no edge listed. */
+void call_sites_hand_over(struct call_sites *sites, uint32_t thread);
+void call_sites_forget_stacks(struct call_sites *sites);
+
+#endif

@@ -1,0 +1,44 @@
+/* One of the things that are worked out from the stream. Each has its own state for every thread.
+ */
+#ifndef MODEL_MODEL_H
+#define MODEL_MODEL_H
+
+#include "tracer/profile.h"
+#include "tracer/stream.h"
+
+/* The first member of each model's own structure. */
+struct model {
+    /* Returns the thread's state. `parent` is that of the thread that forked it, or NULL. */
+    void *(*begin_thread)(struct model *model, const struct stream_thread *thread, void *parent);
+    void (*run)(struct model *model, void *thread, struct stream_batch *batch);
+    /* Any note but a thread's beginning and end. */
+    void (*event)(struct model *model, void *thread, const struct stream_event *event);
+    /* Gives the profile the thread's figures, and frees its state. */
+    void (*end_thread)(struct model *model, void *thread);
+    /* Gives the profile what is left, and frees the model. The stream's blocks are gone by then. */
+    void (*finish)(struct model *model);
+};
+
+struct model *cache_sim_new(struct profile *profile, const struct cache_geometry *caches,
+                            bool sees_surroundings);
+struct model *call_graph_new(struct profile *profile);
+struct model *per_call_new(struct profile *profile);
+
+/* The profile's block that holds just this instruction. */
+uint32_t profile_block_of(struct profile *profile, const struct stream_block *block,
+                          size_t instruction);
+
+/* A model keeps what it has worked out for each block in an array of pointers by the block's index,
+ * so that its inner loop need not touch the block itself. This makes room for a batch's. */
+void **block_table_for(GPtrArray *table, const struct stream_batch *batch);
+
+/* For sets of structures whose key is their first two members, both pointers. */
+guint pointer_pair_hash(const void *pair);
+gboolean pointer_pair_equal(const void *one, const void *other);
+
+static inline size_t record_block_index(const stream_word *record)
+{
+    return record[0] >> STREAM_SIZE_BITS;
+}
+
+#endif

@@ -1,0 +1,109 @@
+/* Hands the stream to each model in turn. */
+#include "model.h"
+
+#include "tracer/model.h"
+
+#include <string.h>
+
+enum { MOST_MODELS = 3 };
+
+struct models {
+    struct observer observer;
+    struct model *list[MOST_MODELS];
+    size_t count;
+};
+
+uint32_t profile_block_of(struct profile *profile, const struct stream_block *block,
+                          size_t instruction)
+{
+    const struct stream_instruction *place = &block->instructions[instruction];
+    return profile_add_block(profile, block->object_index, block->object_address + place->offset,
+                             block->bytes + place->offset, place->length);
+}
+
+void **block_table_for(GPtrArray *table, const struct stream_batch *batch)
+{
+    if (table->len < batch->block_count)
+        g_ptr_array_set_size(table, (int)batch->block_count);
+    return table->pdata;
+}
+
+static bool run(void *context, struct stream_thread *thread, struct stream_batch *batch)
+{
+    const struct models *models = context;
+    void **states = thread->data;
+    const struct stream_batch whole = *batch;
+    for (size_t i = 0; i < models->count; i++) {
+        /* Only the cache model, which comes first, looks outside regions. */
+        if (i > 0 && !whole.counted)
+            break;
+        *batch = whole;
+        models->list[i]->run(models->list[i], states[i], batch);
+    }
+    return true;
+}
+
+static void note(void *context, struct stream_thread *thread, const struct stream_event *event)
+{
+    const struct models *models = context;
+    if (event->kind == STREAM_THREAD_BEGAN)
+        thread->data = g_new(void *, MOST_MODELS);
+    void **states = thread->data;
+    for (size_t i = 0; i < models->count; i++) {
+        struct model *model = models->list[i];
+        if (event->kind == STREAM_THREAD_BEGAN)
+            states[i] = model->begin_thread(
+                model, thread, event->parent ? ((void **)event->parent->data)[i] : NULL);
+        else if (event->kind == STREAM_THREAD_ENDED)
+            model->end_thread(model, states[i]);
+        else
+            model->event(model, states[i], event);
+    }
+    if (event->kind == STREAM_THREAD_ENDED)
+        g_clear_pointer(&thread->data, g_free);
+}
+
+struct models *models_new(const struct collection *collect, bool warm, struct profile *profile)
+{
+    struct models *models = g_new0(struct models, 1);
+    models->observer = (struct observer){
+        .wants_addresses = collect->cache_sim,
+        .wants_stack = collect->call_graph,
+        .wants_surroundings = collect->cache_sim && warm,
+        .run = run,
+        .event = note,
+        .context = models,
+    };
+    if (collect->cache_sim)
+        models->list[models->count++] = cache_sim_new(profile, collect->caches, warm);
+    if (collect->call_graph)
+        models->list[models->count++] = call_graph_new(profile);
+    if (collect->per_call)
+        models->list[models->count++] = per_call_new(profile);
+    return models;
+}
+
+const struct observer *models_observer(const struct models *models)
+{
+    return &models->observer;
+}
+
+void models_finish(struct models *models)
+{
+    for (size_t i = 0; i < models->count; i++)
+        models->list[i]->finish(models->list[i]);
+    g_free(models);
+}
+
+guint pointer_pair_hash(const void *pair)
+{
+    static const uint64_t golden_ratio = 0x9e3779b97f4a7c15;
+    uintptr_t pointers[2];
+    memcpy(pointers, pair, sizeof pointers);
+    return (guint)(((pointers[0] * golden_ratio + pointers[1]) * golden_ratio) >> 32);
+}
+
+gboolean pointer_pair_equal(const void *one, const void *other)
+{
+    return memcmp(one, other, 2 * sizeof(void *)) == 0;
+}

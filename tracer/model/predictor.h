@@ -1,0 +1,46 @@
+/* A branch predictor: gshare for directions, and a table of targets for indirect branches. */
+#ifndef MODEL_PREDICTOR_H
+#define MODEL_PREDICTOR_H
+
+#include "tracer/base.h"
+
+enum { PREDICTOR_COUNTERS = 1 << 15, PREDICTOR_HISTORY_BITS = 12, PREDICTOR_TARGET_BITS = 11 };
+
+/* Starts as all zero. */
+struct predictor {
+    uint32_t history; /* of conditional branches, the latest in bit 0 */
+    uint32_t last_target;
+    int8_t counters[PREDICTOR_COUNTERS];          /* from -2 to 1; taken is predicted from 0 up */
+    uint32_t targets[1 << PREDICTOR_TARGET_BITS]; /* their low halves */
+};
+
+/* What stands for a branch's address in the two functions below. */
+static inline uint32_t predictor_key(program_address branch)
+{
+    return (uint32_t)((branch * UINT64_C(0x9e3779b97f4a7c15)) >> 32);
+}
+
+/* Learns the outcome, and returns whether it was mispredicted. It has no branch of its own, which
+ * would be mispredicted as often as the program's. */
+static inline bool predictor_misses_direction(struct predictor *predictor, uint32_t key, bool taken)
+{
+    static const int8_t next[2][4] = {{-2, -2, -1, 0}, {-1, 0, 1, 1}};
+    uint32_t history = predictor->history;
+    int8_t *counter = &predictor->counters[(key ^ history) % PREDICTOR_COUNTERS];
+    bool missed = (*counter >= 0) != taken;
+    *counter = next[taken][*counter + 2];
+    predictor->history = (history << 1 | taken) % (1 << PREDICTOR_HISTORY_BITS);
+    return missed;
+}
+
+/* Predicts the target that the branch last had after the same indirect target before it. */
+static inline bool predictor_misses_target(struct predictor *predictor, uint32_t key,
+                                           program_address target)
+{
+    uint32_t index = (key ^ predictor_key(predictor->last_target)) >> (32 - PREDICTOR_TARGET_BITS);
+    bool missed = predictor->targets[index] != (uint32_t)target;
+    predictor->targets[index] = predictor->last_target = (uint32_t)target;
+    return missed;
+}
+
+#endif

@@ -1,0 +1,96 @@
+#include "stack_tree.h"
+
+#include "model.h"
+
+#include <stdlib.h>
+
+void stack_tree_init(struct stack_tree *tree)
+{
+    *tree = (struct stack_tree){
+        .root.index = NO_STACK,
+        .nodes = g_ptr_array_new(),
+        .node_set = g_hash_table_new(pointer_pair_hash, pointer_pair_equal),
+        .limit = STACK_TREE_MOST_NODES,
+    };
+}
+
+struct stack_node *stack_tree_child(struct stack_tree *tree, struct stack_node *parent,
+                                    const struct profile_function *function)
+{
+    if (parent->depth == STACK_MOST_DEPTH)
+        parent = parent->parent;
+    struct stack_node like = {.parent = parent, .function = function, .depth = parent->depth + 1};
+    struct stack_node *node = g_hash_table_lookup(tree->node_set, &like);
+    if (!node) {
+        node = g_memdup2(&like, sizeof like);
+        g_ptr_array_add(tree->nodes, node);
+        g_hash_table_add(tree->node_set, node);
+    }
+    return node;
+}
+
+static int ascending(const void *one, const void *other)
+{
+    return COMPARE(*(const uint64_t *)one, *(const uint64_t *)other);
+}
+
+/* Works out each node's total, and returns about the median one. */
+static uint64_t weigh(struct stack_tree *tree)
+{
+    enum { SAMPLES = 1024 };
+    struct stack_node **nodes = (struct stack_node **)tree->nodes->pdata;
+    size_t count = tree->nodes->len;
+    for (size_t i = 0; i < count; i++)
+        nodes[i]->total = nodes[i]->self + nodes[i]->others;
+    for (size_t i = count; i-- > 0;)
+        nodes[i]->parent->total += nodes[i]->total;
+    uint64_t sample[SAMPLES];
+    for (size_t i = 0; i < SAMPLES; i++)
+        sample[i] = nodes[i * count / SAMPLES]->total;
+    qsort(sample, SAMPLES, sizeof *sample, ascending);
+    return sample[SAMPLES / 2];
+}
+
+void stack_tree_prune(struct stack_tree *tree, const GPtrArray *in_use)
+{
+    uint64_t light = weigh(tree);
+    for (uint32_t i = 0; i < in_use->len; i++)
+        for (struct stack_node *node = in_use->pdata[i]; node->parent && node->total <= light;
+             node = node->parent)
+            node->total = UINT64_MAX;
+
+    /* Children go first. Those of a light node are all light. */
+    struct stack_node **nodes = (struct stack_node **)tree->nodes->pdata;
+    for (uint32_t i = tree->nodes->len; i-- > 0;) {
+        if (nodes[i]->total > light)
+            continue;
+        nodes[i]->parent->others += nodes[i]->self + nodes[i]->others;
+        g_clear_pointer(&nodes[i], g_free);
+    }
+    g_hash_table_steal_all(tree->node_set);
+    int kept = 0;
+    for (uint32_t i = 0; i < tree->nodes->len; i++)
+        if (nodes[i])
+            g_hash_table_add(tree->node_set, nodes[kept++] = nodes[i]);
+    g_ptr_array_set_size(tree->nodes, kept);
+    tree->limit = MAX(STACK_TREE_MOST_NODES, (size_t)kept * 3 / 2);
+}
+
+static void count_others(const struct stack_node *node, struct profile *profile)
+{
+    if (node->others)
+        profile_count_stack(profile, node->index, NULL, node->others);
+}
+
+void stack_tree_finish(struct stack_tree *tree, struct profile *profile)
+{
+    count_others(&tree->root, profile);
+    for (uint32_t i = 0; i < tree->nodes->len; i++) {
+        struct stack_node *node = tree->nodes->pdata[i];
+        node->index = profile_count_stack(profile, node->parent->index, node->function, node->self);
+        count_others(node, profile);
+    }
+    g_ptr_array_set_free_func(tree->nodes, g_free);
+    g_ptr_array_unref(tree->nodes);
+    g_hash_table_unref(tree->node_set);
+}

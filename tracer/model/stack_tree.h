@@ -1,0 +1,41 @@
+/* The instructions of each call stack, in bounded memory: the lightest stacks give way. */
+#ifndef MODEL_STACK_TREE_H
+#define MODEL_STACK_TREE_H
+
+#include "tracer/calls.h"
+
+enum { STACK_TREE_MOST_NODES = 1 << 17 };
+
+struct stack_node {
+    struct stack_node *parent;               /* NULL in the root, which is no stack */
+    const struct profile_function *function; /* with the parent, the key */
+    uint64_t self;
+    uint64_t others; /* in callees whose nodes have gone */
+    uint64_t total;  /* only while pruning */
+    uint32_t depth;  /* how many functions the stack has */
+    uint32_t index;  /* the profile's, once it has it */
+};
+
+struct stack_tree {
+    struct stack_node root;
+    GPtrArray *nodes; /* parents first */
+    GHashTable *node_set;
+    size_t limit;
+};
+
+void stack_tree_init(struct stack_tree *tree);
+/* Past STACK_MOST_DEPTH the function takes the place of the parent's. */
+struct stack_node *stack_tree_child(struct stack_tree *tree, struct stack_node *parent,
+                                    const struct profile_function *function);
+
+static inline bool stack_tree_is_full(const struct stack_tree *tree)
+{
+    return tree->nodes->len >= tree->limit;
+}
+
+/* Frees the lighter half of the nodes, but none of `in_use` and none of their ancestors. */
+void stack_tree_prune(struct stack_tree *tree, const GPtrArray *in_use);
+/* Gives the profile the stacks, and clears the tree. */
+void stack_tree_finish(struct stack_tree *tree, struct profile *profile);
+
+#endif
