@@ -12,6 +12,7 @@ struct format {
     /* Need not check for errors of the stream. */
     bool (*write)(const struct report *report, GError **error);
     bool carries_notes; /* if not, the caller has to pass report_notes on to the user */
+    bool needs_stacks;  /* it shows nothing but the instructions of each call stack */
 };
 
 /* Fails, listing the formats, if there is none of that name. */

@@ -101,6 +101,7 @@ int command_count(int argc, char **argv)
                               NULL};
     g_autoptr(GError) error = NULL;
     char **program = parse_arguments(&usage, entries, groups, argc, argv, &error);
+    options.scope.collect.call_graph |= view_format(&options.view)->needs_stacks;
     bool ready = program && scope_options_check(&options.scope, program, &error) &&
                  view_check(&options.view, &options.scope.collect, &error) &&
                  (!options.output || output_check(options.output, *program, &error));

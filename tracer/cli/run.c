@@ -155,7 +155,9 @@ bool run_scope(const struct run_request *request, struct run_result *result, GEr
     struct run_limits limits = {.seconds = request->options->duration};
     struct run_stop stop = {0};
     GError *failure = NULL;
-    bool counted = engine_run(engine, &limits, &stop, &failure);
+    bool counted = request->drive
+                       ? request->drive(engine, result->profile, &stop, request->context, &failure)
+                       : engine_run(engine, &limits, &stop, &failure);
     run->seconds = seconds_since(watcher.started);
     progress_hide(&watcher.progress);
     bool ok = counted && engine_check_scope(engine, &failure);

@@ -11,6 +11,10 @@ struct run_request {
     char *const *program;            /* NULL-terminated; unused when attaching */
     const struct observer *observer; /* or NULL */
     struct timing *timing;           /* or NULL; selects ENGINE_TIMING */
+    /* Takes the place of the one engine_run, for a command that acts between runs; or NULL. */
+    bool (*drive)(struct engine *engine, struct profile *profile, struct run_stop *stop,
+                  void *context, GError **error);
+    void *context;
     bool no_progress;
     bool hold_warnings; /* leave them to the report, which has them as notes */
 };

@@ -124,7 +124,15 @@ static const char *cpu_name(struct profile *profile)
         unsigned *part = &words[4 * i];
         __cpuid(first_brand_leaf + i, part[0], part[1], part[2], part[3]);
     }
-    return store_intern(profile, g_strstrip((char *)words));
+    /* Virtual machines give many generations one brand. The sums are those of /proc/cpuinfo. */
+    unsigned version;
+    unsigned unused[3];
+    __cpuid(1, version, unused[0], unused[1], unused[2]);
+    unsigned family = (version >> 8 & 0xf) + (version >> 20 & 0xff);
+    unsigned model = (version >> 4 & 0xf) + (version >> 12 & 0xf0);
+    g_autofree char *name =
+        g_strdup_printf("%s (family %u, model %u)", g_strstrip((char *)words), family, model);
+    return store_intern(profile, name);
 }
 
 struct profile_run *profile_begin_run(struct profile *profile, char *const *command,

@@ -166,6 +166,17 @@ const struct grouping *view_grouping(const struct view *view, const struct group
 
 bool view_check(const struct view *view, const struct collection *collected, GError **error)
 {
+    const struct format *format = view_format(view);
+    if (format->needs_stacks && !collected->call_graph)
+        return fail(error,
+                    "--format %s shows call stacks, and there are none without --call-graph; count "
+                    "with that option",
+                    format->name);
+    if (format->needs_stacks &&
+        (view->filter || view->event_count > 1 || view->events[0] != EVENT_INSTRUCTIONS))
+        return fail(
+            error, "--format %s shows all instructions and no other event; leave out -m and --show",
+            format->name);
     if (view->calls_of && !collected->call_graph)
         return fail(error, "there are no calls for --calls-of to show without --call-graph; count "
                            "with that option");
