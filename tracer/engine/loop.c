@@ -22,18 +22,34 @@ struct timers {
     bool survivors_named;
 };
 
-static void advance_ready_threads(struct engine *engine)
+/* Returns one that now makes a single step, or NULL. */
+static const struct thread *advance_ready_threads(struct engine *engine)
 {
+    const struct thread *stepping = NULL;
     for (guint count = engine->ready.length; count > 0; count--) {
         if (engine->failure || engine->steering.paused)
-            return;
+            return NULL;
         struct thread *thread = g_queue_pop_head(&engine->ready);
         thread->ready = false;
         if (thread->motion == MOTION_STOPPED)
             thread_advance(thread);
         if (thread->motion == MOTION_STOPPED)
             thread_make_ready(thread);
+        else if (thread->motion == MOTION_STEP && thread->step.how == RESUME_ONE_STEP)
+            stepping = thread;
     }
+    return stepping && stepping->motion == MOTION_STEP ? stepping : NULL;
+}
+
+/* A step is over in microseconds. Polling for it only fights it for the kernel's locks. */
+static bool await_step(struct engine *engine, const struct thread *thread)
+{
+    struct stop stop;
+    if (!thread || g_hash_table_size(engine->threads) > 1 ||
+        !stop_queue_wait_for(&engine->stops, thread->tracee.tid, &stop))
+        return false;
+    engine_absorb(engine, &stop);
+    return true;
 }
 
 static bool absorb_stops(struct engine *engine)
@@ -154,9 +170,10 @@ enum stop_reason engine_loop(struct engine *engine, const struct run_limits *lim
         timers.deadline = now + (int64_t)(MIN(limits->seconds, (double)INT32_MAX) * G_USEC_PER_SEC);
     enum stop_reason reason;
     while (!must_return(engine, &timers, &reason)) {
-        advance_ready_threads(engine);
-        bool active = poll_spaces(engine);
-        active |= absorb_stops(engine);
+        bool stepped = await_step(engine, advance_ready_threads(engine));
+        bool active = poll_spaces(engine) || stepped;
+        if (!stepped || engine->stops.stops.length)
+            active |= absorb_stops(engine);
         stream_tend(engine);
         engine_sweep(engine);
         timers.now = g_get_monotonic_time();
