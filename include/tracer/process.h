@@ -120,6 +120,8 @@ struct thread_status {
 };
 
 bool thread_status_read(pid_t tid, struct thread_status *status);
+/* Its command line, which is empty if it cannot be read. The caller frees it with g_strfreev. */
+char **process_arguments(pid_t pid);
 /* The process's argv[0], or its name. The caller frees it. */
 char *process_command(pid_t pid);
 /* A value of the auxiliary vector, or 0. */

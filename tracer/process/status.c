@@ -41,6 +41,19 @@ bool thread_status_read(pid_t tid, struct thread_status *status)
     return true;
 }
 
+char **process_arguments(pid_t pid)
+{
+    size_t size = 0;
+    g_autofree char *words = read_proc(pid, "cmdline", &size);
+    g_autoptr(GStrvBuilder) arguments = g_strv_builder_new();
+    /* A server that has rewritten its title leaves padding behind it. */
+    while (words && size > 0 && words[size - 1] == '\0')
+        size--;
+    for (size_t at = 0; words && at < size; at += strlen(words + at) + 1)
+        g_strv_builder_add(arguments, words + at);
+    return g_strv_builder_end(arguments);
+}
+
 char *process_command(pid_t pid)
 {
     char *command = read_proc(pid, "cmdline", NULL);
