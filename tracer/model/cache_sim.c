@@ -269,6 +269,11 @@ static void end_thread(struct model *model, void *thread)
     g_free(core);
 }
 
+static void hand_over(struct model *model)
+{
+    switch_to((struct cache_sim *)model, NULL);
+}
+
 static void finish(struct model *model)
 {
     struct cache_sim *sim = (struct cache_sim *)model;
@@ -283,7 +288,7 @@ struct model *cache_sim_new(struct profile *profile, const struct cache_geometry
                             bool sees_surroundings)
 {
     struct cache_sim *sim = g_new0(struct cache_sim, 1);
-    sim->model = (struct model){begin_thread, run, note, end_thread, finish};
+    sim->model = (struct model){begin_thread, run, note, end_thread, finish, hand_over};
     sim->profile = profile;
     memcpy(sim->caches, caches, sizeof sim->caches);
     sim->sees_surroundings = sees_surroundings;

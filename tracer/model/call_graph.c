@@ -424,7 +424,7 @@ static void finish(struct model *model)
 struct model *call_graph_new(struct profile *profile)
 {
     struct call_graph *graph = g_new0(struct call_graph, 1);
-    graph->model = (struct model){begin_thread, run, note, end_thread, finish};
+    graph->model = (struct model){begin_thread, run, note, end_thread, finish, NULL};
     call_sites_init(&graph->sites, profile);
     stack_tree_init(&graph->stacks);
     graph->shadows = g_hash_table_new(NULL, NULL);

@@ -17,6 +17,8 @@ struct model {
     void (*end_thread)(struct model *model, void *thread);
     /* Gives the profile what is left, and frees the model. The stream's blocks are gone by then. */
     void (*finish)(struct model *model);
+    /* Gives the profile the figures so far, for whoever reads it between runs. May be NULL. */
+    void (*pause)(struct model *model);
 };
 
 struct model *cache_sim_new(struct profile *profile, const struct cache_geometry *caches,

@@ -63,6 +63,15 @@ static void note(void *context, struct stream_thread *thread, const struct strea
         g_clear_pointer(&thread->data, g_free);
 }
 
+static bool pause_models(void *context)
+{
+    const struct models *models = context;
+    for (size_t i = 0; i < models->count; i++)
+        if (models->list[i]->pause)
+            models->list[i]->pause(models->list[i]);
+    return true;
+}
+
 struct models *models_new(const struct collection *collect, bool warm, struct profile *profile)
 {
     struct models *models = g_new0(struct models, 1);
@@ -72,6 +81,7 @@ struct models *models_new(const struct collection *collect, bool warm, struct pr
         .wants_surroundings = collect->cache_sim && warm,
         .run = run,
         .event = note,
+        .pause = pause_models,
         .context = models,
     };
     if (collect->cache_sim)

@@ -53,6 +53,6 @@ static void finish(struct model *model)
 struct model *per_call_new(struct profile *profile)
 {
     struct per_call *per_call = g_new(struct per_call, 1);
-    *per_call = (struct per_call){{begin_thread, run, note, end_thread, finish}, profile};
+    *per_call = (struct per_call){{begin_thread, run, note, end_thread, finish, NULL}, profile};
     return &per_call->model;
 }

@@ -5,7 +5,7 @@
 static bool is_asked_for(const struct view *view, const struct profile_function *function)
 {
     for (char **pattern = view->calls_of; function && pattern && *pattern; pattern++)
-        if (function_is_called(function->name, *pattern))
+        if (function_is_called(function->name, function->object->path, *pattern))
             return true;
     return false;
 }
