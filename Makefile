@@ -2,58 +2,6 @@ BUILD ?= build
 CFLAGS ?= -O2 -g
 JOBS ?= $(shell nproc)
 
-# Debian packages for the build, the demo, the tests and lint.
-DEBIAN_PACKAGES := \
-	bats \
-	binutils \
-	build-essential \
-	chromium \
-	clang \
-	clang-format \
-	clang-tidy \
-	gdb \
-	gfortran \
-	jq \
-	libbz2-dev \
-	libc6-dbg \
-	libclang-rt-dev \
-	libcmocka-dev \
-	libdw-dev \
-	libedit-dev \
-	libelf-dev \
-	libglib2.0-dev \
-	libiberty-dev \
-	libjansson-dev \
-	liblzma-dev \
-	libopenblas-dev \
-	libzycore-dev \
-	libzydis-dev \
-	linux-perf \
-	llvm \
-	pkg-config \
-	procps \
-	python3 \
-	shellcheck \
-	tmux \
-	valgrind \
-	zlib1g-dev
-
-# What `make bench` and tests/real_programs run besides.
-DEBIAN_WORKLOADS := \
-	default-jdk-headless \
-	git \
-	golang-go \
-	libopenmpi-dev \
-	libpython3.11-testsuite \
-	nodejs \
-	openmpi-bin \
-	perl \
-	redis-server \
-	rustc \
-	sqlite3 \
-	xz-utils \
-	zstd
-
 # Whatever calls pkg-config is expanded only in recipes, which run after `setup` has installed it.
 MODULES := glib-2.0 jansson libelf libdw libedit
 PROJECT_FLAGS = -std=c11 -D_GNU_SOURCE -Wall -Wextra -pthread -Iinclude \
@@ -65,7 +13,8 @@ SYSTEM_LIBRARIES := -lm -ldl -lpthread -pthread
 LIBRARIES_shared = $(shell pkg-config --libs $(MODULES))
 LIBRARIES_static = -Wl,-Bstatic \
 	$(filter-out $(SYSTEM_LIBRARIES),$(shell pkg-config --static --libs $(MODULES))) -Wl,-Bdynamic
-LIBRARIES = -Wl,--as-needed $(LIBRARIES_$(LINK)) -lZydis -liberty $(SYSTEM_LIBRARIES) $(LDLIBS)
+libraries = -Wl,--as-needed $(LIBRARIES_$1) -lZydis -liberty $(SYSTEM_LIBRARIES) $(LDLIBS)
+LIBRARIES = $(call libraries,$(LINK))
 
 COMPILE = $(CC) $(PROJECT_FLAGS) $(CPPFLAGS) $(CFLAGS)
 objects = $(patsubst %.c,$(BUILD)/%.o,$1)
@@ -79,22 +28,15 @@ C_SAMPLES := $(patsubst %.c,$(BUILD)/%,$(filter-out samples/matmul_%,$(wildcard 
 
 C_FILES := $(sort $(shell find tracer include tests samples -name '*.[ch]' -o -name '*.cpp'))
 TIDY_CHECKS := $(addprefix tidy/,$(filter-out %.h,$(C_FILES)))
-SCRIPTS := $(wildcard .ci/run tests/run tests/real_programs tests/*.bash)
+SCRIPTS := $(wildcard .ci/run tests/run tests/real_programs tests/*.bash samples/*.sh) \
+	tracer/package/make_deb tracer/package/completion.bash
 
-.PHONY: all setup setup-workloads samples demo test-programs test lint format bench clean FORCE
+.PHONY: all samples demo test-programs test lint format bench clean FORCE
 .DELETE_ON_ERROR:
 
 all: $(BUILD)/optally
 
-APT = $(if $(filter 0,$(shell id -u)),,sudo) env DEBIAN_FRONTEND=noninteractive apt-get -q
-install_packages = dpkg-query -W -f '$${db:Status-Status}\n' $1 2>&1 | grep -qvx installed || exit 0; \
-	$(APT) update && $(APT) install -y --no-install-recommends $1
-
-setup:
-	@$(call install_packages,$(DEBIAN_PACKAGES))
-
-setup-workloads: setup
-	@$(call install_packages,$(DEBIAN_WORKLOADS))
+include tracer/package/setup.mk tracer/package/install.mk
 
 # Everything compiled depends on this file, which changes when the flags do.
 $(BUILD)/flags: FORCE | $(filter setup setup-workloads,$(MAKECMDGOALS))
@@ -127,11 +69,20 @@ $(C_SAMPLES): $(BUILD)/%: %.c include/optally.h $(BUILD)/flags
 	@mkdir -p $(@D)
 	$(CC) -O2 -g -Wall -Wextra -Iinclude -o $@ $<
 
-samples: $(MATMULS) $(C_SAMPLES)
+$(BUILD)/samples/vowels_regressed: samples/vowels.c $(BUILD)/flags
+	@mkdir -p $(@D)
+	$(CC) -O2 -g -Wall -Wextra -DREGRESSION -o $@ $<
+
+$(BUILD)/samples/heat: samples/heat.f90 $(BUILD)/flags
+	@mkdir -p $(@D)
+	gfortran -O0 -g -Wall -J$(@D) -o $@ $<
+
+samples: $(MATMULS) $(C_SAMPLES) $(addprefix $(BUILD)/samples/,vowels_regressed heat)
 
 demo: $(BUILD)/optally $(MATMULS)
-	$(BUILD)/optally -f multiply -- $(BUILD)/samples/matmul_naive
-	$(BUILD)/optally -f multiply -- $(BUILD)/samples/matmul_vector
+	$(BUILD)/optally -f multiply --top 5 -o $(BUILD)/naive.json $(BUILD)/samples/matmul_naive
+	$(BUILD)/optally -f multiply --top 5 -o $(BUILD)/vector.json $(BUILD)/samples/matmul_vector
+	$(BUILD)/optally diff $(BUILD)/naive.json $(BUILD)/vector.json --by function
 
 test-programs: $(BUILD)/optally $(UNIT_TESTS)
 
