@@ -92,6 +92,8 @@ bool object_has_lines(struct object *object);
 /* Without the suffixes of clones and cold parts, which differ between builds. The caller frees it.
  */
 char *function_family(const char *shown);
+/* Its family without the parameters. The caller frees it. */
+char *function_bare_name(const char *shown);
 /* Whether a -f pattern means this function, or one of its family, in the object at `path`. */
 bool function_is_called(const char *shown, const char *path, const char *pattern);
 

@@ -1,5 +1,6 @@
 /* optally annotate: shows a saved profile's source or assembly with its counts. */
 #include "cli.h"
+#include "collect_options.h"
 #include "flush.h"
 
 #include "tracer/annotation.h"
@@ -23,6 +24,7 @@ enum { USUAL_CONTEXT = 3 };
 
 struct annotate_options {
     struct view view;
+    struct cost_changes costs;
     gboolean source, assembly;
     char *context, *syntax;
 };
@@ -64,6 +66,7 @@ static bool annotate(const struct annotate_options *options, char **operands, GE
                             .view = &options->view};
     bool done = read_options(options, operands, &annotation, error) &&
                 profile_load(report.profile, operands[0], error);
+    cost_changes_apply(&options->costs, report.profile);
     struct collection collected = profile_collection(report.profile);
     done = done && view_check(&options->view, &collected, error) &&
            write_annotation(&report, &annotation, error) && flush_stdout(error);
@@ -86,7 +89,8 @@ int command_annotate(int argc, char **argv)
         G_OPTION_ENTRY_NULL,
     };
     GOptionGroup *groups[] = {
-        view_options_without(&options.view, (const char *[]){"by", "format", NULL}), NULL};
+        view_options_without(&options.view, (const char *[]){"by", "format", "calls-of", NULL}),
+        cost_option_group(&options.costs), NULL};
     g_autoptr(GError) error = NULL;
     char **operands = parse_arguments(&usage, entries, groups, argc, argv, &error);
     bool done = operands && annotate(&options, operands, &error);

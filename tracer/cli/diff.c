@@ -72,8 +72,7 @@ static bool check_operands(const struct diff *diff, char **paths, GError **error
         return fail(error, "diff needs two profiles that optally -o has saved, or -c twice");
     const struct scope_options *options = &diff->scope;
     g_autofree char *scope = scope_text(&options->scope);
-    if (*scope || options->pid || options->duration > 0 || options->collect.cache_sim ||
-        options->collect.call_graph || options->collect.per_call)
+    if (*scope || options->pid || options->duration > 0 || options->collect.per_call)
         return fail(error, "what saved profiles have counted cannot be changed; give those options "
                            "when you count, or use -c");
     return true;
@@ -103,9 +102,14 @@ static bool load_both(const struct diff *diff, char **paths, struct run_result r
         results[side].profile = profile_new();
         if (!profile_load(results[side].profile, paths[side], error))
             return false;
+        cost_changes_apply(&diff->scope.costs, results[side].profile);
     }
     struct collection collected =
         collection_in_common(results[SIDE_OLD].profile, results[SIDE_NEW].profile);
+    if (diff->scope.collect.cache_sim > collected.cache_sim ||
+        diff->scope.collect.call_graph > collected.call_graph)
+        return fail(error, "saved profiles cannot be modelled afterwards; give --cache-sim or "
+                           "--call-graph when you count both");
     return check_events(diff, &collected, error);
 }
 
@@ -170,7 +174,9 @@ int command_diff(int argc, char **argv)
         {"quiet", 'q', 0, G_OPTION_ARG_NONE, &diff.quiet, "Print only warnings and errors", NULL},
         G_OPTION_ENTRY_NULL,
     };
-    GOptionGroup *groups[] = {scope_option_group(&diff.scope), view_options(&diff.view), NULL};
+    GOptionGroup *groups[] = {scope_option_group(&diff.scope),
+                              view_options_without(&diff.view, (const char *[]){"calls-of", NULL}),
+                              NULL};
     g_autoptr(GError) error = NULL;
     struct run_result results[SIDE_COUNT] = {0};
     char **paths = parse_arguments(&usage, entries, groups, argc, argv, &error);

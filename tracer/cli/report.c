@@ -1,5 +1,6 @@
 /* optally report: shows saved profiles, added up. */
 #include "cli.h"
+#include "collect_options.h"
 
 #include <unistd.h>
 
@@ -24,15 +25,23 @@ static bool load_all(struct profile *profile, char **paths, GError **error)
     return true;
 }
 
+static bool show_sum(struct profile *profile, const struct view *view,
+                     const struct cost_changes *costs, GError **error)
+{
+    cost_changes_apply(costs, profile);
+    return show_report(STDOUT_FILENO, profile, view, NULL, error);
+}
+
 int command_report(int argc, char **argv)
 {
     struct view view = {0};
+    struct cost_changes costs = {0};
     struct profile *profile = profile_new();
+    GOptionGroup *groups[] = {view_options(&view), cost_option_group(&costs), NULL};
     g_autoptr(GError) error = NULL;
-    char **paths = parse_arguments(&usage, NULL, (GOptionGroup *[]){view_options(&view), NULL},
-                                   argc, argv, &error);
-    bool shown = paths && load_all(profile, paths, &error) &&
-                 show_report(STDOUT_FILENO, profile, &view, NULL, &error);
+    char **paths = parse_arguments(&usage, NULL, groups, argc, argv, &error);
+    bool shown =
+        paths && load_all(profile, paths, &error) && show_sum(profile, &view, &costs, &error);
     profile_free(profile);
     view_clear(&view);
     return shown ? 0 : complain(error);

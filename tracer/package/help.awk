@@ -59,6 +59,15 @@ title[c, s] == "Choices" {
     choices[c, kind] = choices[c, kind] $0
 }
 
+# Literally: awks differ on backslashes in gsub.
+function replace(string, from, to,    done, at) {
+    while ((at = index(string, from)) > 0) {
+        done = done substr(string, 1, at - 1) to
+        string = substr(string, at + length(from))
+    }
+    return done string
+}
+
 function after_gap(line) {
     sub(/^ +/, "", line)
     return match(line, /  +/) ? substr(line, RSTART + RLENGTH) : ""

@@ -1,15 +1,9 @@
 # Fills in the manual page's template, which is named by -v template=FILE. Follows help.awk.
 
-function roff(plain,    parts, count, i) {
-    count = split(plain, parts, /\\/)
-    plain = parts[1]
-    for (i = 2; i <= count; i++)
-        plain = plain "\\e" parts[i]
-    gsub(/-/, "\\-", plain)
-    gsub(/'/, "\\(aq", plain)
-    gsub(/~/, "\\(ti", plain)
-    gsub(/\n\./, "\n\\\\\\&.", plain)
-    return (plain ~ /^\./ ? "\\&" : "") plain
+function roff(plain) {
+    plain = replace(replace(plain, "\\", "\\e"), "-", "\\-")
+    plain = replace(replace(plain, "'", "\\(aq"), "~", "\\(ti")
+    return substr(replace("\n" plain, "\n.", "\n\\&."), 2)
 }
 
 function write_synopses(    c) {

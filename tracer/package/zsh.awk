@@ -1,16 +1,11 @@
 # Writes the completion for zsh. Follows help.awk.
 
-function quoted(plain,    parts, count, i) {
-    count = split(plain, parts, /'/)
-    plain = parts[1]
-    for (i = 2; i <= count; i++)
-        plain = plain "'\\''" parts[i]
-    return "'" plain "'"
+function quoted(plain) {
+    return "'" replace(plain, "'", "'\\''") "'"
 }
 
 function escaped(plain) {
-    gsub(/[][:\\]/, "\\\\&", plain)
-    return plain
+    return replace(replace(replace(replace(plain, "\\", "\\\\"), ":", "\\:"), "[", "\\["), "]", "\\]")
 }
 
 function action(c, o,    kind) {

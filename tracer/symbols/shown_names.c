@@ -46,6 +46,13 @@ static char *parameters_of(char *name)
     return name + strlen(name);
 }
 
+char *function_bare_name(const char *shown)
+{
+    char *family = function_family(shown);
+    *parameters_of(family) = '\0';
+    return family;
+}
+
 /* The instance of a template is shown with its return type. */
 static const char *without_return_type(const char *name)
 {

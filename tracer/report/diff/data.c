@@ -11,30 +11,13 @@ struct data {
     struct fields fields;
 };
 
-/* Those of a report's rows, with the events that both sides have. */
-static struct fields fields_in_common(const struct comparison *comparison,
-                                      const struct grouping *grouping)
-{
-    struct view view = *comparison->view;
-    view.grouping = *grouping;
-    for (enum event event = 0; event < EVENT_COUNT && !comparison->view->event_count; event++)
-        if (event_types[event].standard && collection_has_event(&comparison->collected, event) &&
-            grouping_suits(grouping, event))
-            view.events[view.event_count++] = event;
-    struct report empty = {.profile = profile_new(), .view = &view};
-    struct fields fields;
-    table_free(data_table(&empty, &fields));
-    profile_free(empty.profile);
-    return fields;
-}
-
 static struct data data_of(struct comparison *comparison)
 {
     const struct view *view = comparison->view;
     const struct grouping *grouping = view->grouping.count ? &view->grouping : &by_function;
     const GPtrArray *rows = comparison_rows(comparison, grouping);
     return (struct data){rows, view_row_count(view, rows->len, SIZE_MAX),
-                         fields_in_common(comparison, grouping)};
+                         fields_for_data(view, grouping, &comparison->collected)};
 }
 
 /* Other numbers, such as a line's, say which row it is. */
