@@ -1,9 +1,232 @@
+/* optally stat: runs a program as perf stat would, and writes what that would. */
 #include "cli.h"
+#include "companion.h"
+#include "run.h"
+#include "stat_options.h"
+
+#include "tracer/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+struct session {
+    const struct stat_options *options;
+    time_t began;
+    char *path;             /* of -o, once it has been written to */
+    struct run_times start; /* of the current run */
+    struct companion *companion;
+    bool has_counts; /* that have not been written */
+    bool interrupted;
+    pid_t pid;
+    int status;
+};
+
+static uint64_t nanoseconds(struct timeval time)
+{
+    return ((uint64_t)time.tv_sec * G_USEC_PER_SEC + (uint64_t)time.tv_usec) * 1000;
+}
+
+static struct run_times times_since(struct run_times start)
+{
+    struct rusage usage;
+    getrusage(RUSAGE_CHILDREN, &usage);
+    return (struct run_times){
+        .elapsed = (uint64_t)g_get_monotonic_time() * 1000 - start.elapsed,
+        .user = nanoseconds(usage.ru_utime) - start.user,
+        .system = nanoseconds(usage.ru_stime) - start.system,
+    };
+}
+
+/* In one write, so that runs which share a file do not mix their lines. */
+static bool write_to(int fd, const char *name, const char *text, GError **error)
+{
+    size_t size = strlen(text);
+    ssize_t written = fd < 0 ? -1 : write(fd, text, size);
+    return written == (ssize_t)size ||
+           fail(error, "cannot write to %s: %s; send the counts somewhere else", name,
+                g_strerror(written < 0 ? errno : ENOSPC));
+}
+
+static bool write_to_file(struct session *session, const char *counts, GError **error)
+{
+    bool is_first = !session->path;
+    if (is_first)
+        session->path = output_name(session->options->output, session->pid, error);
+    if (!session->path)
+        return false;
+    g_autofree char *text = is_first
+                                ? g_strdup_printf("# started on %s\n%s", ctime(&session->began), counts)
+                                : g_strdup(counts);
+    if (is_first && !session->options->append)
+        return file_replace(session->path, text, strlen(text), error);
+    int fd = open(session->path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+    bool written = write_to(fd, session->path, text, error);
+    if (fd >= 0)
+        close(fd);
+    return written;
+}
+
+static bool write_counts(struct session *session, GError **error)
+{
+    const struct stat_options *options = session->options;
+    session->has_counts = false;
+    if (options->quiet)
+        return true;
+    g_autofree char *text = NULL;
+    size_t size = 0;
+    FILE *out = open_memstream(&text, &size);
+    stat_write(out, &options->layout, options->counters);
+    fclose(out);
+    if (options->output)
+        return write_to_file(session, text, error);
+    g_autofree char *name = g_strdup_printf("descriptor %d", (int)options->log_fd);
+    return write_to((int)options->log_fd, name, text, error);
+}
+
+static bool run_intervals(struct session *session, struct engine *engine, struct profile *profile,
+                          struct run_stop *stop, GError **error)
+{
+    const struct stat_options *options = session->options;
+    for (uint64_t count = 1;; count++) {
+        double due = (double)(count * options->interval) / 1e3;
+        double now = (double)times_since(session->start).elapsed / 1e9;
+        if (!engine_run(engine, &(struct run_limits){.seconds = MAX(due - now, 1e-3)}, stop, error))
+            return false;
+        struct run_times times = times_since(session->start);
+        counters_record_interval(options->counters, profile, &times);
+        if (!write_counts(session, error))
+            return false;
+        if (stop->reason != STOP_TIME_UP || count == options->interval_count)
+            return true;
+    }
+}
+
+static bool drive(struct engine *engine, struct profile *profile, struct run_stop *stop,
+                  void *context, GError **error)
+{
+    struct session *session = context;
+    const struct stat_options *options = session->options;
+    session->pid = ((const struct profile_process *)profile_processes(profile)->pdata[0])->pid;
+    if (session->companion && !companion_start(session->companion, error))
+        return false;
+    struct run_limits limits = {
+        .seconds = options->timeout ? (double)options->timeout / 1e3 : options->scope.duration};
+    bool counted = options->interval ? run_intervals(session, engine, profile, stop, error)
+                                     : engine_run(engine, &limits, stop, error);
+    if (counted && stop->reason == STOP_TIME_UP && !options->scope.pid) {
+        /* An id that is no longer our child's may be anyone's. */
+        siginfo_t info;
+        if (waitid(P_PID, (id_t)session->pid, &info, WEXITED | WNOHANG | WNOWAIT) == 0)
+            kill(session->pid, SIGTERM);
+        counted = engine_run(engine, &(struct run_limits){0}, stop, error);
+    }
+    session->interrupted =
+        stop->signal == SIGINT || (stop->reason == STOP_INTERRUPTED && !session->companion);
+    if (stop->signal && !options->scope.pid) {
+        g_autofree char *name = text_safe(*options->program);
+        fprintf(stderr, "%s: %s\n", name, strsignal(stop->signal));
+    }
+    return counted;
+}
+
+static bool run_hook(const char *option, const char *command, GError **error)
+{
+    if (!command)
+        return true;
+    int status = system(command);
+    return status == 0 ||
+           fail(error, "the command of %s failed: %s; mend it, or end it with || true", option, command);
+}
+
+static bool run_once(struct session *session, GError **error)
+{
+    const struct stat_options *options = session->options;
+    if (options->sync)
+        sync();
+    struct companion companion;
+    session->companion = options->scope.pid && *options->program ? &companion : NULL;
+    if (session->companion && !companion_prepare(&companion, options->program, error))
+        return false;
+    struct run_request request = {
+        .options = &options->scope,
+        .program = options->program,
+        .no_progress = options->quiet || options->interval,
+        .drive = drive,
+        .context = session,
+    };
+    struct run_result result;
+    session->start = times_since((struct run_times){0});
+    bool counted = run_scope(&request, &result, error);
+    if (counted && !options->interval) {
+        struct run_times times = times_since(session->start);
+        counters_record_run(options->counters, result.profile, &times);
+        session->has_counts = true;
+    }
+    print_notes(profile_notes(result.profile), result.said);
+    session->status = session->companion ? companion_finish(&companion) : result.exit_status;
+    session->companion = NULL;
+    run_result_clear(&result);
+    return counted;
+}
+
+static bool run_all(struct session *session, GError **error)
+{
+    const struct stat_options *options = session->options;
+    bool for_ever = options->repeats == 0;
+    for (uint64_t run = 0; (for_ever || run < options->repeats) && !session->interrupted; run++) {
+        if (!run_hook("--pre", options->pre, error) || !run_once(session, error) ||
+            !run_hook("--post", options->post, error) ||
+            (for_ever && !write_counts(session, error)))
+            return false;
+        if (for_ever)
+            counters_forget_runs(options->counters);
+    }
+    return true;
+}
+
+static bool check_output(const struct stat_options *options, GError **error)
+{
+    if (options->output)
+        return output_check(options->output, *options->program, error);
+    int flags = fcntl((int)options->log_fd, F_GETFL);
+    return options->log_fd == STDERR_FILENO || (flags >= 0 && (flags & O_ACCMODE) != O_RDONLY) ||
+           fail(error, "--log-fd %d is not open for writing; open it, as in %d>counts.txt",
+                (int)options->log_fd, (int)options->log_fd);
+}
+
+/* The runs that were completed are shown even if a later step fails. */
+static int count(const struct stat_options *options)
+{
+    struct session session = {.options = options, .began = time(NULL)};
+    g_autoptr(GError) failure = NULL;
+    g_autoptr(GError) unwritten = NULL;
+    if (check_output(options, &failure))
+        run_all(&session, &failure);
+    if (session.has_counts && !write_counts(&session, &unwritten))
+        session.status = complain(unwritten);
+    g_free(session.path);
+    return failure ? complain(failure) : session.status;
+}
+
+static int list_events(void)
+{
+    stat_write_events(stdout);
+    return fflush(stdout) == 0 ? EXIT_SUCCESS : ERROR_FAILED;
+}
 
 int command_stat(int argc, char **argv)
 {
-    (void)argc;
-    (void)argv;
-    print_warning("stat is not available");
-    return ERROR_FAILED;
+    struct stat_options options;
+    g_autoptr(GError) error = NULL;
+    int status = !stat_options_parse(&options, argc, argv, &error) ? complain(error)
+                 : options.list                                    ? list_events()
+                                                                   : count(&options);
+    stat_options_clear(&options);
+    return status;
 }

@@ -1,0 +1,202 @@
+/* The events' names and raw codes. Intel's are those of Ice Lake and later cores. */
+#include "counter.h"
+
+#include "tracer/nearest.h"
+
+#include <fnmatch.h>
+#include <inttypes.h>
+
+enum {
+    CODE_BRANCHES = 0xc4,
+    CODE_ARITHMETIC = 0xc7,
+    /* The user, kernel, interrupt and enable bits, which the kernel sets as it sees fit. */
+    CODE_CONTROL_BITS = 0x530000,
+
+    TAKEN = BRANCH_TAKEN_FORWARD | BRANCH_TAKEN_BACKWARD,
+    CONDITIONAL = TAKEN | BRANCH_NOT_TAKEN,
+    CALLS = BRANCH_CALL | BRANCH_INDIRECT_CALL,
+    INDIRECT = BRANCH_INDIRECT_JUMP | BRANCH_INDIRECT_CALL,
+    NEAR_TAKEN = TAKEN | BRANCH_JUMP | BRANCH_INDIRECT_JUMP | CALLS | BRANCH_RETURN,
+};
+
+/* clang-format off */
+#define ONE(event) {QUANTITY_EVENTS, EVENT_BIT(EVENT_##event)}
+#define BRANCH(name, kinds, mask, meaning) \
+    {"br_inst_retired." name, {QUANTITY_BRANCHES, kinds}, (mask) ? (mask) << 8 | CODE_BRANCHES : 0, meaning}
+#define ARITHMETIC(name, mask, meaning) \
+    {"fp_arith_inst_retired." name, {QUANTITY_ARITHMETIC, mask}, (mask) << 8 | CODE_ARITHMETIC, meaning}
+/* clang-format on */
+
+static const struct named_quantity {
+    const char *name;
+    struct quantity quantity;
+    uint64_t code;       /* or 0 */
+    const char *meaning; /* NULL for another name of the one above */
+} named[] = {
+    {"instructions", ONE(INSTRUCTIONS), 0xc0, "instructions"},
+    {"inst_retired.any", ONE(INSTRUCTIONS), 0x100, NULL},
+    {"inst_retired.any_p", ONE(INSTRUCTIONS), 0xc0, NULL},
+    {"inst_retired.prec_dist", ONE(INSTRUCTIONS), 0x1c0, NULL},
+    {"ex_ret_instr", ONE(INSTRUCTIONS), 0, NULL},
+
+    {"L1-dcache-loads", ONE(LOADS), 0, "instructions that load"},
+    {"mem_inst_retired.all_loads", ONE(LOADS), 0x81d0, NULL},
+    {"mem_uops_retired.all_loads", ONE(LOADS), 0x81d0, NULL},
+    {"L1-dcache-stores", ONE(STORES), 0, "instructions that store"},
+    {"mem_inst_retired.all_stores", ONE(STORES), 0x82d0, NULL},
+    {"mem_uops_retired.all_stores", ONE(STORES), 0x82d0, NULL},
+    {"mem_inst_retired.any", ONE(MEMORY_INSTRUCTIONS), 0x83d0, "instructions that load or store"},
+
+    {"branches", ONE(BRANCHES), 0, "jumps, calls and returns"},
+    {"branch-instructions", ONE(BRANCHES), 0, NULL},
+    {"br_inst_retired.all_branches", ONE(BRANCHES), 0xc4, NULL},
+    {"br_inst_retired.all_branches_pebs", ONE(BRANCHES), 0x4c4, NULL},
+    {"br_inst_retired.any", ONE(BRANCHES), 0, NULL},
+    {"ex_ret_brn", ONE(BRANCHES), 0, NULL},
+    BRANCH("cond", CONDITIONAL, 0x11, "conditional branches"),
+    BRANCH("conditional", CONDITIONAL, 0, NULL),
+    BRANCH("jcc", CONDITIONAL, 0, NULL),
+    BRANCH("cond_taken", TAKEN, 0x01, "conditional branches taken"),
+    BRANCH("taken_jcc", TAKEN, 0, NULL),
+    BRANCH("cond_taken_fwd", BRANCH_TAKEN_FORWARD, 0, "those taken forwards"),
+    BRANCH("cond_taken_bwd", BRANCH_TAKEN_BACKWARD, 0, "those taken backwards"),
+    BRANCH("cond_ntaken", BRANCH_NOT_TAKEN, 0x10, "conditional branches not taken"),
+    BRANCH("not_taken", BRANCH_NOT_TAKEN, 0x10, NULL),
+    BRANCH("near_call", CALLS, 0x02, "calls"),
+    BRANCH("near_call_r3", CALLS, 0x02, NULL),
+    BRANCH("call", CALLS, 0, NULL),
+    BRANCH("rel_call", BRANCH_CALL, 0, "direct calls"),
+    BRANCH("indirect_call", BRANCH_INDIRECT_CALL, 0, "indirect calls"),
+    BRANCH("ind_call", BRANCH_INDIRECT_CALL, 0, NULL),
+    BRANCH("near_return", BRANCH_RETURN, 0x08, "returns"),
+    BRANCH("return", BRANCH_RETURN, 0, NULL),
+    BRANCH("near_taken", NEAR_TAKEN, 0x20, "branches taken, calls and returns too"),
+    BRANCH("all_taken_branches", NEAR_TAKEN, 0, NULL),
+    BRANCH("taken", NEAR_TAKEN, 0, NULL),
+    BRANCH("indirect", INDIRECT, 0x80, "indirect jumps and calls"),
+    BRANCH("non_return_ind", INDIRECT, 0, NULL),
+    BRANCH("far_branch", BRANCH_FAR, 0x40, "far transfers and system calls"),
+
+    ARITHMETIC("scalar_double", 0x01, "1 double FLOP each"),
+    ARITHMETIC("scalar_single", 0x02, "1 single FLOP each"),
+    ARITHMETIC("128b_packed_double", 0x04, "2 double FLOPs each"),
+    ARITHMETIC("128b_packed_single", 0x08, "4 single FLOPs each"),
+    ARITHMETIC("256b_packed_double", 0x10, "4 double FLOPs each"),
+    ARITHMETIC("256b_packed_single", 0x20, "8 single FLOPs each"),
+    ARITHMETIC("512b_packed_double", 0x40, "8 double FLOPs each"),
+    ARITHMETIC("512b_packed_single", 0x80, "16 single FLOPs each"),
+    ARITHMETIC("4_flops", 0x18, "128-bit single and 256-bit double"),
+    ARITHMETIC("8_flops", 0x60, "256-bit single and 512-bit double"),
+    ARITHMETIC("scalar", 0x03, "scalar, in both precisions"),
+    ARITHMETIC("vector", 0xfc, "packed, at any width"),
+    ARITHMETIC("packed", 0xfc, NULL),
+    ARITHMETIC("double", 0x55, "double, at any width"),
+    ARITHMETIC("single", 0xaa, "single, at any width"),
+
+    {"task-clock", {QUANTITY_CPU_TIME, 0}, 0, "CPU time while being counted"},
+    {"cpu-clock", {QUANTITY_CPU_TIME, 0}, 0, NULL},
+    {"user_time", {QUANTITY_USER_TIME, 0}, 0, "its part in user mode"},
+    {"system_time", {QUANTITY_SYSTEM_TIME, 0}, 0, "its part in the kernel"},
+    {"duration_time", {QUANTITY_ELAPSED_TIME, 0}, 0, "elapsed time while being counted"},
+};
+
+/* What perf knows on one machine or another. Vendors' own names are told by their shape. */
+static const char *const uncountable[] = {
+    "cycles", "*-cycles",   "*-cycles-*", "cycles-?",    "slots",     "topdown-*", "cache-*",
+    "branch-*", "L1-?cache*", "LLC*",     "?TLB*",       "node-*",    "mem-loads*", "mem-stores",
+    "tx-*",   "el-*",       "faults",     "*-faults",    "cs",        "*-switches", "migrations",
+    "cpu-migrations", "dummy", "bpf-output", "*_*.*",    "arith.*",   "assists.*",  "baclears.*",
+    "idq.*",  "l1d.*",      "ocr.*",      "topdown.*",   "all_*",     "bp_*",      "de_*",
+    "ex_*",   "fp_*",       "ic_*",       "l?_*",        "op_*",      "uops_*",
+};
+
+bool quantity_of_name(const char *name, struct quantity *quantity)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(named); i++) {
+        if (g_ascii_strcasecmp(name, named[i].name) == 0) {
+            *quantity = named[i].quantity;
+            return true;
+        }
+    }
+    enum event event;
+    if (event_parse(name, &event, NULL)) {
+        *quantity = (struct quantity){QUANTITY_EVENTS, EVENT_BIT(event)};
+        return true;
+    }
+    *quantity = (struct quantity){QUANTITY_UNSUPPORTED, 0};
+    for (size_t i = 0; i < G_N_ELEMENTS(uncountable); i++)
+        if (fnmatch(uncountable[i], name, FNM_CASEFOLD) == 0)
+            return true;
+    return false;
+}
+
+/* Each bit of the mask selects some kinds of branch. */
+static struct quantity branches_of_mask(uint64_t mask)
+{
+    struct quantity sum = {QUANTITY_BRANCHES, 0};
+    for (size_t i = 0; i < G_N_ELEMENTS(named); i++) {
+        uint64_t part = named[i].code >> 8;
+        if (named[i].quantity.kind == QUANTITY_BRANCHES && part && (part & mask) == part)
+            sum.bits |= named[i].quantity.bits;
+    }
+    if (mask & 0x04) /* all branches, up to Skylake */
+        sum.bits |= NEAR_TAKEN | BRANCH_NOT_TAKEN;
+    return sum;
+}
+
+struct quantity quantity_of_raw_code(uint64_t code)
+{
+    code &= ~(uint64_t)CODE_CONTROL_BITS;
+    for (size_t i = 0; code && i < G_N_ELEMENTS(named); i++)
+        if (named[i].code == code)
+            return named[i].quantity;
+    uint64_t mask = code >> 8;
+    bool is_plain = mask > 0 && mask <= UINT8_MAX; /* no threshold, edge or inversion */
+    if (is_plain && (uint8_t)code == CODE_ARITHMETIC)
+        return (struct quantity){QUANTITY_ARITHMETIC, mask};
+    if (is_plain && (uint8_t)code == CODE_BRANCHES)
+        return branches_of_mask(mask);
+    return (struct quantity){QUANTITY_UNSUPPORTED, 0};
+}
+
+char *quantity_name_near(const char *word)
+{
+    const char *names[G_N_ELEMENTS(named) + EVENT_COUNT];
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+        names[i] = i < EVENT_COUNT ? event_types[i].name : named[i - EVENT_COUNT].name;
+    g_auto(GStrv) near = nearest_names(word, names, G_N_ELEMENTS(names), 1);
+    return g_strdup(near[0]);
+}
+
+bool quantity_is_modelled(G_GNUC_UNUSED struct quantity quantity)
+{
+    return false;
+}
+
+static void write_event(FILE *out, const char *name, uint64_t code, const char *meaning,
+                        struct quantity quantity)
+{
+    char raw[24] = "";
+    if (code)
+        g_snprintf(raw, sizeof raw, "r%04" PRIx64, code);
+    fprintf(out, "  %-41s %-6s %s%s\n", name, raw, meaning,
+            quantity_is_modelled(quantity) ? " (modelled)" : "");
+}
+
+void stat_write_events(FILE *out)
+{
+    fputs("Events of perf's that optally stat counts, in user mode:\n\n", out);
+    const char *meaning = NULL;
+    for (size_t i = 0; i < G_N_ELEMENTS(named); i++) {
+        meaning = named[i].meaning ? named[i].meaning : meaning;
+        write_event(out, named[i].name, named[i].code, meaning, named[i].quantity);
+    }
+    fputs("\nIn fp_arith_inst_retired, FMA and dot products count twice. A raw code can also be\n"
+          "written as cpu/event=0xd0,umask=0x81/.\n\noptally's own:\n\n",
+          out);
+    write_event(out, "mnemonic:GLOB", 0, "instructions that -m GLOB selects",
+                (struct quantity){QUANTITY_MNEMONIC, 0});
+    for (enum event event = 0; event < EVENT_COUNT; event++)
+        write_event(out, event_types[event].name, 0, event_types[event].label,
+                    (struct quantity){QUANTITY_EVENTS, EVENT_BIT(event)});
+}
