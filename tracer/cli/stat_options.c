@@ -79,7 +79,7 @@ static GOptionGroup *perf_option_group(struct stat_options *options)
         {"event", 'e', OPTION_CALLBACK, parse_events, "Count these events; repeatable", "EVENT,..."},
         SWITCH("list", 0, list, "List the events that can be counted"),
         {"detailed", 'd', G_OPTION_FLAG_NO_ARG, G_OPTION_ARG_CALLBACK, add_detail,
-         "Add perf's cache events", NULL},
+         "Add perf's cache events, which are modelled", NULL},
         TEXT("field-separator", 'x', separator, "Write CSV with this separator", "TEXT"),
         SWITCH("json-output", 'j', json, "Write a JSON object for each event"),
         SWITCH("no-big-num", 0, plain_numbers, "Leave out the locale's thousands separators"),
@@ -196,6 +196,8 @@ static void complete_counters(struct stat_options *options)
         "L1-dcache-prefetches,L1-dcache-prefetch-misses",
     };
     struct counters *counters = options->counters;
+    /* The usual events include branch-misses, which is no reason to slow the run. */
+    options->scope.collect.cache_sim |= counters_need_model(counters) || options->detail > 0;
     if (counters_are_empty(counters) && !options->null)
         counters_add(counters,
                      "task-clock,context-switches,cpu-migrations,page-faults,cycles,instructions,"
@@ -205,6 +207,7 @@ static void complete_counters(struct stat_options *options)
         counters_add(counters, details[i], NULL);
     struct counting counting = {
         .user_mode = !options->all_kernel,
+        .model = options->scope.collect.cache_sim,
         .cpu_time = !options->scope.pid && !options->interval,
         .first_thread_only = options->no_inherit && !options->scope.pid,
     };

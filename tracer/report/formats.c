@@ -9,6 +9,9 @@ const struct format formats[] = {
     {.name = "json", .write = write_json, .carries_notes = true},
     {.name = "csv", .write = write_csv, .carries_notes = false},
     {.name = "markdown", .write = write_markdown, .carries_notes = true},
+    {.name = "callgrind", .write = write_callgrind, .carries_notes = false},
+    {.name = "folded", .write = write_folded, .carries_notes = false},
+    {.name = "html", .write = write_html, .carries_notes = true},
 };
 const size_t format_count = G_N_ELEMENTS(formats);
 

@@ -11,5 +11,8 @@ bool write_text(const struct report *report, GError **error);
 bool write_json(const struct report *report, GError **error);
 bool write_csv(const struct report *report, GError **error);
 bool write_markdown(const struct report *report, GError **error);
+bool write_callgrind(const struct report *report, GError **error);
+bool write_folded(const struct report *report, GError **error);
+bool write_html(const struct report *report, GError **error);
 
 #endif

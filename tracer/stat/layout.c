@@ -57,10 +57,39 @@ static struct metric rate_metric(double per_second)
     return metric;
 }
 
+/* A share where perf has one, and always the word that tells it from a count. */
+static struct metric modelled_metric(const struct counters *counters, const struct counter *counter)
+{
+    static const struct {
+        enum event part;
+        uint64_t whole;
+        const char *unit;
+    } shares[] = {
+        {EVENT_BRANCH_MISSES, EVENT_BIT(EVENT_BRANCHES), "of all branches"},
+        {EVENT_L1D_READ_MISSES, EVENT_BIT(EVENT_LOADS), "of all L1-dcache accesses"},
+        {EVENT_LL_READ_MISSES, EVENT_BIT(EVENT_L1D_READ_MISSES), "of all LL-cache accesses"},
+        {EVENT_LL_MISSES, EVENT_BIT(EVENT_L1I_MISSES) | EVENT_BIT(EVENT_L1D_MISSES),
+         "of all cache refs"},
+    };
+    struct metric metric = {.unit = "modelled"};
+    for (size_t i = 0; i < G_N_ELEMENTS(shares); i++) {
+        const struct counter *whole =
+            find_counter(counters, (struct quantity){QUANTITY_EVENTS, shares[i].whole});
+        if (counter->quantity.bits != EVENT_BIT(shares[i].part) || !whole || whole->values.mean <= 0)
+            continue;
+        metric.has_value = metric.is_percentage = true;
+        metric.value = (double)(100 * counter->values.mean / whole->values.mean);
+        g_snprintf(metric.unit, sizeof metric.unit, "%s (modelled)", shares[i].unit);
+    }
+    return metric;
+}
+
 static struct metric metric_of(const struct counters *counters, const struct counter *counter)
 {
     struct quantity quantity = counter->quantity;
     double value = (double)counter->values.mean;
+    if (quantity_is_modelled(quantity))
+        return modelled_metric(counters, counter);
     if (quantity.kind == QUANTITY_CPU_TIME)
         return (struct metric){true, false, value / (double)counters->elapsed.mean, "CPUs utilized"};
     /* perf's metric for instructions needs cycles. */
@@ -109,7 +138,7 @@ static void write_text_metric(FILE *out, const struct metric *metric)
         used = fprintf(out, metric->is_percentage ? " # %7.2f%% " : " # %8.3f ", metric->value);
     else if (*metric->unit)
         used = fprintf(out, " # ");
-    fprintf(out, "%-*s", METRIC_WIDTH - used, metric->unit);
+    fprintf(out, "%-*s", MAX(0, METRIC_WIDTH - used), metric->unit);
 }
 
 static void write_text_line(FILE *out, const struct stat_layout *layout, const struct line *line)

@@ -21,6 +21,7 @@ enum {
 
 /* clang-format off */
 #define ONE(event) {QUANTITY_EVENTS, EVENT_BIT(EVENT_##event)}
+#define TWO(event, other) {QUANTITY_EVENTS, EVENT_BIT(EVENT_##event) | EVENT_BIT(EVENT_##other)}
 #define BRANCH(name, kinds, mask, meaning) \
     {"br_inst_retired." name, {QUANTITY_BRANCHES, kinds}, (mask) ? (mask) << 8 | CODE_BRANCHES : 0, meaning}
 #define ARITHMETIC(name, mask, meaning) \
@@ -93,6 +94,22 @@ static const struct named_quantity {
     ARITHMETIC("double", 0x55, "double, at any width"),
     ARITHMETIC("single", 0xaa, "single, at any width"),
 
+    {"L1-dcache-load-misses", ONE(L1D_READ_MISSES), 0, "loads that miss D1"},
+    {"mem_load_retired.l1_miss", ONE(L1D_READ_MISSES), 0x8d1, NULL},
+    {"LLC-loads", ONE(L1D_READ_MISSES), 0, NULL},
+    {"L1-dcache-store-misses", ONE(L1D_WRITE_MISSES), 0, "stores that miss D1"},
+    {"LLC-stores", ONE(L1D_WRITE_MISSES), 0, NULL},
+    {"L1-icache-load-misses", ONE(L1I_MISSES), 0, "fetches that miss I1"},
+    {"LLC-load-misses", ONE(LL_READ_MISSES), 0, "loads that miss LL"},
+    {"mem_load_retired.l3_miss", ONE(LL_READ_MISSES), 0x20d1, NULL},
+    {"LLC-store-misses", ONE(LL_WRITE_MISSES), 0, "stores that miss LL"},
+    {"cache-references", TWO(L1I_MISSES, L1D_MISSES), 0, "accesses that reach LL"},
+    {"longest_lat_cache.reference", TWO(L1I_MISSES, L1D_MISSES), 0x4f2e, NULL},
+    {"cache-misses", ONE(LL_MISSES), 0, "accesses that miss LL"},
+    {"longest_lat_cache.miss", ONE(LL_MISSES), 0x412e, NULL},
+    {"branch-misses", ONE(BRANCH_MISSES), 0, "mispredicted branches"},
+    {"br_misp_retired.all_branches", ONE(BRANCH_MISSES), 0xc5, NULL},
+
     {"task-clock", {QUANTITY_CPU_TIME, 0}, 0, "CPU time while being counted"},
     {"cpu-clock", {QUANTITY_CPU_TIME, 0}, 0, NULL},
     {"user_time", {QUANTITY_USER_TIME, 0}, 0, "its part in user mode"},
@@ -110,6 +127,11 @@ static const char *const uncountable[] = {
     "ex_*",   "fp_*",       "ic_*",       "l?_*",        "op_*",      "uops_*",
 };
 
+static bool has_total(enum event event)
+{
+    return event_types[event].source != SOURCE_CALL_GRAPH;
+}
+
 bool quantity_of_name(const char *name, struct quantity *quantity)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(named); i++) {
@@ -119,7 +141,7 @@ bool quantity_of_name(const char *name, struct quantity *quantity)
         }
     }
     enum event event;
-    if (event_parse(name, &event, NULL)) {
+    if (event_parse(name, &event, NULL) && has_total(event)) {
         *quantity = (struct quantity){QUANTITY_EVENTS, EVENT_BIT(event)};
         return true;
     }
@@ -168,8 +190,11 @@ char *quantity_name_near(const char *word)
     return g_strdup(near[0]);
 }
 
-bool quantity_is_modelled(G_GNUC_UNUSED struct quantity quantity)
+bool quantity_is_modelled(struct quantity quantity)
 {
+    for (enum event event = 0; quantity.kind == QUANTITY_EVENTS && event < EVENT_COUNT; event++)
+        if (quantity.bits & EVENT_BIT(event) && event_types[event].source == SOURCE_CACHE_SIM)
+            return true;
     return false;
 }
 
@@ -197,6 +222,7 @@ void stat_write_events(FILE *out)
     write_event(out, "mnemonic:GLOB", 0, "instructions that -m GLOB selects",
                 (struct quantity){QUANTITY_MNEMONIC, 0});
     for (enum event event = 0; event < EVENT_COUNT; event++)
-        write_event(out, event_types[event].name, 0, event_types[event].label,
+        if (has_total(event))
+ write_event(out, event_types[event].name, 0, event_types[event].label,
                     (struct quantity){QUANTITY_EVENTS, EVENT_BIT(event)});
 }
