@@ -3,6 +3,8 @@
 #include "diff_commands.h"
 #include "flush.h"
 
+#include "tracer/html.h"
+
 #include <string.h>
 #include <unistd.h>
 
@@ -27,6 +29,7 @@ static const struct diff_format {
     {"json", write_comparison_json},
     {"csv", write_comparison_csv},
     {"markdown", write_comparison_markdown},
+    {"html", write_comparison_html},
 };
 
 struct diff {
