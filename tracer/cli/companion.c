@@ -1,5 +1,6 @@
-/* The engine reaps every child of ours, so the program runs under a shell that is not one. The shell
- * writes its status to a pipe, which raises SIGIO; like any fatal signal, that ends an attachment. */
+/* The engine reaps every child of ours, so the program runs under a shell that is not one. The
+ * shell writes its status to a pipe, which raises SIGIO; like any fatal signal, that ends an
+ * attachment. */
 #include "companion.h"
 
 #include <fcntl.h>

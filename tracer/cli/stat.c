@@ -60,9 +60,9 @@ static bool write_to_file(struct session *session, const char *counts, GError **
         session->path = output_name(session->options->output, session->pid, error);
     if (!session->path)
         return false;
-    g_autofree char *text = is_first
-                                ? g_strdup_printf("# started on %s\n%s", ctime(&session->began), counts)
-                                : g_strdup(counts);
+    g_autofree char *text =
+        is_first ? g_strdup_printf("# started on %s\n%s", ctime(&session->began), counts)
+                 : g_strdup(counts);
     if (is_first && !session->options->append)
         return file_replace(session->path, text, strlen(text), error);
     int fd = open(session->path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
@@ -115,8 +115,8 @@ static bool drive(struct engine *engine, struct profile *profile, struct run_sto
     session->pid = ((const struct profile_process *)profile_processes(profile)->pdata[0])->pid;
     if (session->companion && !companion_start(session->companion, error))
         return false;
-    struct run_limits limits = {
-        .seconds = options->timeout ? (double)options->timeout / 1e3 : options->scope.duration};
+    struct run_limits limits = {.seconds = options->timeout ? (double)options->timeout / 1e3
+                                                            : options->scope.duration};
     bool counted = options->interval ? run_intervals(session, engine, profile, stop, error)
                                      : engine_run(engine, &limits, stop, error);
     if (counted && stop->reason == STOP_TIME_UP && !options->scope.pid) {
@@ -141,7 +141,8 @@ static bool run_hook(const char *option, const char *command, GError **error)
         return true;
     int status = system(command);
     return status == 0 ||
-           fail(error, "the command of %s failed: %s; mend it, or end it with || true", option, command);
+           fail(error, "the command of %s failed: %s; mend it, or end it with || true", option,
+                command);
 }
 
 static bool run_once(struct session *session, GError **error)

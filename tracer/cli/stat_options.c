@@ -76,7 +76,8 @@ static gboolean refuse(const char *option, G_GNUC_UNUSED const char *value,
 static GOptionGroup *perf_option_group(struct stat_options *options)
 {
     const GOptionEntry entries[] = {
-        {"event", 'e', OPTION_CALLBACK, parse_events, "Count these events; repeatable", "EVENT,..."},
+        {"event", 'e', OPTION_CALLBACK, parse_events, "Count these events; repeatable",
+         "EVENT,..."},
         SWITCH("list", 0, list, "List the events that can be counted"),
         {"detailed", 'd', G_OPTION_FLAG_NO_ARG, G_OPTION_ARG_CALLBACK, add_detail,
          "Add perf's cache events, which are modelled", NULL},
@@ -159,7 +160,8 @@ static bool parse_words(struct stat_options *options, int argc, char **argv, GEr
     g_autoptr(GPtrArray) words = split_words(argv, origins);
     g_array_append_val(origins, argc);
     g_autofree char **parsed = g_memdup2(words->pdata, (words->len + 1) * sizeof(char *));
-    GOptionGroup *groups[] = {perf_option_group(options), scope_option_group(&options->scope), NULL};
+    GOptionGroup *groups[] = {perf_option_group(options), scope_option_group(&options->scope),
+                              NULL};
     char **operands = parse_arguments(&usage, NULL, groups, (int)words->len, parsed, error);
     if (operands)
         options->program = argv + g_array_index(origins, int, words->len - g_strv_length(operands));

@@ -14,7 +14,7 @@ struct stat_options {
 
     char *separator, *output, *pre, *post;
     uint64_t log_fd;
-    uint64_t repeats;                             /* 0: until interrupted */
+    uint64_t repeats;                           /* 0: until interrupted */
     uint64_t interval, interval_count, timeout; /* milliseconds; 0 if not given */
     unsigned detail;
     gboolean append, json, plain_numbers, table, no_inherit, all_kernel, null, sync, list, quiet;

@@ -17,9 +17,9 @@ struct writer {
     enum event events[EVENT_COUNT]; /* instructions first */
     size_t event_count;
     GHashTable *numbers[NAME_KINDS];
-    GHashTable *home_files; /* profile_function to the file that readers know it by */
-    const char *file;       /* of the cost lines that follow */
-    GArray *calls;          /* by site */
+    GHashTable *home_files;  /* profile_function to the file that readers know it by */
+    const char *file;        /* of the cost lines that follow */
+    GArray *calls;           /* by site */
     GHashTable *first_calls; /* profile_function to its first in `calls` */
 };
 
@@ -64,8 +64,8 @@ static void write_header(const struct writer *writer, const struct report *repor
     write_heading(out, "desc: Scope: ", describe_scope(report->profile));
     write_heading(out, "desc: Model: ", report_model(report->profile));
     if (report->view->mnemonics)
-        write_heading(out, "desc: Mnemonics: ",
-                      g_strjoinv(", ", (char **)report->view->mnemonics->pdata));
+        write_heading(
+            out, "desc: Mnemonics: ", g_strjoinv(", ", (char **)report->view->mnemonics->pdata));
     fputs("positions: instr line\n", out);
     for (size_t i = 0; i < writer->event_count; i++) {
         const struct event_type *type = &event_types[writer->events[i]];
@@ -194,10 +194,12 @@ bool write_callgrind(const struct report *report, G_GNUC_UNUSED GError **error)
 {
     g_autoptr(GHashTable) home_files = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) first_calls = g_hash_table_new(NULL, NULL);
-    struct writer writer = {.out = report->out, .home_files = home_files, .first_calls = first_calls};
+    struct writer writer = {
+        .out = report->out, .home_files = home_files, .first_calls = first_calls};
     for (size_t kind = 0; kind < NAME_KINDS; kind++)
         writer.numbers[kind] = g_hash_table_new(g_str_hash, g_str_equal);
-    struct listing *listing = listing_new(report->profile, report->view->filter, EVENT_INSTRUCTIONS);
+    struct listing *listing =
+        listing_new(report->profile, report->view->filter, EVENT_INSTRUCTIONS);
     choose_events(&writer, report);
     find_home_files(&writer, listing);
     /* A call's cost is of all instructions, so it does not go with a selection. */

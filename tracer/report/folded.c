@@ -5,10 +5,8 @@
 
 #include <inttypes.h>
 
-bool write_folded(const struct report *report, GError **error)
+bool write_folded(const struct report *report, G_GNUC_UNUSED GError **error)
 {
-    if (!profile_collection(report->profile).call_graph)
-        return fail(error, "--format folded shows call stacks; count again with --call-graph");
     g_autoptr(GArray) stacks = profile_stacks(report->profile);
     g_autoptr(GString) path = g_string_new(NULL);
     size_t ends[STACK_MOST_DEPTH];

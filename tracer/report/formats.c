@@ -10,7 +10,7 @@ const struct format formats[] = {
     {.name = "csv", .write = write_csv, .carries_notes = false},
     {.name = "markdown", .write = write_markdown, .carries_notes = true},
     {.name = "callgrind", .write = write_callgrind, .carries_notes = false},
-    {.name = "folded", .write = write_folded, .carries_notes = false},
+    {.name = "folded", .write = write_folded, .carries_notes = false, .needs_stacks = true},
     {.name = "html", .write = write_html, .carries_notes = true},
 };
 const size_t format_count = G_N_ELEMENTS(formats);

@@ -173,7 +173,8 @@ static void series_add(struct series *series, uint64_t value)
 
 double series_error_of_mean(const struct series *series)
 {
-    return series->count < 2 ? 0 : (double)sqrtl(series->squares / (series->count - 1) / series->count);
+    return series->count < 2 ? 0
+                             : (double)sqrtl(series->squares / (series->count - 1) / series->count);
 }
 
 void counters_record_run(struct counters *counters, struct profile *profile,

@@ -75,7 +75,8 @@ static struct metric modelled_metric(const struct counters *counters, const stru
     for (size_t i = 0; i < G_N_ELEMENTS(shares); i++) {
         const struct counter *whole =
             find_counter(counters, (struct quantity){QUANTITY_EVENTS, shares[i].whole});
-        if (counter->quantity.bits != EVENT_BIT(shares[i].part) || !whole || whole->values.mean <= 0)
+        if (counter->quantity.bits != EVENT_BIT(shares[i].part) || !whole ||
+            whole->values.mean <= 0)
             continue;
         metric.has_value = metric.is_percentage = true;
         metric.value = (double)(100 * counter->values.mean / whole->values.mean);
@@ -91,7 +92,8 @@ static struct metric metric_of(const struct counters *counters, const struct cou
     if (quantity_is_modelled(quantity))
         return modelled_metric(counters, counter);
     if (quantity.kind == QUANTITY_CPU_TIME)
-        return (struct metric){true, false, value / (double)counters->elapsed.mean, "CPUs utilized"};
+        return (struct metric){true, false, value / (double)counters->elapsed.mean,
+                               "CPUs utilized"};
     /* perf's metric for instructions needs cycles. */
     if (quantity.kind == QUANTITY_UNSUPPORTED ||
         (quantity.kind == QUANTITY_EVENTS && quantity.bits == EVENT_BIT(EVENT_INSTRUCTIONS)))

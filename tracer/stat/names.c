@@ -119,12 +119,13 @@ static const struct named_quantity {
 
 /* What perf knows on one machine or another. Vendors' own names are told by their shape. */
 static const char *const uncountable[] = {
-    "cycles", "*-cycles",   "*-cycles-*", "cycles-?",    "slots",     "topdown-*", "cache-*",
-    "branch-*", "L1-?cache*", "LLC*",     "?TLB*",       "node-*",    "mem-loads*", "mem-stores",
-    "tx-*",   "el-*",       "faults",     "*-faults",    "cs",        "*-switches", "migrations",
-    "cpu-migrations", "dummy", "bpf-output", "*_*.*",    "arith.*",   "assists.*",  "baclears.*",
-    "idq.*",  "l1d.*",      "ocr.*",      "topdown.*",   "all_*",     "bp_*",      "de_*",
-    "ex_*",   "fp_*",       "ic_*",       "l?_*",        "op_*",      "uops_*",
+    "cycles",     "*-cycles",   "*-cycles-*", "cycles-?",       "slots",  "topdown-*",
+    "cache-*",    "branch-*",   "L1-?cache*", "LLC*",           "?TLB*",  "node-*",
+    "mem-loads*", "mem-stores", "tx-*",       "el-*",           "faults", "*-faults",
+    "cs",         "*-switches", "migrations", "cpu-migrations", "dummy",  "bpf-output",
+    "*_*.*",      "arith.*",    "assists.*",  "baclears.*",     "idq.*",  "l1d.*",
+    "ocr.*",      "topdown.*",  "all_*",      "bp_*",           "de_*",   "ex_*",
+    "fp_*",       "ic_*",       "l?_*",       "op_*",           "uops_*",
 };
 
 static bool has_total(enum event event)
@@ -223,6 +224,6 @@ void stat_write_events(FILE *out)
                 (struct quantity){QUANTITY_MNEMONIC, 0});
     for (enum event event = 0; event < EVENT_COUNT; event++)
         if (has_total(event))
- write_event(out, event_types[event].name, 0, event_types[event].label,
-                    (struct quantity){QUANTITY_EVENTS, EVENT_BIT(event)});
+            write_event(out, event_types[event].name, 0, event_types[event].label,
+                        (struct quantity){QUANTITY_EVENTS, EVENT_BIT(event)});
 }

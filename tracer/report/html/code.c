@@ -26,15 +26,16 @@ struct packer {
     const struct page *page;
     struct listing *listing;
     struct pool texts, counts, paths;
-    GPtrArray *sources;      /* struct used_source */
-    GHashTable *used;        /* profile_source to used_source */
-    GHashTable *functions;   /* profile_function to its place in the page, from 1 */
+    GPtrArray *sources;    /* struct used_source */
+    GHashTable *used;      /* profile_source to used_source */
+    GHashTable *functions; /* profile_function to its place in the page, from 1 */
     GString *scratch;
 };
 
 static struct pool pool_new(void)
 {
-    return (struct pool){g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL), json_array()};
+    return (struct pool){g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                         json_array()};
 }
 
 static guint pool_number(struct pool *pool, const char *raw)
@@ -71,7 +72,8 @@ static guint use_line(struct packer *packer, const struct profile_source *source
     struct used_source *used = g_hash_table_lookup(packer->used, source);
     if (!used) {
         used = g_new(struct used_source, 1);
-        *used = (struct used_source){source, packer->sources->len + 1, g_hash_table_new(NULL, NULL)};
+        *used =
+            (struct used_source){source, packer->sources->len + 1, g_hash_table_new(NULL, NULL)};
         g_ptr_array_add(packer->sources, used);
         g_hash_table_insert(packer->used, (void *)source, used);
     }
@@ -174,14 +176,16 @@ static json_t *pack_sources(const struct packer *packer)
             if (is_near_a_run(used, line) && g_snprintf(number, sizeof number, "%u", line))
                 json_object_set_new_nocheck(lines, number, line_json(text->lines[line - 1]));
         }
-        json_array_append_new(sources, json_pack("{so so so}", "path", page_text(text->path),
-                                                 "problem", page_text(text->problem), "lines", lines));
+        json_array_append_new(sources,
+                              json_pack("{so so so}", "path", page_text(text->path), "problem",
+                                        page_text(text->problem), "lines", lines));
     }
     source_finder_free(finder);
     return sources;
 }
 
-/* For each: the caller, the callee, the calls, and their instructions as each of the two sees them. */
+/* For each: the caller, the callee, the calls, and their instructions as each of the two sees them.
+ */
 static json_t *pack_calls(const struct packer *packer, struct profile *profile)
 {
     g_autoptr(GString) packed = g_string_new(NULL);

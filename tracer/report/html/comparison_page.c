@@ -31,8 +31,8 @@ static json_t *regions_json(const GArray *regions)
     json_t *list = json_array();
     for (guint i = 0; i < regions->len; i++) {
         const struct compared_region *region = &g_array_index(regions, struct compared_region, i);
-        json_array_append_new(list, json_pack("{so so so}", "name", page_text(region->name), "calls",
-                                              change_json(region->calls), "instructions",
+        json_array_append_new(list, json_pack("{so so so}", "name", page_text(region->name),
+                                              "calls", change_json(region->calls), "instructions",
                                               change_json(region->instructions)));
     }
     return list;

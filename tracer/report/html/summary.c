@@ -9,11 +9,10 @@ void page_add_side(struct page *page, const struct profile *profile, const struc
 {
     const GPtrArray *runs = profile_runs(profile);
     const struct profile_run *first = runs->len ? runs->pdata[0] : NULL;
-    json_t *side = json_pack("{so so so so so}", "subject", page_take_text(report_subject(profile)),
-                             "ending", page_take_text(report_ending(profile)), "scope",
-                             page_take_text(describe_scope(profile)), "cpu",
-                             page_text(first ? first->cpu : NULL), "totals",
-                             page_counts(page, totals));
+    json_t *side = json_pack(
+        "{so so so so so}", "subject", page_take_text(report_subject(profile)), "ending",
+        page_take_text(report_ending(profile)), "scope", page_take_text(describe_scope(profile)),
+        "cpu", page_text(first ? first->cpu : NULL), "totals", page_counts(page, totals));
     json_array_append_new(json_object_get(page->summary, "sides"), side);
 }
 
@@ -58,6 +57,7 @@ json_t *page_row(const struct page *page, const struct grouping *grouping,
     }
     json_t *counts = json_array();
     for (size_t i = 0; i < side_count; i++)
-        json_array_append_new(counts, sides[i] ? page_counts(page, &sides[i]->events) : json_null());
+        json_array_append_new(counts,
+                              sides[i] ? page_counts(page, &sides[i]->events) : json_null());
     return json_pack("[ooo]", labels, counts, page_text(side_count == 1 ? key->object_path : NULL));
 }
