@@ -49,7 +49,7 @@ needs_attaching() {
 }
 
 @test "mnemonics and optally's own events are events too" {
-    assert_values '303 600 300 600' -e 'mnemonic:jne,mnemonic:[am]??[ps][sd]:u,flops_sp,flops_dp' "$MIX"
+    assert_values '303 600 300 600' -e 'mnemonic:jne,mnemonic:[a,m][du]?[ps][sd]:u,flops_sp,flops_dp' "$MIX"
 }
 
 @test "branches are told apart as Intel does" {
@@ -118,7 +118,7 @@ shape() {
     sed -E -e 's|[KMG]?/sec *|RATE|; s/ +\( \+-.*//; s/"\(null\)"/""/' \
         -e '/ \+- .*elapsed/s/[ 0-9.]+/ /g; /^# started/s/on .*[0-9]{4}$//' \
         -e '/^ /!s/[0-9]+(\.|[,;%]|$)/N\1/g' \
-        -e ':wide' -e 's/^( .*) ([0-9])/\10\2/; t wide' -e 's/[0-9]/0/g; s/ +$//'
+        -e ':wide' -e 's/^( .*) ([0-9])/\10\2/; t wide' -e 's/[0-9]/0/g; s/misses:u/misses/; s/ +$//'
 }
 
 @test "the layouts are those of the installed perf" {
@@ -182,7 +182,7 @@ shape() {
 }
 
 @test "the program keeps its arguments, and gives the exit status" {
-    run -0 --separate-stderr optally stat -x, -f main --calls 1 /bin/echo -x, -r3 -- -e
+    run -0 --separate-stderr optally stat -x, -f fflush /bin/echo -x, -r3 -- -e
     assert_equal "$output" '-x, -r3 -- -e'
     run -139 optally stat -e instructions -- "$(compile report/crash.S)"
     assert_contains "$output" 'crash: Segmentation fault'
@@ -202,7 +202,8 @@ shape() {
 @test "-p counts a running process, for as long as a program runs if one is named" {
     needs_attaching
     start_ready "$(compile control/server.c)" busy
-    assert_values 1600 -p "$PID" -f kernel --calls 50 -e instructions
+    optally stat -x, -p "$PID" -f kernel --calls 50 -e instructions -o counts
+    assert_matches "$(<counts)" '^1600,,instructions,'
     run -3 optally stat -e instructions -p "$PID" -- sh -c 'sleep 0.3; exit 3'
     assert_contains "$output" "stats for process id '$PID':"
     assert_matches "$output" '^ +[1-9][0-9]* +instructions'
@@ -226,7 +227,7 @@ shape() {
     refused 'cannot read the group' -e '{instructions'
     refused '-a is not available' -a
     refused 'give one of them' -j -x,
-    refused '-r takes a number' -r x
+    refused '-r takes a whole number' -r x
     refused 'cannot write missing/counts' -o missing/counts
     refused 'not open for writing' --log-fd 77
     refused 'the command of --pre failed' --pre false

@@ -16,13 +16,13 @@
 
         .globl  _start
         .type   _start, @function
-_start: hostile "</script><script>hacked()</script>", 50       // </script><script>hacked()</script>
-        hostile "<img src=x onerror=hacked()>", 40             // <!--<script>
+_start: hostile "</script><script>hacked()</script>", 50
+        hostile "<img src=x onerror=hacked()>", 40
         hostile "<!--<script>", 30
         hostile "a&amp=b#c%zz+' onclick='hacked()", 20
         hostile "__proto__", 10
         hostile "(7) one;two", 5
-        mov     $60, %eax
-        xor     %edi, %edi
+        mov     $60, %eax       // <!--<script>
+        xor     %edi, %edi      // </script><script>hacked()</script>
         syscall
         .size   _start, . - _start
