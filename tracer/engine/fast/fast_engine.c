@@ -1,8 +1,170 @@
-#include "../strategy.h"
+/* The fast engine: what is counted runs from the cache, and the rest natively where it can. */
+#include "../core.h"
+#include "../hooks.h"
+#include "../patches.h"
+#include "../step/stepper.h"
+#include "../trap_guard.h"
+#include "ahead.h"
+#include "doorways.h"
+#include "entering.h"
+#include "harvest.h"
+#include "mailbox.h"
+#include "pages.h"
+
+static struct cache *cache_of(const struct space *space)
+{
+    return space->fast ? space->fast->cache : NULL;
+}
+
+static void place_doorways(struct fast_space *fast, struct thread *thread)
+{
+    struct space *space = thread->space;
+    struct cache *cache = fast_require_cache(thread);
+    if (!cache)
+        return;
+    space->hooks_changed = false;
+    fast->unpatchable = !doorways_place(cache, thread);
+    if (fast->unpatchable)
+        halt_space(space);
+}
+
+static void lift_doorways(struct space *space)
+{
+    if (!patches_overlapping(space, (struct address_range){0, UINT64_MAX}))
+        return;
+    halt_space(space);
+    patches_lift_all(space);
+    space->hooks_changed = true;
+}
+
+/* May halt the other threads, or make the space fall back to the step engine. */
+static bool can_run_natively(struct thread *thread)
+{
+    struct space *space = thread->space;
+    struct fast_space *fast = fast_space_of(space);
+    if (regions_needs_following(thread) || thread->metered)
+        return false;
+    if (thread->engine->regions.exhausted || !thread->engine->regions.scoped) {
+        lift_doorways(space);
+        return true;
+    }
+    /* The loader may call into objects that have no hooks yet. */
+    if (thread->starting || thread->loading || fast->busy || fast->unpatchable)
+        return false;
+    if (space->hooks_changed)
+        place_doorways(fast, thread);
+    return space->fast && !fast->unpatchable;
+}
+
+static bool needs_stepper(const struct thread *thread)
+{
+    return (thread->tracee.registers.eflags & TRAP_FLAG) || regions_is_above_frame(thread) ||
+           (thread->metered && thread->fuel < PATH_MAX_STEPS) || !tracee_is_64_bit(&thread->tracee);
+}
 
 static void resume(struct thread *thread)
 {
-    step_strategy.resume(thread);
+    struct space *space = thread->space;
+    bool natively = can_run_natively(thread);
+    if (thread->motion != MOTION_STOPPED || !space->fast)
+        return;
+    program_address rip = thread_registers(thread)->rip;
+    if (natively ? patches_overlapping(space, (struct address_range){rip, rip + 1}) != NULL
+                 : needs_stepper(thread)) {
+        stepper_step(thread);
+        return;
+    }
+    trap_guard_leave(thread);
+    trap_guard_restore_action(thread);
+    if (natively)
+        thread_resume(thread, MOTION_NATIVE, RESUME_FREELY, 0);
+    else if (thread->motion == MOTION_STOPPED && !enter_cache(thread))
+        stepper_step(thread);
 }
 
-const struct strategy fast_strategy = {.resume = resume};
+static void settle(struct thread *thread, const struct stop *stop)
+{
+    (void)stop;
+    struct cache *cache = cache_of(thread->space);
+    if (cache && thread->slot && thread->before.gs_base == thread->slot->area.address) {
+        leave_cache(cache, thread);
+        return;
+    }
+    fast_space_of(thread->space)->unwatched = true;
+    if (cache)
+        doorways_leave(cache, thread);
+}
+
+static void collect(struct thread *thread)
+{
+    if (thread->slot)
+        harvest_collect(cache_of(thread->space), thread);
+}
+
+static void release(struct thread *thread)
+{
+    struct cache *cache = cache_of(thread->space);
+    if (!thread->slot)
+        return;
+    slots_give_back(cache, thread);
+    if (thread->space->threads->len == 0 && !thread->space->fast->unwatched &&
+        pages_forget_changed(cache))
+        engine_warn(thread->engine,
+                    "read-only code was rewritten through /proc or its file, which the fast engine "
+                    "does not see; the old code may have run. Use --engine step");
+}
+
+static void forget_code(struct space *space, struct address_range addresses)
+{
+    if (cache_of(space))
+        pages_forget(cache_of(space), addresses);
+}
+
+static bool occupies(const struct space *space, struct address_range addresses)
+{
+    return cache_of(space) && areas_overlap(&cache_of(space)->areas, addresses);
+}
+
+static void vacate(struct thread *thread, struct address_range addresses)
+{
+    fast_dismantle(thread);
+    if (addresses.end != UINT64_MAX)
+        g_array_append_val(thread->space->fast->avoided, addresses);
+}
+
+static bool poll_space(struct space *space)
+{
+    struct cache *cache = cache_of(space);
+    return cache && (mailbox_serve(cache) | doorways_serve(cache) || ahead_work(cache));
+}
+
+static bool doze(struct space *space, bool asleep)
+{
+    struct cache *cache = cache_of(space);
+    return cache && (!mailbox_set_asleep(cache, asleep) || cache->doorways->len > 0);
+}
+
+static uint64_t uncollected(const struct space *space)
+{
+    uint64_t instructions = 0;
+    for (guint i = 0; i < space->threads->len; i++) {
+        const struct thread *thread = space->threads->pdata[i];
+        if (thread->slot)
+            instructions += harvest_estimate(cache_of(space), thread->slot);
+    }
+    return instructions;
+}
+
+const struct strategy fast_strategy = {
+    .resume = resume,
+    .settle = settle,
+    .collect = collect,
+    .release = release,
+    .forget_code = forget_code,
+    .occupies = occupies,
+    .vacate = vacate,
+    .poll = poll_space,
+    .doze = doze,
+    .uncollected = uncollected,
+    .close = fast_space_free,
+};

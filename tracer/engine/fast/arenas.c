@@ -1,0 +1,95 @@
+#include "arenas.h"
+#include "placement.h"
+
+enum { MIB = 1 << 20, ARENA_SIZE = 128 * MIB, DISTANCE_FROM_CODE = 1024 * MIB, GRANULE_BITS = 26 };
+/* Exits to old fragments need cells when those are retired, however full the arena is. */
+static const struct {
+    uint32_t size, reserve;
+} zone_sizes[ZONE_COUNT] = {
+    [ZONE_HOT] = {16 * MIB - PAGE_BYTES, MIB},
+    [ZONE_CODE] = {56 * MIB, MIB},
+    [ZONE_CELLS] = {48 * MIB, 32 * MIB},
+    [ZONE_WORDS] = {8 * MIB, MIB},
+};
+
+static struct arena *arena_new(struct cache *cache, const struct area *area)
+{
+    struct arena *arena = g_new(struct arena, 1);
+    arena->area = *area;
+    arena->waiting = waiting_emit(&(struct code){area->view, area->view, area->address});
+    uint32_t start = PAGE_BYTES;
+    for (enum zone_kind kind = 0; kind < ZONE_COUNT; start += zone_sizes[kind++].size)
+        arena->zones[kind] =
+            (struct zone){start, start, start + zone_sizes[kind].size,
+                          g_ptr_array_new_with_free_func(kind <= ZONE_CODE ? g_free : NULL)};
+    g_ptr_array_add(cache->arenas, arena);
+    return arena;
+}
+
+void arena_free(void *data)
+{
+    struct arena *arena = data;
+    for (enum zone_kind kind = 0; kind < ZONE_COUNT; kind++)
+        g_ptr_array_unref(arena->zones[kind].owners);
+    g_free(arena);
+}
+
+static struct address_range extent(const struct arena *arena)
+{
+    return (struct address_range){arena->area.address, arena->area.address + arena->area.size};
+}
+
+static struct arena *map_arena(struct cache *cache, struct thread *thread, program_address hint)
+{
+    struct area_request request = {hint, .size = ARENA_SIZE};
+    struct area area;
+    bool mapped = hint ? areas_add(&cache->areas, thread, &request, &area)
+                       : cache_add_remote_area(cache, thread, request, &area);
+    return mapped ? arena_new(cache, &area) : NULL;
+}
+
+struct arena *arenas_for(struct cache *cache, program_address code, struct thread *thread)
+{
+    for (guint i = 0; i < cache->arenas->len; i++)
+        if (is_within_reach(extent(cache->arenas->pdata[i]), code))
+            return cache->arenas->pdata[i];
+    /* Low addresses fit a displacement by themselves. */
+    void *granule = GSIZE_TO_POINTER(code >> GRANULE_BITS);
+    if (!fits_32_bits(code) && !g_hash_table_contains(cache->unreachable, granule)) {
+        if (!thread)
+            return NULL;
+        program_address hint = placement_near(cache->space, cache->avoided, code,
+                                              DISTANCE_FROM_CODE, ARENA_SIZE + PAGE_BYTES);
+        struct arena *arena = hint ? map_arena(cache, thread, hint) : NULL;
+        if (arena && is_within_reach(extent(arena), code))
+            return arena;
+        g_hash_table_add(cache->unreachable, granule);
+    }
+    if (cache->arenas->len > 0)
+        return cache->arenas->pdata[0];
+    return thread ? map_arena(cache, thread, 0) : NULL;
+}
+
+struct arena *arenas_find(const struct cache *cache, program_address address)
+{
+    for (guint i = 0; i < cache->arenas->len; i++)
+        if (range_contains(extent(cache->arenas->pdata[i]), address))
+            return cache->arenas->pdata[i];
+    return NULL;
+}
+
+bool arena_has_room(const struct arena *arena)
+{
+    for (enum zone_kind kind = 0; kind < ZONE_COUNT; kind++)
+        if (arena->zones[kind].end - arena->zones[kind].next < zone_sizes[kind].reserve)
+            return false;
+    return true;
+}
+
+uint32_t arena_add_word(struct arena *arena, uint64_t value)
+{
+    uint32_t offset = arena->zones[ZONE_WORDS].next;
+    memcpy(arena->area.view + offset, &value, sizeof value);
+    arena->zones[ZONE_WORDS].next += sizeof value;
+    return offset;
+}

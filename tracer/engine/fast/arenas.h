@@ -1,0 +1,49 @@
+/* Arenas: the areas that copies are written to. Each lies near the code that it serves, so that a
+ * RIP-relative operand only needs a new displacement. */
+#ifndef FAST_ARENAS_H
+#define FAST_ARENAS_H
+
+#include "cache.h"
+#include "waiting.h"
+
+enum zone_kind {
+    ZONE_HOT,   /* fragments that were laid out from a profile */
+    ZONE_CODE,  /* all the others */
+    ZONE_CELLS, /* the code behind unlinked exits */
+    ZONE_WORDS, /* constants, kept out of the pages that are executed */
+    ZONE_COUNT,
+};
+
+struct zone {
+    uint32_t start, next, end;
+    GPtrArray *owners; /* its fragments, or the exit number of each cell, in ascending order */
+};
+
+struct arena {
+    struct area area;
+    struct waiting_routine waiting;
+    struct zone zones[ZONE_COUNT];
+};
+
+/* The arena for code at this address. If a new one is needed, `thread` maps it; without a thread,
+ * or if that fails, the result is NULL. */
+struct arena *arenas_for(struct cache *cache, program_address code, struct thread *thread);
+/* The arena that contains this address, or NULL. */
+struct arena *arenas_find(const struct cache *cache, program_address address);
+void arena_free(void *data);
+/* Whether any fragment still fits. */
+bool arena_has_room(const struct arena *arena);
+/* Stores a constant, and returns its offset. */
+uint32_t arena_add_word(struct arena *arena, uint64_t value);
+
+static inline program_address arena_address(const struct arena *arena, uint32_t offset)
+{
+    return arena->area.address + offset;
+}
+
+static inline program_address fragment_address(const struct fragment *fragment, uint16_t offset)
+{
+    return arena_address(fragment->arena, fragment->start + offset);
+}
+
+#endif

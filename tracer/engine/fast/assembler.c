@@ -1,0 +1,175 @@
+#include "assembler.h"
+
+enum { GS = 0x65, REX = 0x40, REX_W = 0x48, LONGEST_NOP = 8 };
+enum { STORE = 0x89, LOAD = 0x8b, LEA = 0x8d, EXCHANGE = 0x87, JUMP_SHORT = 0xeb };
+
+static uint8_t modrm(unsigned mode, unsigned reg, unsigned rm)
+{
+    return (uint8_t)(mode << 6 | (reg & 7) << 3 | (rm & 7));
+}
+
+static uint8_t rex_bits(unsigned reg, unsigned index, unsigned base)
+{
+    return (uint8_t)((reg >> 3) << 2 | (index >> 3) << 1 | base >> 3);
+}
+
+static void with_gs(struct code *code, uint8_t rex, uint8_t opcode, unsigned reg, int32_t offset)
+{
+    const uint8_t no_base_or_index = 0x25;
+    rex |= rex_bits(reg, 0, 0);
+    ASM(code, GS);
+    if (rex != REX)
+        ASM(code, rex);
+    ASM(code, opcode, modrm(0, reg, GPR_RSP), no_base_or_index);
+    asm_u32(code, (uint32_t)offset);
+}
+
+void asm_load(struct code *code, enum gpr target, int32_t offset)
+{
+    with_gs(code, REX_W, LOAD, target, offset);
+}
+
+void asm_load_32(struct code *code, enum gpr target, int32_t offset)
+{
+    with_gs(code, REX, LOAD, target, offset);
+}
+
+void asm_store(struct code *code, int32_t offset, enum gpr source)
+{
+    with_gs(code, REX_W, STORE, source, offset);
+}
+
+void asm_store_32(struct code *code, int32_t offset, enum gpr source)
+{
+    with_gs(code, REX, STORE, source, offset);
+}
+
+void asm_store_constant_32(struct code *code, int32_t offset, uint32_t value)
+{
+    with_gs(code, REX, 0xc7, 0, offset);
+    asm_u32(code, value);
+}
+
+void asm_exchange_32(struct code *code, int32_t offset, enum gpr other)
+{
+    with_gs(code, REX, EXCHANGE, other, offset);
+}
+
+void asm_jump_through(struct code *code, int32_t offset)
+{
+    with_gs(code, REX, 0xff, 4, offset);
+}
+
+void asm_increment(struct code *code, int32_t offset)
+{
+    with_gs(code, REX_W, 0xff, 0, offset);
+}
+
+void asm_set(struct code *code, enum gpr target, uint64_t value)
+{
+    bool wide = value > UINT32_MAX;
+    if (wide || target >= GPR_R8)
+        ASM(code, (wide ? REX_W : REX) | rex_bits(0, 0, target));
+    ASM(code, 0xb8 | (target & 7));
+    asm_u32(code, (uint32_t)value);
+    if (wide)
+        asm_u32(code, (uint32_t)(value >> 32));
+}
+
+/* rsp as `second` means none. */
+void asm_add(struct code *code, enum gpr target, enum gpr first, enum gpr second, int32_t value)
+{
+    unsigned mode = value != (int8_t)value ? 2 : value != 0 || (first & 7) == GPR_RBP;
+    ASM(code, REX_W | rex_bits(target, second, first), LEA);
+    if (second != GPR_RSP || (first & 7) == GPR_RSP)
+        ASM(code, modrm(mode, target, GPR_RSP), modrm(0, second, first));
+    else
+        ASM(code, modrm(mode, target, first));
+    if (mode == 1)
+        ASM(code, (uint8_t)value);
+    else if (mode == 2)
+        asm_u32(code, (uint32_t)value);
+}
+
+void asm_add_constant(struct code *code, enum gpr target, enum gpr source, int32_t value)
+{
+    asm_add(code, target, source, GPR_RSP, value);
+}
+
+void asm_not(struct code *code, enum gpr target)
+{
+    ASM(code, REX_W | rex_bits(0, 0, target), 0xf7, modrm(3, 2, target));
+}
+
+void asm_keep_sign_of_rcx(struct code *code)
+{
+    ASM(code, 0x48, 0x0f, 0xc9); /* bswap rcx */
+    ASM(code, 0x0f, 0xb6, 0xc9); /* movzx ecx, cl */
+}
+
+void asm_jump(struct code *code, program_address target)
+{
+    ASM(code, 0xe9);
+    asm_rel32(code, target);
+}
+
+void asm_nops(struct code *code, size_t size)
+{
+    static const uint8_t nops[LONGEST_NOP][LONGEST_NOP] = {
+        {0x90},
+        {0x66, 0x90},
+        {0x0f, 0x1f, 0x00},
+        {0x0f, 0x1f, 0x40},
+        {0x0f, 0x1f, 0x44},
+        {0x66, 0x0f, 0x1f, 0x44},
+        {0x0f, 0x1f, 0x80},
+        {0x0f, 0x1f, 0x84},
+    };
+    for (size_t part; size > 0; size -= part) {
+        part = MIN(size, LONGEST_NOP);
+        asm_bytes(code, nops[part - 1], part);
+    }
+}
+
+uint8_t *asm_skip(struct code *code)
+{
+    ASM(code, JUMP_SHORT, 0);
+    return code->next;
+}
+
+uint8_t *asm_skip_if_rcx_zero(struct code *code)
+{
+    ASM(code, 0xe3, 0);
+    return code->next;
+}
+
+void asm_land(struct code *code, uint8_t *skip)
+{
+    g_assert(code->next - skip <= INT8_MAX);
+    skip[-1] = (uint8_t)(code->next - skip);
+}
+
+static void short_branch_back(struct code *code, uint8_t opcode, const uint8_t *target)
+{
+    ptrdiff_t distance = target - (code->next + 2);
+    g_assert(distance >= INT8_MIN);
+    ASM(code, opcode, (uint8_t)distance);
+}
+
+void asm_jump_back(struct code *code, const uint8_t *target)
+{
+    short_branch_back(code, JUMP_SHORT, target);
+}
+
+/* `loop` does it without a taken branch, but only AMD's is quick. */
+void asm_jump_back_unless_rcx_one(struct code *code, const uint8_t *target)
+{
+    if (__builtin_cpu_is("amd")) {
+        short_branch_back(code, 0xe2, target);
+        return;
+    }
+    asm_add_constant(code, GPR_RCX, GPR_RCX, -1);
+    uint8_t *one = asm_skip_if_rcx_zero(code);
+    asm_jump_back(code, target);
+    asm_land(code, one);
+}

@@ -1,0 +1,123 @@
+#include "cache.h"
+#include "../syscalls.h"
+#include "arenas.h"
+#include "doorways.h"
+#include "mailbox.h"
+#include "pages.h"
+#include "placement.h"
+#include "slots.h"
+
+#include <errno.h>
+
+enum { HIGHEST_SYSCALL = 1023 };
+
+static const enum region_kind regions_of_variants[VARIANT_COUNT] = {
+    [VARIANT_CALL] = REGION_CALL, [VARIANT_RANGE] = REGION_RANGE, [VARIANT_MARKS] = REGION_MARKS};
+
+enum region_kind variant_region(enum variant variant)
+{
+    return regions_of_variants[variant];
+}
+
+enum variant variant_for(enum region_kind open, bool counted)
+{
+    for (enum variant variant = VARIANT_CALL; variant < VARIANT_COUNT; variant++)
+        if (regions_of_variants[variant] == open)
+            return variant;
+    return counted ? VARIANT_WHOLE : VARIANT_IDLE;
+}
+
+bool cache_add_remote_area(struct cache *cache, struct thread *thread, struct area_request request,
+                           struct area *area)
+{
+    size_t size = request.prefix_size + request.size + 2 * (size_t)PAGE_BYTES;
+    request.hint = placement_anywhere(cache->avoided, cache->remote_bytes, size);
+    cache->remote_bytes += size;
+    return areas_add(&cache->areas, thread, &request, area);
+}
+
+static bool map_common(struct cache *cache, struct thread *thread)
+{
+    struct area_request request = {.size = sizeof(struct common) + sizeof(struct local)};
+    if (!cache_add_remote_area(cache, thread, request, &cache->common_area))
+        return false;
+    cache->common = (struct common *)(void *)cache->common_area.view;
+    for (long number = 0; number <= HIGHEST_SYSCALL; number++)
+        cache->common->watched_syscalls[(uint8_t)number] |= syscalls_may_matter(number);
+    mailbox_open(cache);
+    slots_add_first(cache);
+    return true;
+}
+
+struct cache *cache_build(struct thread *thread, struct cache_mode mode, const GArray *avoided)
+{
+    struct cache *cache = g_new(struct cache, 1);
+    *cache = (struct cache){
+        .space = thread->space,
+        .avoided = avoided,
+        .mode = mode,
+        .arenas = g_ptr_array_new_with_free_func(arena_free),
+        .free_slots = g_ptr_array_new_with_free_func(g_free),
+        .doorways = g_ptr_array_new_with_free_func(doorways_free),
+        .unreachable = g_hash_table_new(NULL, NULL),
+        .counting = g_ptr_array_new(),
+        .exits = g_array_new(false, false, sizeof(struct exit)),
+        .origins = g_array_new(false, false, sizeof(struct origin)),
+        .pages = g_hash_table_new_full(NULL, NULL, NULL, page_free),
+        .leads = g_array_new(false, false, sizeof(struct lead)),
+        .tallies = g_hash_table_new(NULL, NULL),
+    };
+    for (enum variant variant = 0; variant < VARIANT_COUNT; variant++)
+        cache->entries[variant] = g_hash_table_new(NULL, NULL);
+    areas_init(&cache->areas);
+    if (map_common(cache, thread))
+        return cache;
+    int failure = cache->areas.failure;
+    areas_unmap(&cache->areas, thread);
+    cache_discard(cache);
+    errno = failure;
+    return NULL;
+}
+
+void cache_discard(struct cache *cache)
+{
+    mailbox_close(cache);
+    for (enum variant variant = 0; variant < VARIANT_COUNT; variant++) {
+        g_hash_table_unref(cache->entries[variant]);
+        g_clear_pointer(&cache->chains[variant], g_hash_table_unref);
+    }
+    g_ptr_array_unref(cache->arenas);
+    g_ptr_array_unref(cache->free_slots);
+    g_ptr_array_unref(cache->doorways);
+    g_hash_table_unref(cache->unreachable);
+    g_ptr_array_unref(cache->counting);
+    g_array_unref(cache->exits);
+    g_array_unref(cache->origins);
+    g_hash_table_unref(cache->pages);
+    g_hash_table_unref(cache->tallies);
+    g_array_unref(cache->leads);
+    areas_clear(&cache->areas);
+    g_free(cache);
+}
+
+uint32_t cache_origin(struct cache *cache, const struct code_range *range)
+{
+    struct origin origin = {range->known->profile_index, range->bias};
+    for (guint i = cache->origins->len; i-- > 0;) {
+        const struct origin *known = &g_array_index(cache->origins, struct origin, i);
+        if (known->object == origin.object && known->bias == origin.bias)
+            return i;
+    }
+    g_array_append_val(cache->origins, origin);
+    return cache->origins->len - 1;
+}
+
+uint32_t cache_tally(struct cache *cache, uint32_t region)
+{
+    void *counter = NULL;
+    if (g_hash_table_lookup_extended(cache->tallies, GUINT_TO_POINTER(region), NULL, &counter))
+        return GPOINTER_TO_UINT(counter);
+    g_hash_table_insert(cache->tallies, GUINT_TO_POINTER(region),
+                        GUINT_TO_POINTER(cache->counters));
+    return cache->counters++;
+}

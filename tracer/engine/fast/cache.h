@@ -1,0 +1,86 @@
+/* An address space's copied code, and all that belongs to it. */
+#ifndef FAST_CACHE_H
+#define FAST_CACHE_H
+
+#include "../regions.h"
+#include "areas.h"
+#include "fragment.h"
+
+#include <pthread.h>
+
+/* What copies do besides counting. A cache is rebuilt when that changes. */
+struct cache_mode {
+    bool inline_gates; /* threads open and close regions by themselves */
+    bool tallies;      /* and keep each region's instructions apart */
+    bool fuel;         /* they stop before an instruction budget is spent */
+};
+
+/* Which object a block belongs to. */
+struct origin {
+    uint32_t object;
+    uint64_t bias;
+};
+
+/* A fragment whose successors are wanted. */
+struct lead {
+    struct fragment *fragment;
+    unsigned depth;
+};
+
+struct relay {
+    pthread_t thread, tracer;
+    bool running;
+    _Atomic bool ending;
+};
+
+struct cache {
+    struct space *space;
+    const GArray *avoided; /* address ranges that the program has claimed */
+    struct cache_mode mode;
+    bool full;
+
+    struct areas areas;
+    size_t remote_bytes; /* of the areas that lie near nothing */
+    struct area common_area;
+    struct common *common;
+    GPtrArray *arenas, *free_slots, *doorways;
+    GHashTable *unreachable; /* parts of the address space that no arena fits near */
+
+    GHashTable *entries[VARIANT_COUNT]; /* struct fragment by address */
+    GHashTable *chains[VARIANT_COUNT];  /* the first fragment with a landing, by lookup index */
+    GPtrArray *counting;                /* fragments, in the order of their counters */
+    GArray *exits;                      /* struct exit */
+    GArray *origins;                    /* struct origin */
+    GHashTable *pages;                  /* struct page by address */
+    GHashTable *tallies;                /* counter numbers by region */
+    uint32_t counters;
+
+    GArray *leads; /* struct lead, the most urgent last */
+    struct relay relay;
+};
+
+/* NULL, with errno set, if the program refuses the memory. */
+struct cache *cache_build(struct thread *thread, struct cache_mode mode, const GArray *avoided);
+/* Frees the tracer's side. */
+void cache_discard(struct cache *cache);
+/* Maps an area that need be near nothing. */
+bool cache_add_remote_area(struct cache *cache, struct thread *thread, struct area_request request,
+                           struct area *area);
+uint32_t cache_origin(struct cache *cache, const struct code_range *range);
+/* The counter that a region's instructions are tallied in. */
+uint32_t cache_tally(struct cache *cache, uint32_t region);
+
+static inline struct exit *cache_exit(const struct cache *cache, uint32_t number)
+{
+    return &g_array_index(cache->exits, struct exit, number);
+}
+
+static inline struct fragment *cache_find(const struct cache *cache, struct entry entry)
+{
+    return g_hash_table_lookup(cache->entries[entry.variant], GSIZE_TO_POINTER(entry.address));
+}
+
+enum region_kind variant_region(enum variant variant);
+enum variant variant_for(enum region_kind open, bool counted);
+
+#endif

@@ -1,0 +1,137 @@
+#include "doorways.h"
+#include "../core.h"
+#include "../hooks.h"
+#include "../patches.h"
+#include "assembler.h"
+#include "patch_safety.h"
+#include "placement.h"
+
+/* The bell has the first page to itself. */
+enum { AREA_SIZE = 64 * PAGE_BYTES, STUB_SIZE = 16, DISTANCE_FROM_CODE = 1 << 29 };
+enum { CAPACITY = (AREA_SIZE - PAGE_BYTES) / STUB_SIZE };
+
+struct doorways {
+    struct area area;
+    GArray *hooks; /* the program_address of each stub's */
+};
+
+void doorways_free(void *data)
+{
+    struct doorways *doorways = data;
+    g_array_unref(doorways->hooks);
+    g_free(doorways);
+}
+
+static bool can_serve(const struct doorways *doorways, program_address hook)
+{
+    program_address start = doorways->area.address;
+    return doorways->hooks->len < CAPACITY &&
+           is_within_reach((struct address_range){start, start + AREA_SIZE}, hook);
+}
+
+static struct doorways *doorways_near(struct cache *cache, struct thread *thread,
+                                      program_address hook)
+{
+    for (guint i = 0; i < cache->doorways->len; i++)
+        if (can_serve(cache->doorways->pdata[i], hook))
+            return cache->doorways->pdata[i];
+    struct area_request request = {placement_near(cache->space, cache->avoided, hook,
+                                                  DISTANCE_FROM_CODE, AREA_SIZE + PAGE_BYTES),
+                                   .size = AREA_SIZE};
+    struct area area;
+    if (!request.hint || !areas_add(&cache->areas, thread, &request, &area))
+        return NULL;
+    struct doorways *doorways = g_new(struct doorways, 1);
+    *doorways = (struct doorways){area, g_array_new(false, false, sizeof(program_address))};
+    g_ptr_array_add(cache->doorways, doorways);
+    return can_serve(doorways, hook) ? doorways : NULL;
+}
+
+static program_address add_stub(struct doorways *doorways, program_address hook)
+{
+    size_t offset = PAGE_BYTES + doorways->hooks->len * STUB_SIZE;
+    uint8_t *view = doorways->area.view + offset;
+    struct code code = {view, view, doorways->area.address + offset};
+    g_array_append_val(doorways->hooks, hook);
+    ASM(&code, 0xc6, 0x05); /* mov byte [rip + bell], 1 */
+    asm_rel32(&code, doorways->area.address - 1);
+    ASM(&code, 1, 0xf3, 0x90); /* pause */
+    asm_jump_back(&code, view);
+    return code.address;
+}
+
+static bool patch(struct cache *cache, struct thread *thread, program_address hook)
+{
+    struct doorways *doorways = doorways_near(cache, thread, hook);
+    if (!doorways)
+        return false;
+    uint8_t jump[JUMP_SIZE];
+    asm_jump(&(struct code){jump, jump, hook}, add_stub(doorways, hook));
+    return patches_apply(cache->space, hook, jump, sizeof jump);
+}
+
+static GArray *unpatched_hooks(const struct space *space)
+{
+    GArray *addresses = g_array_new(false, false, sizeof(program_address));
+    for (const struct hook *hook = hooks_next(space, 0); hook;
+         hook = hooks_next(space, hook->address + 1)) {
+        const struct patch *patch = patches_find(space, hook->address);
+        if (hooks_needs_patch(hook) && !(patch && patch->applied))
+            g_array_append_val(addresses, hook->address);
+    }
+    return addresses;
+}
+
+static struct patch *next_idle_patch(const struct space *space, program_address from)
+{
+    struct patch *patch = address_tree_next(space->patches, from);
+    while (patch && (!patch->applied || hooks_needs_patch(hooks_find(space, patch->address))))
+        patch = address_tree_next(space->patches, patch->address + 1);
+    return patch;
+}
+
+/* Five bytes cannot be written at once, so no thread may run meanwhile. */
+bool doorways_place(struct cache *cache, struct thread *thread)
+{
+    struct space *space = cache->space;
+    g_autoptr(GArray) wanted = unpatched_hooks(space);
+    if (wanted->len > 0 || next_idle_patch(space, 0))
+        halt_space(space);
+    for (struct patch *idle = next_idle_patch(space, 0); idle;
+         idle = next_idle_patch(space, idle->address))
+        patches_lift(space, idle);
+    bool placed = can_all_be_patched(space, wanted);
+    for (guint i = 0; placed && i < wanted->len; i++)
+        placed = patch(cache, thread, g_array_index(wanted, program_address, i));
+    return placed;
+}
+
+bool doorways_serve(struct cache *cache)
+{
+    bool rung = false;
+    for (guint i = 0; i < cache->doorways->len; i++) {
+        const struct doorways *doorways = cache->doorways->pdata[i];
+        rung |= atomic_exchange((_Atomic uint8_t *)doorways->area.view, 0);
+    }
+    const GPtrArray *threads = cache->space->threads;
+    for (guint i = 0; rung && i < threads->len; i++) {
+        const struct thread *thread = threads->pdata[i];
+        if (thread->motion == MOTION_NATIVE)
+            tracee_interrupt(&thread->tracee);
+    }
+    return rung;
+}
+
+void doorways_leave(const struct cache *cache, struct thread *thread)
+{
+    struct user_regs_struct *registers = thread_registers(thread);
+    for (guint i = 0; i < cache->doorways->len; i++) {
+        const struct doorways *doorways = cache->doorways->pdata[i];
+        uint64_t stub = (registers->rip - doorways->area.address - PAGE_BYTES) / STUB_SIZE;
+        if (stub < doorways->hooks->len) {
+            registers->rip = g_array_index(doorways->hooks, program_address, stub);
+            *doorways->area.view = 0;
+            return;
+        }
+    }
+}

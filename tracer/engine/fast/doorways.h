@@ -1,0 +1,20 @@
+/* Doorways: how a thread that runs natively is caught at a hook.
+ *
+ * A breakpoint would reset the handler of a SIGTRAP that is blocked or ignored just then, and only
+ * watching every system call could tell. So the hook is patched with a jump to a stub that rings a
+ * bell and spins, without a register changed, until the tracer comes by. */
+#ifndef FAST_DOORWAYS_H
+#define FAST_DOORWAYS_H
+
+#include "cache.h"
+
+/* Brings the patches into line with the hooks. False if one cannot be patched safely, so that no
+ * thread may run natively. May halt the other threads. */
+bool doorways_place(struct cache *cache, struct thread *thread);
+/* Stops the native threads if one has rung. */
+bool doorways_serve(struct cache *cache);
+/* Takes a thread out of a stub, back to its hook. */
+void doorways_leave(const struct cache *cache, struct thread *thread);
+void doorways_free(void *data);
+
+#endif

@@ -1,0 +1,54 @@
+/* The sequences that a fragment is made of. None touches the program's stack or live flags. */
+#ifndef FAST_EMIT_H
+#define FAST_EMIT_H
+
+#include "emitter.h"
+
+/* emit_path.c */
+
+void emit_path(struct emitter *emitter);
+
+/* emit_instruction.c */
+
+/* An instruction that falls through. */
+void emit_instruction(struct emitter *emitter, const struct path_step *step);
+/* Loads an indirect jump's or call's target into r11, which is borrowed. */
+void emit_load_target(struct emitter *emitter, const struct path_step *step);
+
+/* emit_counting.c */
+
+/* Raises the next counter on the path. */
+void emit_count(struct emitter *emitter, enum raising raising);
+/* Raises a counter, and leaves what that means to the caller's next mark. */
+void emit_raise(struct emitter *emitter, unsigned counter, enum raising raising);
+void emit_repeated(struct emitter *emitter, const struct path_step *step);
+void emit_fuel_check(struct emitter *emitter);
+
+/* emit_branches.c */
+
+void emit_conditional(struct emitter *emitter, const struct path_step *step);
+void emit_loop(struct emitter *emitter, const struct path_step *step);
+void emit_push_return_address(struct emitter *emitter, const struct path_step *step);
+void emit_departures(struct emitter *emitter);
+
+/* emit_indirect.c */
+
+void emit_landing(struct emitter *emitter);
+void emit_indirect(struct emitter *emitter, const struct path_step *step);
+
+/* emit_checks.c */
+
+/* Leaves unless the program's bytes are as they were, from `first` to the next store. Returns the
+ * first step that this does not cover. */
+const struct path_step *emit_code_check(struct emitter *emitter, const struct path_step *first);
+/* Leaves if rsp + `rise` is above the open call's frame. */
+void emit_frame_check(struct emitter *emitter, int32_t rise);
+void emit_trap_flag_check(struct emitter *emitter);
+void emit_syscall(struct emitter *emitter, const struct path_step *step);
+
+/* emit_gates.c */
+
+/* All of the fragment that stands at a hook. */
+void emit_gate(struct emitter *emitter, unsigned kinds);
+
+#endif

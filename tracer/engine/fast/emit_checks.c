@@ -1,0 +1,104 @@
+/* Checks that hand a thread to the tracer before something that a copy must not do by itself. */
+#include "emit.h"
+
+static void emit_save_flags(struct emitter *emitter)
+{
+    struct code *code = &emitter->code;
+    emit_borrow(emitter, GPR_RAX);
+    ASM(code, 0x9f, 0x0f, 0x90, 0xc0); /* lahf; seto al */
+    asm_store_32(code, LOCAL(flags), GPR_RAX);
+    emitter->state.flags_saved = true;
+    emit_mark(emitter);
+}
+
+static void emit_restore_flags(struct emitter *emitter)
+{
+    asm_load_32(&emitter->code, GPR_RAX, LOCAL(flags));
+    ASM(&emitter->code, 0x04, 0x7f, 0x9e); /* add al, 0x7f; sahf */
+    emitter->state.flags_saved = false;
+    emit_mark(emitter);
+    emit_give_back(emitter, GPR_RAX);
+}
+
+/* Compares one or four bytes at rax + offset. */
+static void put_compare(struct code *code, size_t offset, const uint8_t *bytes, size_t size)
+{
+    ASM(code, size == 1 ? 0x80 : 0x81, 0x78, (uint8_t)offset);
+    asm_bytes(code, bytes + offset, size);
+}
+
+const struct path_step *emit_code_check(struct emitter *emitter, const struct path_step *first)
+{
+    enum { MOST_BYTES = 48 }; /* so that short jumps reach the end */
+    const struct path *path = emitter->path;
+    const struct path_step *end = first;
+    size_t size = 0;
+    do
+        size += end++->form->length;
+    while (end < path->steps + path->step_count && end->form && !end[-1].form->traits.stores &&
+           size + end->form->length <= MOST_BYTES);
+
+    struct code *code = &emitter->code;
+    size_t width = size < sizeof(uint32_t) ? 1 : sizeof(uint32_t);
+    uint8_t *differences[MOST_BYTES];
+    size_t count = 0;
+    emit_save_flags(emitter);
+    asm_set(code, GPR_RAX, step_address(path, first));
+    put_compare(code, size - width, step_bytes(path, first), width);
+    for (size_t offset = 0; offset + width < size; offset += width) {
+        ASM(code, 0x70 | IF_NOT_ZERO, 0);
+        differences[count++] = code->next;
+        put_compare(code, offset, step_bytes(path, first), width);
+    }
+    while (count > 0)
+        asm_land(code, differences[--count]);
+    emit_exit_if(emitter, IF_NOT_ZERO, EXIT_STALE);
+    emit_restore_flags(emitter);
+    return end;
+}
+
+void emit_frame_check(struct emitter *emitter, int32_t rise)
+{
+    struct code *code = &emitter->code;
+    bool borrowed = emit_borrow(emitter, GPR_RCX);
+    asm_load(code, GPR_RCX, LOCAL(entry_rsp));
+    asm_not(code, GPR_RCX);
+    asm_add(code, GPR_RCX, GPR_RSP, GPR_RCX, rise);
+    asm_not(code, GPR_RCX);
+    asm_keep_sign_of_rcx(code);
+    emit_exit_unless_rcx_zero(emitter, EXIT_TO_STEPPER);
+    if (borrowed)
+        emit_give_back(emitter, GPR_RCX);
+    emitter->rsp_may_have_risen = false;
+}
+
+/* Before a `popf`: a program that steps itself is the stepper's. */
+void emit_trap_flag_check(struct emitter *emitter)
+{
+    struct code *code = &emitter->code;
+    emit_borrow(emitter, GPR_RCX);
+    ASM(code, 0x0f, 0xb6, 0x4c, 0x24, 0x01); /* movzx ecx, byte [rsp + 1] */
+    for (int bit = 0; bit < 7; bit++)
+        asm_add(code, GPR_RCX, GPR_RCX, GPR_RCX, 0);
+    ASM(code, 0x0f, 0xb6, 0xc9); /* movzx ecx, cl */
+    emit_exit_unless_rcx_zero(emitter, EXIT_TO_STEPPER);
+    emit_give_back(emitter, GPR_RCX);
+}
+
+void emit_syscall(struct emitter *emitter, const struct path_step *step)
+{
+    struct code *code = &emitter->code;
+    emit_borrow(emitter, GPR_RCX);
+    ASM(code, 0x0f, 0xb6, 0xc8);       /* movzx ecx, al */
+    ASM(code, 0x65, 0x0f, 0xb6, 0x89); /* movzx ecx, byte gs:[rcx + watched] */
+    asm_u32(code, (uint32_t)COMMON(watched_syscalls));
+    emit_exit_unless_rcx_zero(emitter, EXIT_SYSCALL);
+    if (step->raising)
+        emit_count(emitter, RAISE_IN_BRANCH);
+    ASM(code, 0x0f, 0x05);
+    emitter->state.spilled = 0;
+    emitter->state.after_syscall = true;
+    emit_position(emitter, step->at + step->form->length);
+    asm_set(code, GPR_RCX, step_next(emitter->path, step));
+    emitter->state.after_syscall = false;
+}

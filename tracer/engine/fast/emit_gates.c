@@ -1,0 +1,90 @@
+/* Gates: the fragments at hooks. Where regions open often, the gate does the hook's work itself, by
+ * going on in another variant. */
+#include "../core.h"
+#include "../hooks.h"
+#include "emit.h"
+
+/* Returns the address to go on at. */
+static uint64_t emit_pass(struct emitter *emitter, const struct hook *hook)
+{
+    if (!(hook->kinds & HOOK_MARKS))
+        return hook->address | PAST_HOOK;
+    if (hook->mark_ebx)
+        asm_set(&emitter->code, GPR_RBX, hook->mark_ebx);
+    return hook->address + MARK_LENGTH;
+}
+
+/* The store to the lease opens the region; all before it can be undone or done again. */
+static void emit_open(struct emitter *emitter, const struct hook *hook, enum variant variant,
+                      uint32_t region)
+{
+    struct code *code = &emitter->code;
+    struct cache *cache = emitter->cache;
+    emitter->draft.opens = region;
+    emitter->draft.counter_count = 1;
+    cache->counters++;
+
+    emit_borrow(emitter, GPR_RCX);
+    asm_load(code, GPR_RCX, LOCAL(lease));
+    asm_add_constant(code, GPR_RCX, GPR_RCX, -1);
+    asm_keep_sign_of_rcx(code);
+    emit_exit_unless_rcx_zero(emitter, EXIT_TO_TRACER);
+    asm_store(code, LOCAL(entry_rsp), GPR_RSP);
+    asm_store_constant_32(code, LOCAL(region), region);
+    if (cache->mode.tallies)
+        asm_store_constant_32(code, LOCAL(tally), LOCAL_AT(counters, cache_tally(cache, region)));
+    emit_raise(emitter, 0, RAISE_IN_BRANCH);
+    emitter->state.counted = 1;
+    emit_mark(emitter);
+    asm_load(code, GPR_RCX, LOCAL(lease));
+    asm_add_constant(code, GPR_RCX, GPR_RCX, -1);
+    struct entry inside = {emit_pass(emitter, hook), variant};
+    asm_store(code, LOCAL(lease), GPR_RCX);
+    emitter->state = (struct mark){
+        .whereabouts = AT_EXIT, .at = emitter->draft.exit_count, .spilled = 1 << GPR_RCX};
+    emit_mark(emitter);
+    emit_give_back(emitter, GPR_RCX);
+    emit_leave(emitter, inside);
+}
+
+static bool try_open(struct emitter *emitter, const struct hook *hook, unsigned kinds)
+{
+    const struct cache *cache = emitter->cache;
+    const struct regions *regions = &cache->space->engine->regions;
+    enum variant variant = kinds & HOOK_CALL    ? VARIANT_CALL
+                           : kinds & HOOK_START ? VARIANT_RANGE
+                                                : VARIANT_MARKS;
+    uint32_t region = variant == VARIANT_CALL    ? hook->region
+                      : variant == VARIANT_RANGE ? regions->range
+                                                 : regions->marks;
+    if (!cache->mode.inline_gates || emitter->path->entry.variant != VARIANT_IDLE ||
+        (!cache->mode.tallies && region != regions->first_used))
+        return false;
+    emit_open(emitter, hook, variant, region);
+    return true;
+}
+
+static bool try_inline(struct emitter *emitter, const struct hook *hook, unsigned kinds)
+{
+    enum variant variant = emitter->path->entry.variant;
+    if (kinds & HOOK_ERRANDS)
+        return false;
+    if (kinds & HOOK_OPENERS && variant_region(variant) == REGION_NONE)
+        return try_open(emitter, hook, kinds);
+    bool closes = (kinds & HOOK_STOP) || (variant == VARIANT_MARKS && (kinds & HOOK_STOP_MARK));
+    if (closes && !emitter->cache->mode.inline_gates)
+        return false;
+    /* Outside the region, the same hook may open the next one, and a stop mark just runs. */
+    if (closes)
+        emit_leave(emitter, (struct entry){hook->address, VARIANT_IDLE});
+    else
+        emit_leave(emitter, (struct entry){emit_pass(emitter, hook), variant});
+    return true;
+}
+
+void emit_gate(struct emitter *emitter, unsigned kinds)
+{
+    const struct hook *hook = hooks_find(emitter->cache->space, emitter->path->entry.address);
+    if (!try_inline(emitter, hook, kinds))
+        emit_exit(emitter, EXIT_TO_TRACER, 0);
+}

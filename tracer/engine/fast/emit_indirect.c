@@ -1,0 +1,106 @@
+/* Returns and indirect branches. They borrow rcx and r11, put their target in r11, and jump through
+ * the lookup table to a landing, which compares r11 with its own address. */
+#include "emit.h"
+
+static void note_lookup(struct emitter *emitter, enum variant variant)
+{
+    emitter->state = (struct mark){
+        .whereabouts = IN_LOOKUP, .at = variant, .spilled = 1 << GPR_RCX | 1 << GPR_R11};
+    emit_mark(emitter);
+}
+
+void emit_landing(struct emitter *emitter)
+{
+    struct code *code = &emitter->code;
+    struct fragment *draft = &emitter->draft;
+    uint64_t complement = 1 - draft->entry.address;
+    note_lookup(emitter, draft->entry.variant);
+    draft->chain = arena_add_word(emitter->arena, 0);
+    const uint8_t *to_next = code->next;
+    ASM(code, 0xff, 0x25); /* jmp [rip + chain] */
+    asm_rel32(code, arena_address(emitter->arena, draft->chain));
+
+    draft->landing = (uint16_t)code_size(code);
+    if (fits_32_bits(complement)) {
+        asm_add_constant(code, GPR_RCX, GPR_R11, (int32_t)complement);
+    } else {
+        asm_set(code, GPR_RCX, complement);
+        asm_add(code, GPR_RCX, GPR_RCX, GPR_R11, 0);
+    }
+    asm_jump_back_unless_rcx_one(code, to_next);
+    asm_load(code, GPR_RCX, LOCAL_AT(spills, GPR_RCX));
+    asm_load(code, GPR_R11, LOCAL_AT(spills, GPR_R11));
+    emitter->state = (struct mark){0};
+    emit_mark(emitter);
+}
+
+static void emit_lookup(struct emitter *emitter, enum variant variant)
+{
+    struct code *code = &emitter->code;
+    note_lookup(emitter, variant);
+    ASM(code, 0x41, 0x0f, 0xb7, 0xcb); /* movzx ecx, r11w */
+    ASM(code, 0x65, 0xff, 0x24, 0xcd); /* jmp gs:[rcx * 8 + table] */
+    asm_u32(code, (uint32_t)(COMMON(lookup) + variant * LOOKUP_ENTRIES * sizeof(uint64_t)));
+}
+
+static int32_t stack_rise(const struct path *path, const struct path_step *step)
+{
+    const int32_t word = sizeof(program_address);
+    if (step->form->flow == FLOW_RETURN)
+        return word + (uint16_t)instruction_immediate(step->form, step_bytes(path, step));
+    return step->form->flow == FLOW_INDIRECT_CALL ? -word : 0;
+}
+
+static void emit_pop_target(struct code *code, int32_t rise)
+{
+    if (rise == sizeof(program_address)) {
+        ASM(code, 0x41, 0x5b); /* pop r11 */
+    } else {
+        ASM(code, 0x4c, 0x8b, 0x1c, 0x24); /* mov r11, [rsp] */
+        asm_add_constant(code, GPR_RSP, GPR_RSP, rise);
+    }
+}
+
+/* The return from the frame of the open call goes on outside the region. */
+static void emit_closing_return(struct emitter *emitter, int32_t rise)
+{
+    struct code *code = &emitter->code;
+    struct mark inside = emitter->state;
+    asm_load(code, GPR_RCX, LOCAL(entry_rsp));
+    asm_not(code, GPR_RCX);
+    asm_add(code, GPR_RCX, GPR_RSP, GPR_RCX, 1);
+    uint8_t *closes = asm_skip_if_rcx_zero(code);
+    uint8_t *stays = asm_skip(code);
+    asm_land(code, closes);
+    emit_pop_target(code, rise);
+    emit_lookup(emitter, VARIANT_IDLE);
+    asm_land(code, stays);
+    emitter->state = inside;
+    emit_mark(emitter);
+}
+
+void emit_indirect(struct emitter *emitter, const struct path_step *step)
+{
+    enum flow flow = step->form->flow;
+    enum variant variant = emitter->path->entry.variant;
+    int32_t rise = stack_rise(emitter->path, step);
+    emit_borrow(emitter, GPR_R11);
+    emit_borrow(emitter, GPR_RCX);
+    if (flow != FLOW_RETURN)
+        emit_load_target(emitter, step);
+    if (step->raising == RAISE_IN_BRANCH)
+        emit_count(emitter, RAISE_IN_BRANCH);
+    /* A target that is no address makes the branch itself fault, so it may have to be undone. */
+    asm_store_constant_32(&emitter->code, LOCAL(last_indirect),
+                          emit_exit_record(emitter, EXIT_INDIRECT, (uint64_t)(int64_t)rise));
+    if (flow == FLOW_RETURN && variant == VARIANT_CALL) {
+        if (emitter->cache->mode.inline_gates)
+            emit_closing_return(emitter, rise);
+        emit_frame_check(emitter, rise);
+    }
+    if (flow == FLOW_RETURN)
+        emit_pop_target(&emitter->code, rise);
+    else if (flow == FLOW_INDIRECT_CALL)
+        emit_push_return_address(emitter, step);
+    emit_lookup(emitter, variant);
+}

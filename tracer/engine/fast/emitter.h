@@ -1,0 +1,65 @@
+/* Writes one fragment, and keeps track of how the program's state could be had back at each point.
+ *
+ * Whoever emits an instruction that changes that changes `state` and calls emit_mark after it. */
+#ifndef FAST_EMITTER_H
+#define FAST_EMITTER_H
+
+#include "arenas.h"
+#include "path.h"
+
+enum { MOST_CODE = UINT16_MAX, MOST_MARKS = 24 * PATH_MAX_STEPS };
+
+/* A way off the path that has a counter, written after the path itself. */
+struct departure {
+    const struct path_step *step;
+    struct mark state;
+    uint8_t *sites[2]; /* the ends of the rel32s that lead to it */
+};
+
+struct emitter {
+    struct cache *cache;
+    struct arena *arena;
+    const struct path *path;
+    struct fragment draft;
+    struct code code;
+    struct mark state;
+    bool rsp_may_have_risen; /* since it was last compared with the open call's */
+    size_t mark_count, departure_count;
+    struct mark marks[MOST_MARKS];
+    struct departure departures[PATH_MAX_BLOCKS];
+    uint8_t buffer[MOST_CODE];
+};
+
+void emitter_begin(struct emitter *emitter, struct cache *cache, struct arena *arena,
+                   const struct path *path);
+/* Moves what was written into the arena. Nothing leads to the fragment yet. */
+struct fragment *emitter_finish(struct emitter *emitter);
+
+void emit_mark(struct emitter *emitter);
+/* The instruction at this place among the path's bytes is the next. */
+void emit_position(struct emitter *emitter, size_t at);
+/* Saves a register unless it is saved already; true if it was not. */
+bool emit_borrow(struct emitter *emitter, enum gpr gpr);
+void emit_give_back(struct emitter *emitter, enum gpr gpr);
+
+/* Adds an exit from the present state, and returns its number. */
+uint32_t emit_exit_record(struct emitter *emitter, enum exit_kind kind, uint64_t target);
+/* A jump that leaves the fragment in the present state. */
+void emit_exit(struct emitter *emitter, enum exit_kind kind, uint64_t target);
+void emit_exit_if(struct emitter *emitter, unsigned condition, enum exit_kind kind);
+void emit_exit_unless_rcx_zero(struct emitter *emitter, enum exit_kind kind);
+/* The same at the end of a pass. */
+void emit_leave(struct emitter *emitter, struct entry target);
+void emit_leave_if(struct emitter *emitter, unsigned condition, struct entry target);
+
+static inline bool emitter_counts(const struct emitter *emitter)
+{
+    return emitter->path->entry.variant != VARIANT_IDLE;
+}
+
+static inline int32_t emitter_counter(const struct emitter *emitter, unsigned counter)
+{
+    return LOCAL_AT(counters, emitter->draft.first_counter + counter);
+}
+
+#endif

@@ -1,0 +1,134 @@
+#include "entering.h"
+#include "../core.h"
+#include "ahead.h"
+#include "arenas.h"
+#include "harvest.h"
+#include "pages.h"
+#include "probing.h"
+#include "recovery.h"
+
+/* What a region's two stops and the wait at its doorway cost, in microseconds. */
+enum { OPENING_COST = 200, MANY_STEPS = 100000 };
+
+static void catch_up_with_native_code(struct fast_space *fast, struct thread *thread)
+{
+    int64_t start = g_get_monotonic_time();
+    fast->unwatched = false;
+    thread->space->code_stale = true;
+    space_refresh(thread->space);
+    if (fast->cache)
+        pages_forget_changed(fast->cache);
+    if (thread->region.kind != REGION_NONE)
+        fast_note_opening(fast, g_get_monotonic_time() - start);
+}
+
+static struct entry entry_of(const struct cache *cache, const struct thread *thread)
+{
+    struct entry entry = {thread->tracee.registers.rip,
+                          variant_for(thread->region.kind, regions_charge(thread).counted)};
+    if (thread->hook_passed && path_hooks_at(cache, entry))
+        entry.address |= PAST_HOOK;
+    return entry;
+}
+
+static void set_charge(struct cache *cache, struct thread *thread, enum variant variant)
+{
+    struct slot *slot = thread->slot;
+    struct charge charge = regions_charge(thread);
+    slot->lease = (struct lease){0};
+    if (cache->mode.inline_gates && variant != VARIANT_WHOLE) {
+        slot->lease = regions_lease(thread);
+        charge =
+            (struct charge){!slot->lease.skipped,
+                            cache->mode.tallies ? NO_REGION : thread->engine->regions.first_used};
+    } else if (variant == VARIANT_IDLE) {
+        return;
+    }
+    /* What a metered thread's counters hold is taken from its fuel. */
+    if (charge.counted != slot->charge.counted || charge.region != slot->charge.region)
+        harvest_collect(cache, thread);
+    slot->charge = charge;
+}
+
+static void fill_local(struct cache *cache, struct thread *thread)
+{
+    struct local *local = thread->slot->local;
+    local->lease = thread->slot->lease.calls;
+    local->entry_rsp = thread->region.entry_rsp;
+    local->region = thread->region.index;
+    local->fuel = thread->metered ? (int64_t)MIN(thread->fuel, INT64_MAX) : INT64_MAX;
+    if (cache->mode.tallies && thread->region.kind != REGION_NONE)
+        local->tally = LOCAL_AT(counters, cache_tally(cache, thread->region.index));
+    local->waiting = local->asleep = 0;
+}
+
+static void start(struct cache *cache, struct thread *thread, struct fragment *fragment)
+{
+    struct user_regs_struct *registers = thread_registers(thread);
+    struct slot *slot = thread->slot;
+    set_charge(cache, thread, fragment->entry.variant);
+    fill_local(cache, thread);
+    slot->interrupted = false;
+    slot->own_gs_base = registers->gs_base;
+    registers->gs_base = slot->area.address;
+    registers->rip = fragment_address(fragment, fragment->body);
+    registers->orig_rax = UINT64_MAX;
+    ahead_start_from(cache, fragment);
+    if (!probing_interfere(cache, thread))
+        thread_resume(thread, MOTION_CACHED, RESUME_FREELY, 0);
+}
+
+static void note_stepping(struct fast_space *fast, struct thread *thread)
+{
+    if (++fast->stepped == MANY_STEPS && !thread->engine->caught)
+        engine_warn(thread->engine, "the program often runs instructions that have to be single-"
+                                    "stepped, such as its own uses of gs; the counts are exact, "
+                                    "but it is slow");
+}
+
+bool enter_cache(struct thread *thread)
+{
+    struct fast_space *fast = fast_space_of(thread->space);
+    if (fast->unwatched)
+        catch_up_with_native_code(fast, thread);
+    if (thread->hook_passed && thread->region.kind != REGION_NONE)
+        fast_note_opening(fast, OPENING_COST);
+    if (!space_require_code(thread->space, thread_registers(thread)->rip))
+        return false;
+    struct cache *cache = fast_require_cache(thread);
+    if (!cache)
+        return true;
+    struct fragment *fragment = NULL;
+    if (slots_take(cache, thread))
+        fragment = translate(cache, (struct wish){entry_of(cache, thread), false}, thread);
+    if (thread->motion != MOTION_STOPPED)
+        return true;
+    if (!thread->slot || cache->arenas->len == 0) {
+        fast_fall_back(thread, cache->areas.failure);
+        return true;
+    }
+    if (!fragment || fragment->is_odd) {
+        note_stepping(fast, thread);
+        return false;
+    }
+    start(cache, thread, fragment);
+    return true;
+}
+
+void leave_cache(struct cache *cache, struct thread *thread)
+{
+    struct slot *slot = thread->slot;
+    if (!recover(cache, thread)) {
+        GError *error = NULL;
+        fail(&error,
+             "lost track of thread %d, which has overwritten optally's memory or jumped "
+             "into it; --engine step keeps nothing in the program",
+             thread->tracee.tid);
+        engine_abort(thread->engine, error);
+    }
+    thread_registers(thread)->gs_base = slot->own_gs_base;
+    regions_end_lease(thread->engine, slot->lease.calls, slot->local->lease);
+    slot->lease.calls = 0;
+    if (thread->metered)
+        harvest_collect(cache, thread);
+}

@@ -1,0 +1,12 @@
+/* Moves a stopped thread into the cache and out of it. */
+#ifndef FAST_ENTERING_H
+#define FAST_ENTERING_H
+
+#include "fast_space.h"
+
+/* False if the next instruction is the stepper's. Otherwise the thread runs, unless it has died or
+ * its space has fallen back to the step engine. */
+bool enter_cache(struct thread *thread);
+void leave_cache(struct cache *cache, struct thread *thread);
+
+#endif

@@ -1,0 +1,100 @@
+#include "fast_space.h"
+#include "../core.h"
+#include "../patches.h"
+#include "slots.h"
+
+#include <errno.h>
+
+/* Uncounted copies cost about a tenth of the time; stops may cost as much, after a start. */
+enum { TOLERATED_FRACTION = 10, TOLERATED_DEBT = 10000 };
+
+struct fast_space *fast_space_of(struct space *space)
+{
+    if (!space->fast) {
+        space->fast = g_new0(struct fast_space, 1);
+        space->fast->avoided = g_array_new(false, false, sizeof(struct address_range));
+    }
+    return space->fast;
+}
+
+void fast_space_free(struct space *space)
+{
+    if (!space->fast)
+        return;
+    g_clear_pointer(&space->fast->cache, cache_discard);
+    g_array_unref(space->fast->avoided);
+    g_clear_pointer(&space->fast, g_free);
+}
+
+void fast_note_opening(struct fast_space *fast, int64_t microseconds)
+{
+    int64_t now = g_get_monotonic_time();
+    fast->debt = MAX(0, fast->debt - (now - fast->debt_time) / TOLERATED_FRACTION) + microseconds;
+    fast->debt_time = now;
+    fast->busy |= fast->debt > TOLERATED_DEBT;
+}
+
+void fast_dismantle(struct thread *thread)
+{
+    struct space *space = thread->space;
+    struct cache *cache = fast_space_of(space)->cache;
+    if (!cache)
+        return;
+    halt_space(space);
+    if (thread->motion != MOTION_STOPPED)
+        return;
+    for (guint i = 0; i < space->threads->len; i++)
+        slots_give_back(cache, space->threads->pdata[i]);
+    patches_lift_all(space);
+    space->hooks_changed = true;
+    areas_unmap(&cache->areas, thread);
+    g_clear_pointer(&space->fast->cache, cache_discard);
+}
+
+void fast_fall_back(struct thread *thread, int failure)
+{
+    struct space *space = thread->space;
+    fast_dismantle(thread);
+    if (thread->motion != MOTION_STOPPED)
+        return;
+    g_autofree char *command = process_command(thread->process->pid);
+    engine_warn(thread->engine,
+                "cannot map the fast engine's memory into %s: %s; it is single-stepped instead, "
+                "which is exact but very slow",
+                command, g_strerror(failure));
+    fast_space_free(space);
+    space->strategy = &step_strategy;
+    space->hooks_changed = true;
+}
+
+static struct cache_mode wanted_mode(struct fast_space *fast, const struct thread *thread)
+{
+    const struct engine *engine = thread->engine;
+    fast->crowded |= engine->options.scope.all_threads && thread->process->most_threads > 1;
+    fast->was_metered |= thread->metered;
+    bool inline_gates =
+        fast->busy && !fast->crowded && !engine->regions.exhausted && !engine->options.observer;
+    return (struct cache_mode){inline_gates, inline_gates && engine->regions.several_used,
+                               fast->was_metered};
+}
+
+static bool is_same_mode(struct cache_mode a, struct cache_mode b)
+{
+    return a.inline_gates == b.inline_gates && a.tallies == b.tallies && a.fuel == b.fuel;
+}
+
+struct cache *fast_require_cache(struct thread *thread)
+{
+    struct fast_space *fast = fast_space_of(thread->space);
+    struct cache_mode mode = wanted_mode(fast, thread);
+    if (fast->cache && (fast->cache->full || !is_same_mode(mode, fast->cache->mode)))
+        fast_dismantle(thread);
+    if (thread->motion != MOTION_STOPPED)
+        return NULL;
+    if (!fast->cache)
+        fast->cache = cache_build(thread, mode, fast->avoided);
+    if (fast->cache)
+        return fast->cache;
+    fast_fall_back(thread, errno);
+    return NULL;
+}

@@ -1,0 +1,127 @@
+/* A fragment: the copy of one path through the program's code, entered only at its start.
+ *
+ * The path is a list of blocks. Conditional branches divide it into segments, each of which has
+ * one counter. A path that does not end in an indirect branch ends in an empty block, whose
+ * address is where the program goes on. */
+#ifndef FAST_FRAGMENT_H
+#define FAST_FRAGMENT_H
+
+#include "layout.h"
+
+#define USER_ADDRESS_LIMIT (UINT64_C(1) << 47)
+/* Set in an entry's address when the hook there has had its turn. */
+#define PAST_HOOK (UINT64_C(1) << 62)
+
+struct entry {
+    uint64_t address;
+    enum variant variant;
+};
+
+enum ending {
+    ENDS_PLAINLY,
+    ENDS_REPEATING,  /* in a string instruction, whose iterations the block's counter holds */
+    ENDS_NOT_TAKING, /* in a conditional branch, and the path falls through */
+    ENDS_TAKING,     /* in a conditional branch, which the path takes */
+    ENDS_GUESSING,   /* in an indirect branch, whose likely target the path goes on at */
+};
+
+/* Of the segment that ends with a block. */
+enum counting {
+    COUNTS_NOTHING,
+    COUNTS_RUNS,
+    COUNTS_DEPARTURES, /* from the path; its runs are those and the next segment's */
+};
+
+struct block {
+    program_address address;
+    uint32_t origin; /* index of its object and bias */
+    uint16_t at;     /* where its bytes are among the fragment's */
+    uint8_t size, instructions;
+    uint8_t ending, counting;
+    uint8_t counter; /* from the fragment's first */
+    bool calls;      /* with its last instruction */
+};
+
+static inline bool block_can_depart(const struct block *block)
+{
+    return block->ending != ENDS_PLAINLY && block->ending != ENDS_REPEATING;
+}
+
+/* Of the first so many segments, on a path where each counts its runs. */
+static inline unsigned instructions_in_segments(const struct block *blocks, unsigned segments)
+{
+    unsigned instructions = 0;
+    for (; segments > 0; blocks++) {
+        instructions += blocks->instructions;
+        segments -= blocks->counting == COUNTS_RUNS;
+    }
+    return instructions;
+}
+
+enum whereabouts {
+    BEFORE_BYTE, /* `at` is the next instruction's place among the fragment's bytes */
+    AT_EXIT,     /* the pass is over; `at` is the exit's number in the fragment */
+    IN_LOOKUP,   /* the pass is over; the program goes on at r11 in the variant `at` */
+};
+
+/* How to get the program's own state back, from one place in the copy up to the next mark. */
+struct mark {
+    uint16_t offset; /* in the copy */
+    uint16_t at;
+    uint16_t spilled; /* a bit per enum gpr */
+    uint8_t counted;  /* how many of the fragment's counters this pass has raised */
+    unsigned whereabouts : 2;
+    bool verbatim : 1; /* `at` advances as the copy does */
+    bool flags_saved : 1;
+    bool repeating : 1;     /* the counter holds iterations that are still to come */
+    bool repeated : 1;      /* and the string instruction is the one before `at` */
+    bool tallied_ahead : 1; /* the tally has one segment more than `counted` */
+    bool after_syscall : 1; /* rcx holds an address in the copy */
+};
+
+enum exit_kind {
+    EXIT_DIRECT,     /* to `target`; the only kind that is linked */
+    EXIT_MISS,       /* the lookup has not found r11 */
+    EXIT_SYSCALL,    /* goes on behind its jump if the call does not matter */
+    EXIT_TO_TRACER,  /* for a hook, or more fuel */
+    EXIT_TO_STEPPER, /* for one instruction */
+    EXIT_STALE,      /* the program's bytes have changed */
+    EXIT_INDIRECT,   /* never taken: the state before a branch that moves rsp by `target` */
+};
+
+struct exit {
+    uint64_t target;
+    struct fragment *fragment;
+    struct mark state;
+    uint32_t site, cell; /* in the arena: its rel32, and the code that asks the tracer; or 0 */
+    uint32_t next_incoming;
+    uint8_t kind, variant;
+    bool linked;
+};
+
+enum { NO_EXIT = UINT32_MAX };
+
+struct fragment {
+    struct entry entry;
+    struct arena *arena;
+    uint32_t start;         /* in the arena */
+    uint16_t size;          /* of the copy */
+    uint16_t body, landing; /* where direct and indirect branches enter; no landing is 0 */
+    uint16_t mark_count, exit_count;
+    uint8_t block_count, counter_count;
+    bool is_odd;     /* all that it does is to call the stepper */
+    bool is_hot;     /* laid out from a profile */
+    bool can_change; /* it checks the program's bytes */
+    bool explored;   /* its successors have been translated ahead */
+    bool retired;    /* nothing leads to it any more */
+    uint32_t first_exit, first_counter;
+    uint32_t incoming;     /* the first of the exits that are linked to it */
+    uint32_t opens;        /* the region whose calls its one counter counts, or NO_REGION */
+    uint32_t chain;        /* in the arena: where its landing sends other addresses */
+    struct fragment *next; /* with a landing in the same chain */
+    struct block *blocks;
+    struct mark *marks;
+    uint8_t *bytes;
+};
+
+#endif

@@ -1,0 +1,29 @@
+/* Works out from a thread's counters how often each block ran, and puts that in the profile. */
+#ifndef FAST_HARVEST_H
+#define FAST_HARVEST_H
+
+#include "cache.h"
+#include "slots.h"
+
+/* What one block's counters mean. */
+struct flow_counts {
+    uint64_t runs;
+    uint64_t onward; /* how often the path was followed beyond it */
+};
+
+/* Fills in an entry for each block, from the fragment's own counters. */
+void harvest_derive(const struct fragment *fragment, const uint64_t *counters,
+                    struct flow_counts *flows);
+/* Empties a stopped thread's counters. */
+void harvest_collect(struct cache *cache, struct thread *thread);
+/* Counts the first `size` bytes of a fragment once, for a pass that was cut short. */
+void harvest_prefix(struct cache *cache, struct thread *thread, const struct fragment *fragment,
+                    size_t size);
+/* Roughly what a running thread's counters hold. */
+uint64_t harvest_estimate(const struct cache *cache, const struct slot *slot);
+/* Calls `visit` for each fragment whose counters in this slot are not all zero. */
+void harvest_for_each(const struct cache *cache, const struct slot *slot,
+                      void (*visit)(struct fragment *, uint64_t *counters, void *context),
+                      void *context);
+
+#endif

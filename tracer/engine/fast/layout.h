@@ -1,0 +1,63 @@
+/* The memory that copied code reaches through gs, and shares with the tracer.
+ *
+ * Below a thread's gs base lies `struct common`, the same pages in every thread. Above it lies the
+ * thread's own `struct local`. The program can scribble on both, so nothing read there is trusted
+ * as an index. */
+#ifndef FAST_LAYOUT_H
+#define FAST_LAYOUT_H
+
+#include "tracer/decode.h"
+#include "tracer/process.h"
+
+#include <stdatomic.h>
+
+/* Code is copied once for each state that a thread's region can be in. */
+enum variant {
+    VARIANT_IDLE,  /* outside any region, and not counted */
+    VARIANT_WHOLE, /* outside any region, and counted */
+    VARIANT_CALL,
+    VARIANT_RANGE,
+    VARIANT_MARKS,
+    VARIANT_COUNT,
+};
+
+enum { LOOKUP_ENTRIES = 1 << 16, COUNTER_CAPACITY = 1 << 21 };
+
+struct common {
+    /* Where an indirect branch goes first, by the low 16 bits of its target. */
+    _Atomic uint64_t lookup[VARIANT_COUNT][LOOKUP_ENTRIES];
+    _Alignas(PAGE_BYTES) uint8_t watched_syscalls[256]; /* by the low byte of their number */
+    uint32_t spins;                                     /* before a waiting thread sleeps */
+    _Alignas(64) _Atomic uint32_t bell;                 /* some thread has asked */
+    _Atomic uint32_t tracer_asleep;
+    _Atomic uint32_t alarm; /* a futex that wakes the tracer */
+};
+
+struct local {
+    uint64_t spills[GPR_COUNT]; /* registers that copied code has borrowed */
+    uint32_t flags;             /* as lahf and seto leave them in ax */
+    uint32_t last_indirect;     /* the exit that stands for the latest indirect branch */
+
+    uint64_t entry_rsp; /* of the open call */
+    uint64_t lease;     /* how many more regions the thread may open by itself */
+    uint32_t tally;     /* the offset of the counter of the open region's instructions */
+    uint32_t region;
+    int64_t fuel;
+
+    /* The mailbox. */
+    _Alignas(64) _Atomic uint32_t waiting;
+    _Atomic uint32_t asleep;
+    uint32_t request; /* the exit that the thread has taken */
+    uint64_t answer;  /* where it goes on */
+    uint64_t waiting_address, alarm_address;
+    uint64_t registers[GPR_COUNT]; /* those that the waiting routine saves */
+
+    _Alignas(PAGE_BYTES) uint64_t counters[COUNTER_CAPACITY];
+};
+
+/* Offsets from the gs base. */
+#define LOCAL(member) ((int32_t)offsetof(struct local, member))
+#define COMMON(member) ((int32_t)offsetof(struct common, member) - (int32_t)sizeof(struct common))
+#define LOCAL_AT(array, index) (LOCAL(array) + (int32_t)((index) * sizeof(uint64_t)))
+
+#endif

@@ -1,0 +1,121 @@
+#include "mailbox.h"
+#include "../syscalls.h"
+#include "ahead.h"
+#include "links.h"
+#include "slots.h"
+
+#include <linux/futex.h>
+#include <sched.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* Long enough for a translation. A `pause` takes 10 to 40 ns. */
+enum { SPINS = 1000 };
+
+static void futex(_Atomic uint32_t *word, int operation, uint32_t value)
+{
+    syscall(SYS_futex, word, operation, value, NULL);
+}
+
+void mailbox_open(struct cache *cache)
+{
+    cpu_set_t cpus;
+    bool alone = sched_getaffinity(0, sizeof cpus, &cpus) == 0 && CPU_COUNT(&cpus) == 1;
+    cache->common->spins = alone ? 1 : SPINS;
+}
+
+/* The tracer waits for signals and cannot wait for a futex too, so a thread does that for it. */
+static void *relay_alarms(void *data)
+{
+    struct cache *cache = data;
+    while (!cache->relay.ending) {
+        futex(&cache->common->alarm, FUTEX_WAIT, 0);
+        if (atomic_exchange(&cache->common->alarm, 0))
+            pthread_kill(cache->relay.tracer, SIGCHLD);
+    }
+    return NULL;
+}
+
+bool mailbox_set_asleep(struct cache *cache, bool asleep)
+{
+    struct relay *relay = &cache->relay;
+    if (asleep && !relay->running) {
+        relay->tracer = pthread_self();
+        relay->running = pthread_create(&relay->thread, NULL, relay_alarms, cache) == 0;
+    }
+    cache->common->tracer_asleep = asleep;
+    return relay->running;
+}
+
+void mailbox_close(struct cache *cache)
+{
+    if (!cache->relay.running)
+        return;
+    cache->relay.ending = true;
+    cache->common->alarm = 1;
+    futex(&cache->common->alarm, FUTEX_WAKE, 1);
+    pthread_join(cache->relay.thread, NULL);
+}
+
+static program_address answer_syscall(struct cache *cache, const struct local *local,
+                                      const struct exit *exit)
+{
+    const uint64_t *saved = local->registers;
+    program_address behind = arena_address(exit->fragment->arena, exit->site + REL32_SIZE);
+    bool matters = syscalls_matter(cache->space, (int)saved[GPR_RAX],
+                                   (uint64_t[6]){saved[GPR_RDI], saved[GPR_RSI], saved[GPR_RDX],
+                                                 saved[GPR_R10], saved[GPR_R8], saved[GPR_R9]});
+    return matters ? 0 : behind;
+}
+
+/* 0 if the thread has to be stopped. */
+static program_address answer(struct cache *cache, const struct local *local)
+{
+    uint32_t number = local->request;
+    if (number >= cache->exits->len)
+        return 0;
+    const struct exit *exit = cache_exit(cache, number);
+    if (exit->kind == EXIT_SYSCALL)
+        return answer_syscall(cache, local, exit);
+    struct wish wish = {exit_target(exit), .landing = exit->kind == EXIT_MISS};
+    if (wish.landing)
+        wish.entry.address = local->registers[GPR_R11];
+    if (wish.landing ? wish.entry.address >= USER_ADDRESS_LIMIT : exit->kind != EXIT_DIRECT)
+        return 0;
+    struct fragment *fragment = translate(cache, wish, NULL);
+    if (!fragment)
+        return 0;
+    if (!wish.landing)
+        links_connect(cache, number, fragment);
+    ahead_start_from(cache, fragment);
+    return fragment_address(fragment, wish.landing ? fragment->landing : fragment->body);
+}
+
+static void serve(struct cache *cache, struct thread *thread)
+{
+    struct local *local = thread->slot->local;
+    local->answer = answer(cache, local);
+    if (!local->answer) {
+        thread->slot->interrupted = true;
+        tracee_interrupt(&thread->tracee);
+        return;
+    }
+    local->waiting = 0;
+    if (local->asleep)
+        futex(&local->waiting, FUTEX_WAKE, 1);
+}
+
+bool mailbox_serve(struct cache *cache)
+{
+    if (!cache->common->bell)
+        return false;
+    cache->common->bell = 0;
+    const GPtrArray *threads = cache->space->threads;
+    for (guint i = 0; i < threads->len; i++) {
+        struct thread *thread = threads->pdata[i];
+        if (thread->motion == MOTION_CACHED && !thread->slot->interrupted &&
+            thread->slot->local->waiting)
+            serve(cache, thread);
+    }
+    return true;
+}

@@ -1,0 +1,14 @@
+/* The tracer's side of the waiting routine. */
+#ifndef FAST_MAILBOX_H
+#define FAST_MAILBOX_H
+
+#include "cache.h"
+
+void mailbox_open(struct cache *cache);
+void mailbox_close(struct cache *cache);
+/* Answers each waiting thread, or stops it if that takes ptrace. False if none had asked. */
+bool mailbox_serve(struct cache *cache);
+/* While the tracer sleeps, a thread that asks wakes it with a SIGCHLD. False if it cannot. */
+bool mailbox_set_asleep(struct cache *cache, bool asleep);
+
+#endif

@@ -1,0 +1,176 @@
+#include "path.h"
+#include "../core.h"
+#include "../hooks.h"
+#include "pages.h"
+
+#include <string.h>
+
+/* Each further segment is less likely to run, and more likely to be copied twice. */
+enum { MOST_BLOCKS = 12, LONGEST_BLOCK = UINT8_MAX - INSTRUCTION_MAX_LENGTH };
+
+void path_begin(struct path *path, struct entry entry)
+{
+    path->entry = entry;
+    path->is_hot = path->can_change = false;
+    path->step_count = path->block_count = path->size = path->counter_count = 0;
+}
+
+void path_begin_block(struct path *path, program_address address, uint32_t origin)
+{
+    path->blocks[path->block_count++] =
+        (struct block){.address = address, .origin = origin, .at = (uint16_t)path->size};
+}
+
+static void add_step(struct path *path, const struct instruction_form *form)
+{
+    path->steps[path->step_count++] =
+        (struct path_step){form, (uint16_t)path->size, .block = (uint8_t)(path->block_count - 1)};
+}
+
+void path_add(struct path *path, const struct instruction_form *form, const uint8_t *bytes)
+{
+    struct block *block = &path->blocks[path->block_count - 1];
+    add_step(path, form);
+    memcpy(path->bytes + path->size, bytes, form->length);
+    path->size += form->length;
+    block->size += form->length;
+    block->instructions++;
+    block->calls = is_call(form->flow);
+    if (form->repeats)
+        block->ending = ENDS_REPEATING;
+    else if (form->flow == FLOW_CONDITIONAL || form->flow == FLOW_LOOP)
+        block->ending = ENDS_NOT_TAKING;
+}
+
+void path_leave_to(struct path *path, program_address address)
+{
+    path_begin_block(path, address, 0);
+    add_step(path, NULL);
+}
+
+static unsigned kinds_for(enum variant variant)
+{
+    return hooks_kinds_for(variant_region(variant), variant != VARIANT_IDLE);
+}
+
+unsigned path_hooks_at(const struct cache *cache, struct entry entry)
+{
+    const struct hook *hook = hooks_find(cache->space, entry.address);
+    return hook ? hook->kinds & kinds_for(entry.variant) : 0;
+}
+
+static bool is_odd(const struct engine *engine, const struct instruction_form *form)
+{
+    return form->uses_gs || form->flow == FLOW_TRANSACTION || form->flow == FLOW_LEGACY_SYSCALL ||
+           form->flow == FLOW_TRAP || form->flow == FLOW_FAR ||
+           (form->address_32 && (form->repeats || form->rip_relative)) ||
+           (engine->caught && mnemonic_filter_matches(engine->caught, form));
+}
+
+struct walk {
+    struct path *path;
+    struct cache *cache;
+    const struct code_range *range;
+    const struct page_bytes *page;
+    program_address address;
+    uint32_t origin;
+    bool has_hooks;
+    bool in_block;
+    bool can_count; /* the segment has a place where its counter is cheap */
+};
+
+static const uint8_t *fetch(struct walk *walk, size_t *available)
+{
+    if (!walk->page || walk->address - walk->page->address >= PAGE_BYTES)
+        walk->page = pages_read(walk->cache, walk->range, walk->address);
+    size_t offset = walk->address - walk->page->address;
+    *available = walk->page->size - MIN(offset, walk->page->size);
+    return walk->page->bytes + offset;
+}
+
+static bool must_end(const struct walk *walk)
+{
+    const struct path *path = walk->path;
+    return path->step_count == PATH_MAX_STEPS ||
+           (!walk->in_block && path->block_count >= MOST_BLOCKS) ||
+           !range_contains(walk->range->addresses, walk->address) ||
+           (walk->has_hooks &&
+            path_hooks_at(walk->cache, (struct entry){walk->address, path->entry.variant}));
+}
+
+/* NULL if the path cannot take the next instruction. */
+static const struct instruction_form *take(struct walk *walk)
+{
+    struct path *path = walk->path;
+    size_t available = 0;
+    const uint8_t *bytes = fetch(walk, &available);
+    const struct instruction_form *form = decode(bytes, available);
+    if (!form || is_odd(walk->cache->space->engine, form) ||
+        (form->flow == FLOW_SYSCALL && path->step_count > 0))
+        return NULL;
+    if (!walk->in_block)
+        path_begin_block(path, walk->address, walk->origin);
+    path_add(path, form, bytes);
+    walk->address += form->length;
+    walk->in_block = form->flow == FLOW_NEXT && !form->repeats &&
+                     path->blocks[path->block_count - 1].size <= LONGEST_BLOCK;
+    walk->can_count |= safely_overwrites_flags(form);
+    return form;
+}
+
+static bool goes_on_after(struct walk *walk, const struct instruction_form *form)
+{
+    const struct path *path = walk->path;
+    if (form->flow == FLOW_CONDITIONAL || form->flow == FLOW_LOOP) {
+        walk->can_count = false;
+    } else if (form->flow == FLOW_JUMP || form->flow == FLOW_CALL) {
+        walk->address = step_target(path, &path->steps[path->step_count - 1]);
+        if (walk->can_count || path->can_change)
+            return false;
+    }
+    return form->flow != FLOW_SYSCALL && !must_end(walk);
+}
+
+/* A wild target would pass for an entry past a hook, so the stepper has the branch. */
+static void drop_last_step(struct walk *walk)
+{
+    struct path *path = walk->path;
+    const struct path_step *step = &path->steps[--path->step_count];
+    struct block *block = &path->blocks[step->block];
+    walk->address = step_address(path, step);
+    path->size = step->at;
+    block->size -= step->form->length;
+    block->ending = ENDS_PLAINLY;
+    block->calls = false;
+    path->block_count -= --block->instructions == 0;
+}
+
+static bool branches_wildly(const struct path *path, const struct instruction_form *form)
+{
+    return form->traits.branches && !is_indirect(form->flow) &&
+           step_target(path, &path->steps[path->step_count - 1]) >= USER_ADDRESS_LIMIT;
+}
+
+void path_follow(struct path *path, struct cache *cache, const struct code_range *range,
+                 struct entry entry)
+{
+    struct walk walk = {path,
+                        cache,
+                        range,
+                        .address = entry.address & ~PAST_HOOK,
+                        .origin = cache_origin(cache, range),
+                        .has_hooks = hooks_next(cache->space, 0)};
+    path_begin(path, entry);
+    path->can_change = !range->stable;
+    for (const struct instruction_form *form; (form = take(&walk));) {
+        if (is_indirect(form->flow))
+            return;
+        if (branches_wildly(path, form)) {
+            drop_last_step(&walk);
+            break;
+        }
+        if (!goes_on_after(&walk, form))
+            break;
+    }
+    path_leave_to(path, walk.address);
+}

@@ -1,0 +1,86 @@
+/* A path: the decoded instructions of a fragment, which passes annotate before they are emitted. */
+#ifndef FAST_PATH_H
+#define FAST_PATH_H
+
+#include "cache.h"
+
+enum { PATH_MAX_STEPS = 200, PATH_MAX_BLOCKS = 60 };
+
+/* How a segment's counter is raised at one of its instructions. */
+enum raising {
+    RAISE_NOTHING,
+    RAISE_OVER_FLAGS, /* before it, since it overwrites the flags */
+    RAISE_CAREFULLY,  /* before it, with a borrowed register */
+    RAISE_IN_BRANCH,  /* with the register that an indirect branch or a system call has borrowed */
+};
+
+struct path_step {
+    const struct instruction_form *form; /* NULL for the one step of an empty block */
+    uint16_t at;
+    uint8_t block;
+    uint8_t raising;
+    bool departs_over_flags; /* a branch whose way off the path starts by overwriting them */
+};
+
+struct path {
+    struct entry entry;
+    bool is_hot;
+    bool can_change; /* without a system call, so the copy checks the original */
+    size_t step_count, block_count, size, counter_count;
+    struct path_step steps[PATH_MAX_STEPS + 1];
+    struct block blocks[PATH_MAX_BLOCKS + 1];
+    uint8_t bytes[(PATH_MAX_STEPS + 1) * INSTRUCTION_MAX_LENGTH];
+};
+
+void path_begin(struct path *path, struct entry entry);
+void path_begin_block(struct path *path, program_address address, uint32_t origin);
+void path_add(struct path *path, const struct instruction_form *form, const uint8_t *bytes);
+/* Ends the path with the empty block at `address`. */
+void path_leave_to(struct path *path, program_address address);
+
+/* Follows the program's code from an entry in `range`, guessing that no conditional branch is
+ * taken. It is empty if only the stepper can run the first instruction. */
+void path_follow(struct path *path, struct cache *cache, const struct code_range *range,
+                 struct entry entry);
+/* The kinds of hook that copies in this variant must stop at, here. */
+unsigned path_hooks_at(const struct cache *cache, struct entry entry);
+
+static inline const uint8_t *step_bytes(const struct path *path, const struct path_step *step)
+{
+    return path->bytes + step->at;
+}
+
+static inline program_address step_address(const struct path *path, const struct path_step *step)
+{
+    const struct block *block = &path->blocks[step->block];
+    return block->address + (step->at - block->at);
+}
+
+static inline program_address step_next(const struct path *path, const struct path_step *step)
+{
+    return step_address(path, step) + step->form->length;
+}
+
+/* Of a direct branch. */
+static inline program_address step_target(const struct path *path, const struct path_step *step)
+{
+    return step_next(path, step) + instruction_immediate(step->form, step_bytes(path, step));
+}
+
+static inline bool is_indirect(enum flow flow)
+{
+    return flow == FLOW_INDIRECT_JUMP || flow == FLOW_INDIRECT_CALL || flow == FLOW_RETURN;
+}
+
+static inline bool is_call(enum flow flow)
+{
+    return flow == FLOW_CALL || flow == FLOW_INDIRECT_CALL;
+}
+
+/* A fault would show the program the flags that a counter has changed. */
+static inline bool safely_overwrites_flags(const struct instruction_form *form)
+{
+    return form->overwrites_flags && !form->traits.loads && !form->traits.stores;
+}
+
+#endif

@@ -1,0 +1,68 @@
+#include "probing.h"
+#include "../core.h"
+#include "../trap_guard.h"
+#include "mailbox.h"
+#include "slots.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+static int steps_to_make(void)
+{
+    static int most = -1;
+    static GRand *random;
+    if (most < 0) {
+        const char *setting = g_getenv("OPTALLY_TEST_INTERRUPT_AFTER");
+        most = setting ? (int)CLAMP(strtol(setting, NULL, 10), 0, INT16_MAX) : 0;
+        random = most ? g_rand_new_with_seed((guint32)most) : NULL;
+    }
+    return most ? g_rand_int_range(random, 1, most + 1) : 0;
+}
+
+/* These would show the trap flag. */
+static bool can_be_stepped(const struct thread *thread)
+{
+    uint8_t bytes[INSTRUCTION_MAX_LENGTH];
+    size_t size =
+        memory_read(thread->space->memory, thread->tracee.registers.rip, bytes, sizeof bytes);
+    const struct instruction_form *form = decode(bytes, size);
+    return form && form->flow != FLOW_SYSCALL && !form->pushes_flags && !form->pops_flags;
+}
+
+/* False if anything else came of it, which the event loop then finds. */
+static bool step_once(struct thread *thread)
+{
+    struct stop stop;
+    siginfo_t info;
+    if (!tracee_resume(&thread->tracee, RESUME_ONE_STEP, 0) ||
+        !stop_queue_wait_for(&thread->engine->stops, thread->tracee.tid, &stop))
+        return false;
+    if (stop.kind == STOP_SIGNAL && stop.signal == SIGTRAP &&
+        tracee_get_siginfo(&thread->tracee, &info) && info.si_code == TRAP_TRACE)
+        return tracee_load_registers(&thread->tracee);
+    stop_queue_put_back(&thread->engine->stops, &stop);
+    return false;
+}
+
+bool probing_interfere(struct cache *cache, struct thread *thread)
+{
+    int steps = steps_to_make();
+    if (steps == 0 || !can_be_stepped(thread))
+        return false;
+    trap_guard_enter(thread);
+    thread->before = thread->tracee.registers;
+    thread->motion = MOTION_CACHED;
+    bool stopped = true;
+    for (; steps > 0 && stopped && !thread->slot->interrupted && can_be_stepped(thread); steps--) {
+        stopped = step_once(thread);
+        mailbox_serve(cache);
+    }
+    trap_guard_leave(thread);
+    uint64_t blocked = 0;
+    if (stopped && tracee_get_signal_mask(&thread->tracee, &blocked) &&
+        !(blocked & signal_bit(SIGURG)))
+        tgkill(thread->process->pid, thread->tracee.tid, SIGURG);
+    if (stopped)
+        tracee_resume(&thread->tracee, RESUME_TO_INTERRUPT, 0);
+    return true;
+}

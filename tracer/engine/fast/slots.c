@@ -1,0 +1,44 @@
+#include "slots.h"
+#include "harvest.h"
+
+static void add(struct cache *cache, struct area area)
+{
+    struct slot *slot = g_new(struct slot, 1);
+    *slot = (struct slot){area, .local = (struct local *)(void *)area.view};
+    slot->local->waiting_address = area.address + LOCAL(waiting);
+    slot->local->alarm_address = area.address + COMMON(alarm);
+    g_ptr_array_add(cache->free_slots, slot);
+}
+
+void slots_add_first(struct cache *cache)
+{
+    const struct area *both = &cache->common_area;
+    const size_t skipped = sizeof(struct common);
+    add(cache, (struct area){both->address + skipped, both->size - skipped, both->view + skipped,
+                             both->offset + (off_t)skipped});
+}
+
+bool slots_take(struct cache *cache, struct thread *thread)
+{
+    if (thread->slot)
+        return true;
+    if (cache->free_slots->len == 0) {
+        struct area_request request = {.size = sizeof(struct local),
+                                       .prefix = &cache->common_area,
+                                       .prefix_size = sizeof(struct common)};
+        struct area area;
+        if (!cache_add_remote_area(cache, thread, request, &area))
+            return false;
+        add(cache, area);
+    }
+    thread->slot = g_ptr_array_steal_index(cache->free_slots, cache->free_slots->len - 1);
+    return true;
+}
+
+void slots_give_back(struct cache *cache, struct thread *thread)
+{
+    if (!thread->slot)
+        return;
+    harvest_collect(cache, thread);
+    g_ptr_array_add(cache->free_slots, g_steal_pointer(&thread->slot));
+}

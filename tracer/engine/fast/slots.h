@@ -1,0 +1,23 @@
+/* Slots: each running thread's own data. A dead thread's slot goes to the next new one. */
+#ifndef FAST_SLOTS_H
+#define FAST_SLOTS_H
+
+#include "cache.h"
+
+struct slot {
+    struct area area; /* starts at the gs base */
+    struct local *local;
+    struct charge charge; /* of what its counters hold */
+    struct lease lease;
+    uint64_t own_gs_base; /* the program's */
+    bool interrupted;     /* is on its way to a stop, and gets no answer */
+};
+
+/* The first slot lies in one area with the common data. */
+void slots_add_first(struct cache *cache);
+/* Gives the thread a slot unless it has one. */
+bool slots_take(struct cache *cache, struct thread *thread);
+/* Collects the thread's counts and frees its slot, if it has one. */
+void slots_give_back(struct cache *cache, struct thread *thread);
+
+#endif

@@ -1,0 +1,74 @@
+#include "translate.h"
+#include "counter_pass.h"
+#include "emit.h"
+#include "links.h"
+#include "pages.h"
+
+enum { COUNTER_RESERVE = 2 * PATH_MAX_BLOCKS };
+
+static bool has_room(struct cache *cache, const struct arena *arena)
+{
+    cache->full |= !arena_has_room(arena) || cache->counters > COUNTER_CAPACITY - COUNTER_RESERVE;
+    return !cache->full;
+}
+
+static void emit_body(struct emitter *emitter)
+{
+    const struct path *path = emitter->path;
+    if (path->size > 0) {
+        emit_path(emitter);
+        return;
+    }
+    unsigned kinds = path_hooks_at(emitter->cache, path->entry);
+    if (kinds) {
+        emit_gate(emitter, kinds);
+    } else {
+        emitter->draft.is_odd = true;
+        emit_exit(emitter, EXIT_TO_STEPPER, 0);
+    }
+}
+
+struct fragment *translate_path(struct cache *cache, struct arena *arena, struct path *path,
+                                bool landing)
+{
+    static struct emitter emitter;
+    if (!has_room(cache, arena))
+        return NULL;
+    links_prepare_lookup(cache, path->entry.variant);
+    if (cache->mode.inline_gates)
+        links_prepare_lookup(cache, VARIANT_IDLE);
+    if (path->size > 0 && path->entry.variant != VARIANT_IDLE)
+        place_counters(path);
+
+    emitter_begin(&emitter, cache, arena, path);
+    if (landing)
+        emit_landing(&emitter);
+    emitter.draft.body = (uint16_t)code_size(&emitter.code);
+    emit_body(&emitter);
+    struct fragment *fragment = emitter_finish(&emitter);
+    pages_add_fragment(cache, fragment);
+    links_publish(cache, fragment);
+    return fragment;
+}
+
+struct fragment *translate(struct cache *cache, struct wish wish, struct thread *thread)
+{
+    static struct path path;
+    struct fragment *known = cache_find(cache, wish.entry);
+    if (known && (known->landing || !wish.landing))
+        return known;
+    program_address address = wish.entry.address & ~PAST_HOOK;
+    if (!space_require_code(cache->space, address))
+        return NULL;
+    struct arena *arena = arenas_for(cache, address, thread);
+    const struct code_range *range = space_find_code(cache->space, address);
+    if (!arena || !range)
+        return NULL;
+    if (path_hooks_at(cache, wish.entry)) {
+        path_begin(&path, wish.entry);
+        path_leave_to(&path, address);
+    } else {
+        path_follow(&path, cache, range, wish.entry);
+    }
+    return translate_path(cache, arena, &path, wish.landing);
+}
