@@ -45,6 +45,22 @@ refused() {
     refused 127 "interpreter|/nonexistent/shell" ./script
 }
 
+@test "a script whose interpreter cannot be run" {
+    printf '#!/etc/passwd\n' >script
+    chmod +x script
+    refused 126 "interpreter /etc/passwd is not executable" ./script
+}
+
+@test "a truncated program" {
+    for size in 100 5000; do
+        head -c "$size" /bin/true >truncated
+        chmod +x truncated
+        run optally -- ./truncated
+        # Some kernels load what there is of it, and it dies of the first page that is missing.
+        ((status > 128)) || refused 126 damaged ./truncated
+    done
+}
+
 @test "a #! script is counted as its interpreter, found through PATH" {
     mkdir bin
     printf '#!%s\n' "$(compile counting/loop.S)" >bin/script

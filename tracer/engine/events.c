@@ -13,6 +13,7 @@
 static void give_up_on(struct thread *thread, pid_t pid, GError *error)
 {
     if (pid == thread->engine->first_pid && !thread->engine->main_program) {
+        kill(pid, SIGKILL);
         engine_abort(thread->engine, error);
     } else {
         engine_warn(thread->engine, "%s; it runs on uncounted", error->message);

@@ -230,6 +230,14 @@ static bool explain_unmatched(struct engine *engine, const struct target *target
                 what, target->text);
 }
 
+static const char *where_not_reached(const struct engine *engine)
+{
+    const struct scope *scope = &engine->options.scope;
+    if (scope->skip)
+        return " more often than --skip leaves out";
+    return engine->regions.calls_numbered ? " outside another region" : "";
+}
+
 bool engine_check_scope(struct engine *engine, GError **error)
 {
     const struct regions *regions = &engine->regions;
@@ -245,7 +253,7 @@ bool engine_check_scope(struct engine *engine, GError **error)
         if (target->matched && target->kind == TARGET_START &&
             !regions_counts(engine, regions->range)->calls)
             engine_warn(engine, "counting never started: %s was not reached%s", target->text,
-                        engine->options.scope.skip ? " more often than --skip leaves out" : "");
+                        where_not_reached(engine));
     }
     if (regions->marks != NO_REGION && !regions_counts(engine, regions->marks)->calls)
         engine_warn(engine, regions->found_marks

@@ -12,6 +12,8 @@
 
 /* The child's reports: this one, or the error number of its exec. */
 enum { ASLR_REFUSED = -1 };
+/* The cause of a failure that it could not report. */
+enum { DIED_IN_EXEC = 0 };
 
 /* The start of the program's file, to tell what kind it is. */
 union head {
@@ -50,20 +52,32 @@ static const char *unsupported_kind(const union head *head)
     return NULL;
 }
 
+/* NULL if the script's interpreter is not to blame. */
+static char *blame_interpreter(const char *path, char *line, int cause)
+{
+    line[strcspn(line, "\n")] = '\0';
+    if (cause == ENOENT && strchr(line, '\r'))
+        return g_strdup("its #! line ends in a carriage return; save it with Unix line ends");
+    const char *fault = NULL;
+    if (cause == ENOENT)
+        fault = "was not found; install it or";
+    else if (cause == ELOOP)
+        fault = "leads through too many other scripts;";
+    else if (cause == EACCES && access(path, X_OK) == 0)
+        fault = "is not executable;";
+    return fault ? g_strdup_printf("its interpreter %s %s correct the #! line",
+                                   g_strstrip(line + 2), fault)
+                 : NULL;
+}
+
 static pid_t explain_exec_failure(const char *path, int cause, GError **error)
 {
     union head head;
     read_head(path, &head);
-    if (cause == ENOENT && g_str_has_prefix(head.text, "#!")) {
-        head.text[strcspn(head.text, "\n")] = '\0';
-        g_autofree char *why =
-            strchr(head.text, '\r')
-                ? g_strdup("its #! line ends in a carriage return; save it with Unix line ends")
-                : g_strdup_printf("its interpreter %s was not found; install it or correct the #! "
-                                  "line",
-                                  g_strstrip(head.text + 2));
-        return cannot_run(error, ERROR_NOT_FOUND, path, why);
-    }
+    g_autofree char *why =
+        g_str_has_prefix(head.text, "#!") ? blame_interpreter(path, head.text, cause) : NULL;
+    if (why)
+        return cannot_run(error, cause == ENOENT ? ERROR_NOT_FOUND : ERROR_CANNOT_RUN, path, why);
     if (cause == ENOENT && is_elf(&head))
         return cannot_run(error, ERROR_NOT_FOUND, path,
                           "its dynamic loader was not found; `readelf -l` names it");
@@ -78,6 +92,13 @@ static pid_t explain_exec_failure(const char *path, int cause, GError **error)
     if (cause == ENOEXEC)
         return cannot_run(error, ERROR_CANNOT_RUN, path,
                           "it is not an x86-64 Linux executable or a script, or it is damaged");
+    if (cause == ETXTBSY)
+        return cannot_run(error, ERROR_CANNOT_RUN, path,
+                          "it is open for writing; wait until it has been built");
+    if (cause == DIED_IN_EXEC)
+        return cannot_run(error, ERROR_CANNOT_RUN, path,
+                          "the kernel gave up loading it; it is truncated or damaged, or needs "
+                          "more memory than it may have");
     return cannot_run(error, ERROR_CANNOT_RUN, path, g_strerror(cause));
 }
 
@@ -183,7 +204,7 @@ static pid_t start(struct launch *launch, char *path, struct stop_queue *queue, 
     shutdown(ends[0], SHUT_WR);
     bool started = pid > 0 && await_exec(pid, queue);
     if (seized)
-        cause = EINTR;
+        cause = DIED_IN_EXEC;
     for (int said; recv(ends[0], &said, sizeof said, MSG_DONTWAIT) == sizeof said;) {
         if (said == ASLR_REFUSED)
             launch->aslr_refused = true;

@@ -27,9 +27,11 @@ struct memory *memory_open(pid_t pid, GError **error)
     memory->maps = memory->contents < 0 ? -1 : open_proc(pid, "maps", O_RDONLY);
     if (memory->maps >= 0)
         return memory;
+    const char *cause = g_strerror(errno);
+    g_autofree char *command = process_command(pid);
     fail(error,
-         "cannot read the memory of process %d: %s; its file must be readable and /proc mounted",
-         pid, g_strerror(errno));
+         "cannot read the memory of %s (%d): %s; its file must be readable and /proc mounted",
+         command, pid, cause);
     memory_close(memory);
     return NULL;
 }
