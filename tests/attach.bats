@@ -132,6 +132,20 @@ start_attached() {
     done
 }
 
+@test "an IFUNC that was resolved long ago, in a sandbox whose first thread has ended" {
+    start_ready "$(compile control/leaderless.c)"
+    SERVER=$PID
+    for engine in $ENGINES; do
+        count "$engine" -p "$SERVER" -f kernel --calls 3
+        assert_figures calls=3 instructions=96
+        count "$engine" -p "$SERVER" -f strlen --calls 3
+        assert_figures calls=3
+    done
+    end_input
+    wait "$SERVER"
+    assert_equal "$(tail -n 1 "$OUT")" ok
+}
+
 @test "a misspelt function leaves the process as it was" {
     start_server busy
     for engine in $ENGINES; do

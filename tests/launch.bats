@@ -89,6 +89,14 @@ refused() {
     assert_figures instructions=3007
 }
 
+@test "a sandbox that kills at unknown system calls sees none" {
+    for engine in $ENGINES; do
+        limited "$(compile control/refusing.c)" unknown "$OPTALLY" --engine "$engine" -q -o "$PROFILE" \
+            -f kernel -- "$(compile threads/unequal.c)"
+        assert_figures calls=4
+    done
+}
+
 @test "a program with LeakSanitizer gets a hint, which works" {
     program=$(compile threads/unequal.c -fsanitize=address)
     unset ASAN_OPTIONS LSAN_OPTIONS

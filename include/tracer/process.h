@@ -73,6 +73,7 @@ struct rseq_registration {
 enum resumption {
     RESUME_FREELY,
     RESUME_TO_SYSCALL,
+    RESUME_TO_SKIPPED_SYSCALL, /* which is never made, and which seccomp does not see */
     RESUME_ONE_STEP,
     /* Stops again before its next instruction, having taken the signal and finished any call. */
     RESUME_TO_INTERRUPT,
@@ -163,6 +164,9 @@ bool memory_write(const struct memory *memory, program_address address, const vo
                   size_t size);
 /* A GArray of struct mapping in ascending order; empty once the process has gone. */
 GArray *memory_mappings(const struct memory *memory);
+/* The mappings can only be read while the thread that they were opened through exists. This goes
+ * over to another thread that has the same memory. */
+void memory_reopen_mappings(struct memory *memory, pid_t tid);
 /* Opens the file behind a mapping as thread `tid` sees it, or returns -1. */
 int mapping_open(const struct mapping *mapping, pid_t tid);
 

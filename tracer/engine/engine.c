@@ -120,7 +120,10 @@ struct engine *engine_launch(char *const *argv, const struct engine_options *opt
 static bool attach_threads(struct engine *engine, const GArray *tids, GError **error)
 {
     pid_t pid = engine->first_pid;
-    struct space *space = space_new(engine, pid, error);
+    /* The first thread may have ended already, and then has no memory to show. */
+    struct space *space = space_new(engine, g_array_index(tids, pid_t, 0), error);
+    if (space)
+        space->pid = pid;
     struct process *process = process_new(engine, pid, false);
     for (guint i = 0; i < tids->len; i++) {
         struct thread *thread = thread_new(engine, g_array_index(tids, pid_t, i));

@@ -202,12 +202,26 @@ static bool is_programs_code(const struct space *space, const struct mapping *ma
              space->strategy->occupies(space, addresses));
 }
 
+static GArray *read_mappings(struct space *space)
+{
+    GArray *mappings = memory_mappings(space->memory);
+    for (guint i = 0; mappings->len == 0 && i < space->threads->len; i++) {
+        const struct thread *thread = space->threads->pdata[i];
+        if (thread->motion != MOTION_STOPPED)
+            continue;
+        memory_reopen_mappings(space->memory, thread->tracee.tid);
+        g_array_unref(mappings);
+        mappings = memory_mappings(space->memory);
+    }
+    return mappings;
+}
+
 void space_refresh(struct space *space)
 {
     if (!space->code_stale)
         return;
     space->code_stale = false;
-    g_autoptr(GArray) mappings = memory_mappings(space->memory);
+    g_autoptr(GArray) mappings = read_mappings(space);
     if (mappings->len == 0)
         return;
     GArray *code = g_array_new(false, false, sizeof(struct code_range));

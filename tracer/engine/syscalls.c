@@ -130,8 +130,11 @@ void syscalls_enter(struct thread *thread)
         thread->syscall.number = -1;
         thread->space->code_stale = true;
     }
-    if (thread->syscall.number == SYS_rseq && sequences_refuse_call(thread))
-        registers->orig_rax = UINT64_MAX;
+    /* It is made to fail by its size, since a seccomp filter may kill for a changed number. */
+    thread->syscall.is_refused =
+        thread->syscall.number == SYS_rseq && sequences_refuse_call(thread);
+    if (thread->syscall.is_refused)
+        registers->rsi = 0;
     if (thread->syscall.number == SYS_clone && (registers->rdi & CLONE_UNTRACED))
         engine_warn(thread->engine, "a child that was made with CLONE_UNTRACED is not counted");
     if (thread->syscall.number == SYS_ptrace)
@@ -162,6 +165,11 @@ void syscalls_leave(struct thread *thread)
     call->in_progress = false;
     thread->hook_passed = false;
     thread->leaving_kernel = true;
+    if (call->is_refused) {
+        registers->rsi = call->arguments[1];
+        registers->rax = (uint64_t)-ENOSYS;
+        call->is_refused = false;
+    }
     if (interest_in(call->number) == CHANGES_MAPPINGS)
         follow_mapping_change(thread);
     else if (call->number == SYS_shmat || call->number == SYS_shmdt)

@@ -60,7 +60,7 @@ struct system_call {
     long number; /* -1 if its entry was not seen */
     uint64_t arguments[6];
     program_address rsp;
-    bool in_progress, is_vfork;
+    bool in_progress, is_vfork, is_refused;
     int64_t first_interrupted; /* when it first had to be restarted on our account, or 0 */
 };
 

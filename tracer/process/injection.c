@@ -88,17 +88,14 @@ bool injection_call(struct injection *injection, program_address function, uint6
         !memory_write(injection->memory, registers->rsp, &injection->syscall_instruction,
                       sizeof(program_address)))
         return false;
-    /* It returns into a system call, whose number is the result and which is then skipped. */
+    /* It returns into a system call, whose number is the result. */
     tracee_set_signal_mask(injection->tracee, ~fault_signals());
     bool returned = false;
-    while (!returned && run_until(injection, RESUME_TO_SYSCALL, STOP_SYSCALL))
+    while (!returned && run_until(injection, RESUME_TO_SKIPPED_SYSCALL, STOP_SYSCALL))
         returned = registers->rip == injection->syscall_instruction + SYSCALL_LENGTH;
     tracee_set_signal_mask(injection->tracee, UINT64_MAX);
-    if (!returned)
-        return false;
     *result = registers->orig_rax;
-    registers->orig_rax = UINT64_MAX;
-    return run_until(injection, RESUME_TO_SYSCALL, STOP_SYSCALL);
+    return returned;
 }
 
 void injection_end(struct injection *injection)

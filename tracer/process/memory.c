@@ -97,6 +97,15 @@ GArray *memory_mappings(const struct memory *memory)
     return mappings;
 }
 
+void memory_reopen_mappings(struct memory *memory, pid_t tid)
+{
+    int maps = open_proc(tid, "maps", O_RDONLY);
+    if (maps < 0)
+        return;
+    close(memory->maps);
+    memory->maps = maps;
+}
+
 static int open_if_same(pid_t tid, const char *name, const struct mapping *mapping, bool check)
 {
     int fd = open_proc(tid, name, O_RDONLY | O_NONBLOCK);

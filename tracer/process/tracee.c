@@ -29,9 +29,13 @@ static bool store_registers(struct tracee *tracee)
 bool tracee_resume(struct tracee *tracee, enum resumption how, int signal)
 {
     static const enum __ptrace_request requests[] = {
-        [RESUME_FREELY] = PTRACE_CONT,         [RESUME_TO_SYSCALL] = PTRACE_SYSCALL,
-        [RESUME_ONE_STEP] = PTRACE_SINGLESTEP, [RESUME_TO_INTERRUPT] = PTRACE_CONT,
-        [RESUME_LISTENING] = PTRACE_LISTEN,    [RESUME_DETACHED] = PTRACE_DETACH,
+        [RESUME_FREELY] = PTRACE_CONT,
+        [RESUME_TO_SYSCALL] = PTRACE_SYSCALL,
+        [RESUME_TO_SKIPPED_SYSCALL] = PTRACE_SYSEMU,
+        [RESUME_ONE_STEP] = PTRACE_SINGLESTEP,
+        [RESUME_TO_INTERRUPT] = PTRACE_CONT,
+        [RESUME_LISTENING] = PTRACE_LISTEN,
+        [RESUME_DETACHED] = PTRACE_DETACH,
     };
     /* An interrupt asked for during a stop takes effect on the way back to user mode. */
     return store_registers(tracee) && (how != RESUME_TO_INTERRUPT || tracee_interrupt(tracee)) &&
