@@ -27,6 +27,7 @@ $(PACKAGE)/help.txt: $(BUILD)/optally
 
 $(PACKAGE)/optally.1: $(PACKAGE)/help.txt $(addprefix tracer/package/,help.awk manual.awk) docs/optally.1.in
 	$(FROM_HELP) -v template=docs/optally.1.in \
+		-v date="$$(date -u +%F -d @$${SOURCE_DATE_EPOCH:-$$(date +%s)})" \
 		-v version="$$($(BUILD)/optally --version | cut -d ' ' -f 2)" $< > $@
 
 $(PACKAGE)/optally.bash: $(PACKAGE)/help.txt $(addprefix tracer/package/,help.awk bash.awk completion.bash)

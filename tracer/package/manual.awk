@@ -1,4 +1,4 @@
-# Fills in the manual page's template, which is named by -v template=FILE. Follows help.awk.
+# Fills in the manual page. Follows help.awk, and needs -v for template (a file), version and date.
 
 function roff(plain) {
     plain = replace(replace(plain, "\\", "\\e"), "-", "\\-")
@@ -49,7 +49,7 @@ function write_commands(    c, s) {
 
 END {
     while ((getline line < template) > 0) {
-        sub(/@VERSION@/, version, line)
+        line = replace(replace(line, "@VERSION@", version), "@DATE@", date)
         if (line == "@SYNOPSIS@")
             write_synopses()
         else if (line == "@COMMANDS@")
