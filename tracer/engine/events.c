@@ -197,7 +197,8 @@ static bool settle(struct thread *thread, enum motion motion, const struct stop 
 static void on_stop(struct thread *thread, const struct stop *stop)
 {
     enum motion motion = thread->motion;
-    if (!tracee_load_registers(&thread->tracee))
+    thread->missed_stop = !tracee_load_registers(&thread->tracee);
+    if (thread->missed_stop)
         return;
     thread->motion = MOTION_STOPPED;
     thread->in_trap_stop = stop->kind == STOP_INTERRUPT || stop->kind == STOP_GROUP;

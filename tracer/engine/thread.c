@@ -47,7 +47,7 @@ void thread_leave(struct thread *thread)
     if (!space || !g_ptr_array_remove_fast(space->threads, thread))
         return;
     bool was_running = thread->motion == MOTION_CACHED || thread->motion == MOTION_STEP;
-    if (was_running && regions_charge(thread).counted)
+    if (was_running && thread->missed_stop && regions_charge(thread).counted)
         engine_warn(thread->engine, "a thread was killed before its registers could be read, so "
                                     "its last few instructions may be miscounted");
     if (space->strategy->release)
