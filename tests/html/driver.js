@@ -6,8 +6,13 @@ window.hacked = () => problems.push('text from the program ran as a script');
 addEventListener('error', event => problems.push(event.message));
 
 const all = (selector, within = document) => [...within.querySelectorAll(selector)];
-const squeezed = node => (node.children.length && !node.matches('th')
-    ? [...node.children].map(squeezed).join(' ') : node.textContent).replace(/\s+/g, ' ').trim();
+const squeezed = node =>
+    (node.children.length && !node.matches('th')
+        ? [...node.children].map(squeezed).join(' ')
+        : node.textContent
+    )
+        .replace(/\s+/g, ' ')
+        .trim();
 const texts = (selector, within) => all(selector, within).map(squeezed);
 const column = number => texts(`.tables td:nth-child(${number})`);
 const titled = title => all('h2').find(node => node.textContent === title).nextElementSibling;
@@ -23,7 +28,9 @@ function expectAmong(list, pattern) {
 }
 
 function press(selector, text) {
-    all(selector).find(node => node.textContent.startsWith(text)).click();
+    all(selector)
+        .find(node => node.textContent.startsWith(text))
+        .click();
 }
 
 function follow(text) {

@@ -3,8 +3,12 @@
 const scenarios = {
     async report() {
         expect(texts('.tile').slice(0, 2), ['instructions 1,525', 'loads 305']);
-        expect(texts('.bars > *', titled('FLOPs by width').parentElement).filter(Boolean),
-            ['scalar', '33.3%', '128-bit', '66.7%']);
+        expect(texts('.bars > *', titled('FLOPs by width').parentElement).filter(Boolean), [
+            'scalar',
+            '33.3%',
+            '128-bit',
+            '66.7%',
+        ]);
         expect(texts('.name', titled('Instructions by mnemonic')).slice(0, 2), ['dec', 'jnz']);
         expect(column(1), ['scale', '_start', 'copy']);
         expect(column(3), ['1,506', '14', '5']);
@@ -23,10 +27,14 @@ const scenarios = {
         const assembly = titled('Assembly');
         expectAmong(texts('.line', source), /^300 300 · 600 \d+ mulpd %xmm1, %xmm0$/);
         expectAmong(texts('.line', assembly), /^300 40\w+ mulpd xmm0, xmm1 mix.S:\d+$/);
-        const heat = text => all('.line', assembly).find(line => line.textContent.includes(text))
-            .style.getPropertyValue('--heat');
+        const heat = text =>
+            all('.line', assembly)
+                .find(line => line.textContent.includes(text))
+                .style.getPropertyValue('--heat');
         expect([heat('mulpd'), heat('ret')], ['1', '0.1']);
-        all('.line', source).find(line => line.textContent.includes('addss')).click();
+        all('.line', source)
+            .find(line => line.textContent.includes('addss'))
+            .click();
         expect(texts('.marked .text', assembly), ['addss xmm2, xmm1']);
 
         await follow('← Overview');
@@ -46,8 +54,14 @@ const scenarios = {
     },
 
     async hostile() {
-        const names = ['</script><script>hacked()</script>', '<img src=x onerror=hacked()>',
-            '<!--<script>', "a&amp=b#c%zz+' onclick='hacked()", '__proto__', '(7) one;two'];
+        const names = [
+            '</script><script>hacked()</script>',
+            '<img src=x onerror=hacked()>',
+            '<!--<script>',
+            "a&amp=b#c%zz+' onclick='hacked()",
+            '__proto__',
+            '(7) one;two',
+        ];
         expect(column(1).slice(0, 6), names);
         expectAmong([document.title], /<\/title><img src=x onerror=hacked\(\)>.*\\xff\\x1b/);
         for (const name of names) {
@@ -63,16 +77,33 @@ const scenarios = {
 
     async missingSource() {
         await follow('scale');
-        expectAmong(texts('.problem'), /--source-dir/);
+        expectAmong(texts('.source .note'), /--source-dir/);
         expectAmong(texts('.line', titled('Source')), /^300 300 · 600 \d+$/);
     },
 
     async calls() {
-        const frames = () => all('.frame').map(frame => [frame.textContent, Math.round(parseFloat(frame.style.width))]);
-        expect(frames().filter(([name]) => name !== 'down'),
-            [['all', 100], ['_start', 100], ['count_down', 41], ['outer', 41], ['leaf', 24]]);
+        const frames = () =>
+            all('.frame').map(frame => [
+                frame.textContent,
+                Math.round(parseFloat(frame.style.width)),
+            ]);
+        expect(
+            frames().filter(([name]) => name !== 'down'),
+            [
+                ['all', 100],
+                ['_start', 100],
+                ['count_down', 41],
+                ['outer', 41],
+                ['leaf', 24],
+            ],
+        );
         press('.frame', 'outer');
-        expect(frames(), [['outer', 100], ['leaf', 57], ['_start', 100], ['all', 100]]);
+        expect(frames(), [
+            ['outer', 100],
+            ['leaf', 57],
+            ['_start', 100],
+            ['all', 100],
+        ]);
         expectAmong(texts('.tile'), /^estimated cycles \(modelled\) /);
         await follow('outer');
         expect(texts('tbody tr', titled('Callers')), ['_start 2 14']);

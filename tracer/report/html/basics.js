@@ -29,46 +29,41 @@ function eventLabel(event) {
 // `first`, and then those of --show, or else those of `usual` that occur.
 function columnEvents(first, usual, hasCalls) {
     const others = shownEvents.length ? shownEvents : usual.map(eventIndex).filter(occurs);
-    return [...new Set([first, ...others])]
-        .filter(event => hasCalls || !summary.events[event].ofCalls);
+    return [...new Set([first, ...others])].filter(
+        event => hasCalls || !summary.events[event].ofCalls,
+    );
 }
 
 // element('td.number', {title: 'x'}, child...): the properties are optional, false children dropped.
 function element(selector, ...children) {
     const [tag, ...classes] = selector.split('.');
     const node = document.createElement(tag || 'div');
-    if (classes.length)
-        node.className = classes.join(' ').trim();
-    if (children[0]?.constructor === Object)
-        Object.assign(node, children.shift());
+    if (classes.length) node.className = classes.join(' ').trim();
+    if (children[0]?.constructor === Object) Object.assign(node, children.shift());
     for (const child of children.flat(2)) {
-        if (child || child === 0)
-            node.append(child);
+        if (child || child === 0) node.append(child);
     }
     return node;
 }
 
 const grouped = new Intl.NumberFormat('en-US');
 const formatCount = count => grouped.format(count);
-const formatChange = change => (change > 0 ? '+' : change < 0 ? '−' : '') + formatCount(Math.abs(change));
-const changeClass = change => change > 0 ? 'more' : change < 0 ? 'fewer' : 'same';
+const formatChange = change =>
+    (change > 0 ? '+' : change < 0 ? '−' : '') + formatCount(Math.abs(change));
+const changeClass = change => (change > 0 ? 'more' : change < 0 ? 'fewer' : 'same');
 const baseName = path => path.slice(path.lastIndexOf('/') + 1);
 const capitalised = text => text.charAt(0).toUpperCase() + text.slice(1);
 
 function formatShare(part, whole) {
-    const percent = 100 * part / whole;
-    if (!whole)
-        return '–';
-    if (part > 0 && percent < 0.05)
-        return '<0.1%';
+    const percent = (100 * part) / whole;
+    if (!whole) return '–';
+    if (part > 0 && percent < 0.05) return '<0.1%';
     return part < whole && percent >= 99.95 ? '>99.9%' : `${percent.toFixed(1)}%`;
 }
 
 function formatRelative([old, now]) {
-    if (old === now)
-        return 'same';
-    if (!old || !now)
-        return old ? 'gone' : 'new';
+    if (old === now) return 'same';
+    if (!old || !now) return old ? 'gone' : 'new';
     if (now >= 2 * old || old >= 2 * now)
         return `${(Math.max(old, now) / Math.min(old, now)).toFixed(1)}× ${changeClass(now - old)}`;
     return `${formatShare(Math.abs(now - old), old)} ${changeClass(now - old)}`;
@@ -80,7 +75,10 @@ function formatRatio([old, now]) {
 }
 
 function bar(fraction, kind = '') {
-    return element('span.track', element(`span.fill.${kind}`, {style: `width: ${100 * (fraction || 0)}%`}));
+    return element(
+        'span.track',
+        element(`span.fill.${kind}`, {style: `width: ${100 * (fraction || 0)}%`}),
+    );
 }
 
 function card(title, ...contents) {

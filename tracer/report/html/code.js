@@ -1,15 +1,18 @@
 // One function: its callers and callees, and its source and assembly coloured by heat.
 
 const CONTEXT_LINES = 4;
+const MOST_PROBLEMS = 3;
+const INSTRUCTION_COLUMNS = 36;
 const ROWS_PER_CHUNK = 100; // the browser lays out only the chunks that are in sight
-const SOURCE_EVENTS = ['instructions', 'inclusive', 'flops_sp', 'flops_dp'];
+const SOURCE_EVENTS = isComparison ? [] : ['inclusive', 'flops_sp', 'flops_dp'];
 
 let parsedCode;
-const codeOf = side => (parsedCode ??= JSON.parse(document.getElementById('code').textContent))[side];
+const codeOf = side =>
+    (parsedCode ??= JSON.parse(document.getElementById('code').textContent))[side];
 
 // Numbers between commas, in records between semicolons. An empty one is 0.
 const unpackNumbers = text => text.split(',').map(Number);
-const unpackRecords = text => text ? text.split(';').map(unpackNumbers) : [];
+const unpackRecords = text => (text ? text.split(';').map(unpackNumbers) : []);
 
 function unpackInstructions(code, [name, ownName, , start, packed]) {
     let address = BigInt(start);
@@ -32,7 +35,7 @@ function unpackInstructions(code, [name, ownName, , start, packed]) {
 }
 
 function addCounts(total, counts) {
-    counts.forEach((count, event) => total[event] = countOf(total, event) + count);
+    counts.forEach((count, event) => (total[event] = countOf(total, event) + count));
     return total;
 }
 
@@ -46,58 +49,97 @@ function linesOf(instructions) {
         addCounts(tally.counts, counts);
     }
     const heat = lines => sum([...lines.values()].map(line => countOf(line.counts, chosenEvent)));
-    return new Map([...sources].map(([source, lines]) => [heat(lines), source, lines])
-        .sort(([a], [b]) => b - a).map(([, ...entry]) => entry));
+    return new Map(
+        [...sources]
+            .map(([source, lines]) => [heat(lines), source, lines])
+            .sort(([a], [b]) => b - a)
+            .map(([, ...entry]) => entry),
+    );
 }
 
 // `rows` are {numbers, heat, place, position, text, remark}, or {banner, kind}.
 function listingPane(title, headings, rows) {
     const most = largest(rows.map(row => row.heat ?? 0));
     const widths = headings.map((heading, index) =>
-        Math.max(heading.length, formatCount(largest(rows.map(row => row.numbers?.[index] ?? 0))).length));
+        Math.max(
+            heading.length,
+            formatCount(largest(rows.map(row => row.numbers?.[index] ?? 0))).length,
+        ),
+    );
     const positionWidth = largest(rows.map(row => row.position?.length ?? 0));
-    const columns = texts => widths.map((width, index) => (texts[index] ?? '').padStart(width)).join('  ');
-    const line = row => row.banner ? element(`.line.${row.kind}`, {title: row.banner}, row.banner) : element(
-        row.place === undefined ? '.line.unrun' : '.line',
-        {place: row.place, heat: row.heat, style: `--heat: ${Math.sqrt(row.heat / most) || 0}`},
-        element('span.counts', columns((row.numbers ?? []).map(number => number ? formatCount(number) : '·'))),
-        element('span.position', row.position.padStart(positionWidth)),
-        element('span.text', row.text),
-        row.remark && element('span.position', row.remark));
+    const columns = texts =>
+        widths.map((width, index) => (texts[index] ?? '').padStart(width)).join('  ');
+    const line = row =>
+        row.banner
+            ? element(`.line.${row.kind}`, {title: row.banner}, row.banner)
+            : element(
+                  row.place === undefined ? '.line.unrun' : '.line',
+                  {
+                      place: row.place,
+                      heat: row.heat,
+                      style: `--heat: ${Math.sqrt(row.heat / most) || 0}`,
+                  },
+                  element(
+                      'span.counts',
+                      columns(
+                          (row.numbers ?? []).map(number => (number ? formatCount(number) : '·')),
+                      ),
+                  ),
+                  element('span.position', row.position.padStart(positionWidth)),
+                  element('span.text', row.text),
+                  row.remark && element('span.position', row.remark),
+              );
     const chunks = [];
     for (let first = 0; first < rows.length; first += ROWS_PER_CHUNK) {
         const chunk = rows.slice(first, first + ROWS_PER_CHUNK);
         chunks.push(element('.chunk', {style: `--rows: ${chunk.length}`}, chunk.map(line)));
     }
-    const textWidth = largest(rows.map(row => (row.text ?? '').replaceAll('\t', '        ').length + (row.remark?.length ?? 0)));
+    const textWidth = largest(
+        rows.map(
+            row => (row.text ?? '').replaceAll('\t', '        ').length + (row.remark?.length ?? 0),
+        ),
+    );
     const width = sum(widths) + 2 * widths.length + positionWidth + textWidth + 8;
-    return card(title, element('.listing', {tabIndex: 0}, element('', {style: `min-width: ${width}ch`},
-        element('.line.heading', element('span.counts', columns(headings))), chunks)));
+    return card(
+        title,
+        element(
+            '.listing',
+            {tabIndex: 0},
+            element(
+                '',
+                {style: `min-width: ${width}ch`},
+                element('.line.heading', element('span.counts', columns(headings))),
+                chunks,
+            ),
+        ),
+    );
 }
 
 function sourceRows(source, lines, events) {
     const numbers = new Set(lines.keys());
     for (const number of lines.keys()) {
         for (let near = number - CONTEXT_LINES; near <= number + CONTEXT_LINES; near++) {
-            if (near in source.lines)
-                numbers.add(near);
+            if (near in source.lines) numbers.add(near);
         }
     }
     const rows = [{banner: source.path, kind: 'file'}];
-    if (source.problem)
-        rows.push({banner: source.problem, kind: 'problem'});
-    [...numbers].sort((a, b) => a - b).forEach((number, index, sorted) => {
-        if (index > 0 && number > sorted[index - 1] + 1 && number in source.lines)
-            rows.push({banner: '⋯', kind: 'gap'});
-        const tally = lines.get(number);
-        rows.push({
-            position: String(number),
-            text: source.lines[number],
-            place: tally?.place,
-            heat: countOf(tally?.counts, chosenEvent),
-            numbers: tally && [tally.runs, ...events.map(event => countOf(tally.counts, event))],
+    [...numbers]
+        .sort((a, b) => a - b)
+        .forEach((number, index, sorted) => {
+            if (index > 0 && number > sorted[index - 1] + 1 && number in source.lines)
+                rows.push({banner: '⋯', kind: 'gap'});
+            const tally = lines.get(number);
+            rows.push({
+                position: String(number),
+                text: source.lines[number],
+                place: tally?.place,
+                heat: countOf(tally?.counts, chosenEvent),
+                numbers: tally && [
+                    tally.runs,
+                    ...events.map(event => countOf(tally.counts, event)),
+                ],
+            });
         });
-    });
     return rows;
 }
 
@@ -105,48 +147,70 @@ function sourceRows(source, lines, events) {
 function eventsPresent(usual, totals) {
     return columnEvents(chosenEvent, usual, true)
         .filter(event => event === chosenEvent || countOf(totals, event) > 0)
-        .filter(event => event === chosenEvent || summary.events[event].name !== 'inclusive' ||
-            totals[event] !== totals[INSTRUCTIONS]);
+        .filter(
+            event =>
+                event === chosenEvent ||
+                summary.events[event].name !== 'inclusive' ||
+                totals[event] !== totals[INSTRUCTIONS],
+        );
 }
 
 const heading = event => summary.events[event].name + (summary.events[event].modelled ? '*' : '');
 
 function sourcePane(title, instructions, totals) {
     const events = eventsPresent(SOURCE_EVENTS, totals);
-    const rows = [...linesOf(instructions)].flatMap(([source, lines]) => sourceRows(source, lines, events));
-    return rows.length > 0 && listingPane(title, ['runs', ...events.map(heading)], rows);
+    const sources = [...linesOf(instructions)];
+    if (sources.length === 0) return null;
+    const rows = sources.flatMap(([source, lines]) => sourceRows(source, lines, events));
+    const pane = listingPane(title, ['runs', ...events.map(heading)], rows);
+    const problems = sources.map(([source]) => source.problem).filter(Boolean);
+    pane.classList.add('source');
+    pane.append(
+        ...problems.slice(0, MOST_PROBLEMS).map(text => element('p.note', capitalised(text))),
+    );
+    return pane;
 }
 
 function assemblyPane(title, instructions, hasSeveralParts) {
     const events = [...new Set([INSTRUCTIONS, chosenEvent])];
-    const rows = instructions.flatMap((instruction, index) => [
-        instruction.begins && hasSeveralParts && {banner: instruction.begins, kind: 'file'},
-        instruction.skipped > 0 && {banner: `⋯ ${formatCount(instruction.skipped)} bytes`, kind: 'gap'},
-        {
-            position: instruction.address,
-            text: instruction.text,
-            remark: instruction.source && instruction.place !== instructions[index - 1]?.place &&
-                `${baseName(instruction.source.path)}:${instruction.line}`,
-            place: instruction.place,
-            heat: countOf(instruction.counts, chosenEvent),
-            numbers: events.map(event => countOf(instruction.counts, event)),
-        },
-    ].filter(Boolean));
+    const rows = instructions.flatMap((instruction, index) =>
+        [
+            instruction.begins && hasSeveralParts && {banner: instruction.begins, kind: 'file'},
+            instruction.skipped > 0 && {
+                banner: `⋯ ${formatCount(instruction.skipped)} bytes`,
+                kind: 'gap',
+            },
+            {
+                position: instruction.address,
+                text: instruction.text.padEnd(INSTRUCTION_COLUMNS),
+                remark:
+                    instruction.source &&
+                    instruction.place !== instructions[index - 1]?.place &&
+                    `${baseName(instruction.source.path)}:${instruction.line}`,
+                place: instruction.place,
+                heat: countOf(instruction.counts, chosenEvent),
+                numbers: events.map(event => countOf(instruction.counts, event)),
+            },
+        ].filter(Boolean),
+    );
     return listingPane(title, ['runs', ...events.slice(1).map(heading)], rows);
 }
 
 function bringIntoSight(line) {
     const pane = line.closest('.listing');
     const chunk = line.parentElement;
-    const top = chunk.offsetTop + [...chunk.children].indexOf(line) * chunk.offsetHeight / chunk.children.length;
-    if (top < pane.scrollTop + 40 || top > pane.scrollTop + pane.clientHeight - 40)
-        pane.scrollTop = top - pane.clientHeight / 3;
+    const height = chunk.offsetHeight / chunk.children.length;
+    const top = chunk.offsetTop + [...chunk.children].indexOf(line) * height;
+    if (top < pane.scrollTop + height || top > pane.scrollTop + pane.clientHeight - 3 * height)
+        pane.scrollTop = top - Math.round(pane.clientHeight / 3 / height) * height;
 }
 
 function showHottestLines() {
     for (const pane of document.querySelectorAll('.listing')) {
         const lines = [...pane.querySelectorAll('.chunk .line')];
-        bringIntoSight(lines.reduce((hottest, line) => line.heat > (hottest.heat ?? 0) ? line : hottest));
+        bringIntoSight(
+            lines.reduce((hottest, line) => (line.heat > (hottest.heat ?? 0) ? line : hottest)),
+        );
     }
 }
 
@@ -156,55 +220,121 @@ function linkPanes(panes) {
         const place = click.target.closest('.line')?.place;
         for (const pane of panes) {
             const lines = [...pane.querySelectorAll('.chunk .line')];
-            lines.forEach(line => line.classList.toggle('marked', Boolean(place) && line.place === place));
+            lines.forEach(line =>
+                line.classList.toggle('marked', Boolean(place) && line.place === place),
+            );
             const first = pane.querySelector('.marked');
-            if (first && !pane.contains(click.target))
-                bringIntoSight(first);
+            if (first && !pane.contains(click.target)) bringIntoSight(first);
         }
     };
-    panes.forEach(pane => pane.onclick = onclick);
+    panes.forEach(pane => (pane.onclick = onclick));
 }
 
 function callCards(code, indexes) {
-    const calls = code.unpackedCalls ??= unpackRecords(code.calls);
-    const table = (title, items) => items.length > 0 && card(title, element('.calls', plainTable([
-        ['function', ({other: [name, , path]}) => functionLink(name, code.paths[path])],
-        ['calls', item => formatCount(item.count)],
-        ['inclusive instructions', item => formatCount(item.instructions)],
-    ], items.sort((a, b) => b.instructions - a.instructions))));
+    const calls = (code.unpackedCalls ??= unpackRecords(code.calls));
+    const table = (title, items) =>
+        items.length > 0 &&
+        card(
+            title,
+            element(
+                '.calls',
+                plainTable(
+                    [
+                        [
+                            'function',
+                            ({other: [name, , path]}) => functionLink(name, code.paths[path]),
+                        ],
+                        ['calls', item => formatCount(item.count)],
+                        ['inclusive instructions', item => formatCount(item.instructions)],
+                    ],
+                    items.sort((a, b) => b.instructions - a.instructions),
+                ),
+            ),
+        );
     return [
-        table('Callers', calls.filter(([, callee]) => indexes.includes(callee))
-            .map(([caller, , count, , instructions]) => ({other: code.functions[caller], count, instructions}))),
-        table('Callees', calls.filter(([caller]) => indexes.includes(caller))
-            .map(([, callee, count, instructions]) => ({other: code.functions[callee], count, instructions}))),
+        table(
+            'Callers',
+            calls
+                .filter(([, callee]) => indexes.includes(callee))
+                .map(([caller, , count, , instructions]) => ({
+                    other: code.functions[caller],
+                    count,
+                    instructions,
+                })),
+        ),
+        table(
+            'Callees',
+            calls
+                .filter(([caller]) => indexes.includes(caller))
+                .map(([, callee, count, instructions]) => ({
+                    other: code.functions[callee],
+                    count,
+                    instructions,
+                })),
+        ),
     ];
 }
 
 function functionOnSide(side, name, path) {
     const code = codeOf(side);
-    const indexes = [...code.functions.keys()].filter(index =>
-        code.functions[index][0] === name && (!path || code.paths[code.functions[index][2]] === path));
+    const indexes = [...code.functions.keys()].filter(
+        index =>
+            code.functions[index][0] === name &&
+            (!path || code.paths[code.functions[index][2]] === path),
+    );
     const instructions = indexes.flatMap(index => unpackInstructions(code, code.functions[index]));
     const totals = instructions.reduce((total, {counts}) => addCounts(total, counts), []);
     const title = what => capitalised(`${SIDE_NAMES[side]} ${what}`.trim());
     const source = sourcePane(title('source'), instructions, totals);
-    const assembly = instructions.length > 0 && assemblyPane(title('assembly'), instructions, indexes.length > 1);
+    const assembly =
+        instructions.length > 0 &&
+        assemblyPane(title('assembly'), instructions, indexes.length > 1);
     linkPanes([source, assembly].filter(Boolean));
-    const absent = !assembly && card(title('code'), element('p.remark', isComparison
-        ? 'Nothing of this name ran on this side.' : 'This page has no code of this name.'));
-    const noLines = assembly && !source && element('p.remark',
-        'There is no line information: compile with -g or install the debug symbols, then count again.');
-    return {totals, panes: [source, assembly, absent], noLines, calls: isComparison ? [] : callCards(code, indexes)};
+    const absent =
+        !assembly &&
+        card(
+            title('code'),
+            element(
+                'p.remark',
+                isComparison
+                    ? 'Nothing of this name ran on this side.'
+                    : 'This page has no code of this name.',
+            ),
+        );
+    const noLines =
+        assembly &&
+        !source &&
+        element(
+            'p.remark',
+            'There is no line information: compile with -g or install the debug symbols, then count again.',
+        );
+    return {
+        totals,
+        panes: [source, assembly, absent],
+        noLines,
+        calls: isComparison ? [] : callCards(code, indexes),
+    };
 }
 
 function functionView(name, path) {
     const sides = SIDE_NAMES.map((_, side) => functionOnSide(side, name, path));
     return [
-        element('.function-title', element('a', {href: '#'}, '← Overview'), element('h2', name),
-            path && element('span.remark', path)),
-        totalTiles(sides.map(side => side.totals), true),
-        element('.panes', isComparison
-            ? sides.map(side => element('.side', side.panes, side.noLines)) : sides[0].panes),
+        element(
+            '.function-title',
+            element('a', {href: '#'}, '← Overview'),
+            element('h2', name),
+            path && element('span.remark', path),
+        ),
+        totalTiles(
+            sides.map(side => side.totals),
+            true,
+        ),
+        element(
+            isComparison ? '.panes' : '.panes.uneven',
+            isComparison
+                ? sides.map(side => element('.side', side.panes, side.noLines))
+                : sides[0].panes,
+        ),
         !isComparison && sides[0].noLines,
         element('.panes', sides[0].calls),
     ];

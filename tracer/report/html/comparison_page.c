@@ -12,10 +12,11 @@ struct naming {
 static void add_table(struct page *page, const struct grouping *grouping, struct naming *naming)
 {
     const GPtrArray *compared = comparison_rows(naming->comparison, grouping);
-    json_t *rows = page_add_table(page, grouping, compared->len);
+    struct page_table rows =
+        page_add_table(page, naming->comparison->profiles[SIDE_NEW], grouping, compared->len);
     for (size_t i = 0; i < view_row_count(page->view, compared->len, SIZE_MAX); i++) {
         const struct compared_row *row = compared->pdata[i];
-        json_array_append_new(rows, page_row(page, grouping, &row->key, row->sides, SIDE_COUNT));
+        page_add_row(&rows, &row->key, row->sides, SIDE_COUNT);
         if (row->key.function)
             g_hash_table_add(naming->listed, (char *)row->key.function);
     }

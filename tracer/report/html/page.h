@@ -5,6 +5,8 @@
 #ifndef REPORT_HTML_PAGE_H
 #define REPORT_HTML_PAGE_H
 
+#include "../fields.h"
+
 #include "tracer/comparison.h"
 
 struct page {
@@ -37,11 +39,19 @@ void page_add_side(struct page *page, const struct profile *profile, const struc
 enum { PAGE_MOST_TABLES = 6 };
 size_t page_groupings(const struct page *page, const struct grouping *functions,
                       struct grouping groupings[PAGE_MOST_TABLES]);
-/* Returns the array for its rows, which the page owns. */
-json_t *page_add_table(struct page *page, const struct grouping *grouping, size_t row_count);
+
+struct page_table {
+    const struct page *page;
+    struct fields labels;
+    json_t *rows; /* the page's */
+};
+
+/* `row_count` includes the rows that --top leaves out. */
+struct page_table page_add_table(struct page *page, const struct profile *profile,
+                                 const struct grouping *grouping, size_t row_count);
 /* `sides` has an element for each side, NULL where nothing ran. */
-json_t *page_row(const struct page *page, const struct grouping *grouping,
-                 const struct row_key *key, struct row *const *sides, size_t side_count);
+void page_add_row(const struct page_table *table, const struct row_key *key,
+                  struct row *const *sides, size_t side_count);
 
 /* code.c */
 

@@ -6,12 +6,13 @@
 #include "tracer/calls.h"
 
 /* Its rows' functions go into `names`. */
-static void add_table(struct page *page, const struct table *table, GHashTable *names)
+static void add_table(struct page *page, const struct profile *profile, const struct table *table,
+                      GHashTable *names)
 {
-    json_t *rows = page_add_table(page, &table->grouping, table->rows->len);
+    struct page_table rows = page_add_table(page, profile, &table->grouping, table->rows->len);
     for (size_t i = 0; i < view_row_count(page->view, table->rows->len, SIZE_MAX); i++) {
         struct row *row = table->rows->pdata[i];
-        json_array_append_new(rows, page_row(page, &table->grouping, &row->key, &row, 1));
+        page_add_row(&rows, &row->key, &row, 1);
         if (row->key.function)
             g_hash_table_add(names, (char *)row->key.function);
     }
@@ -85,7 +86,7 @@ bool write_html(const struct report *report, G_GNUC_UNUSED GError **error)
     struct events totals = {0};
     for (size_t i = 0; i < count; i++) {
         struct table *table = view_table(report->view, profile, &groupings[i]);
-        add_table(&page, table, names);
+        add_table(&page, profile, table, names);
         totals = table->totals;
         table_free(table);
     }

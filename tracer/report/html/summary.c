@@ -32,32 +32,40 @@ size_t page_groupings(const struct page *page, const struct grouping *functions,
     return count;
 }
 
-json_t *page_add_table(struct page *page, const struct grouping *grouping, size_t row_count)
+struct page_table page_add_table(struct page *page, const struct profile *profile,
+                                 const struct grouping *grouping, size_t row_count)
 {
+    struct page_table table = {page, .rows = json_array()};
     json_t *keys = json_array();
     for (size_t i = 0; i < grouping->count; i++)
         json_array_append_new(keys, json_string(key_names[grouping->keys[i]]));
-    json_t *rows = json_array();
-    json_t *table = json_pack("{so sb sI so}", "keys", keys, "hasCalls",
-                              grouping_suits(grouping, EVENT_INCLUSIVE), "rowCount",
-                              (json_int_t)row_count, "rows", rows);
-    json_array_append_new(json_object_get(page->summary, "tables"), table);
-    return rows;
+    json_t *titles = json_array();
+    struct fields fields = fields_labelling(grouping, profile);
+    for (size_t i = 0; i < fields.count; i++) {
+        if (field_kind(fields.list[i]) == COLUMN_NUMBER)
+            continue;
+        table.labels.list[table.labels.count++] = fields.list[i];
+        json_array_append_new(titles, json_string(field_name(fields.list[i])));
+    }
+    json_array_append_new(json_object_get(page->summary, "tables"),
+                          json_pack("{so so sb sI so}", "keys", keys, "titles", titles, "hasCalls",
+                                    grouping_suits(grouping, EVENT_INCLUSIVE), "rowCount",
+                                    (json_int_t)row_count, "rows", table.rows));
+    return table;
 }
 
 /* [labels, each side's counts or null, the object's path or null] */
-json_t *page_row(const struct page *page, const struct grouping *grouping,
-                 const struct row_key *key, struct row *const *sides, size_t side_count)
+void page_add_row(const struct page_table *table, const struct row_key *key,
+                  struct row *const *sides, size_t side_count)
 {
     json_t *labels = json_array();
-    g_autoptr(GString) label = g_string_new(NULL);
-    for (size_t i = 0; i < grouping->count; i++) {
-        row_append_label(g_string_truncate(label, 0), key, grouping->keys[i]);
-        json_array_append_new(labels, page_text(label->str));
-    }
+    g_autoptr(GString) scratch = g_string_new(NULL);
+    for (size_t i = 0; i < table->labels.count; i++)
+        json_array_append_new(labels, page_text(field_text(table->labels.list[i], key, scratch)));
     json_t *counts = json_array();
     for (size_t i = 0; i < side_count; i++)
         json_array_append_new(counts,
-                              sides[i] ? page_counts(page, &sides[i]->events) : json_null());
-    return json_pack("[ooo]", labels, counts, page_text(side_count == 1 ? key->object_path : NULL));
+                              sides[i] ? page_counts(table->page, &sides[i]->events) : json_null());
+    const char *path = side_count == 1 ? key->object_path : NULL;
+    json_array_append_new(table->rows, json_pack("[ooo]", labels, counts, page_text(path)));
 }
