@@ -125,7 +125,8 @@ on_terminal() {
 
 @test "a terminal gets one screen, in colour unless NO_COLOR is set" {
     assert_contains "$(NO_COLOR='' on_terminal 80 "$MIX")" $'\e[1m'
-    NO_COLOR=1 on_terminal 60 true >screen
+    # On a slow machine the progress shows, between saving and restoring the cursor.
+    NO_COLOR=1 on_terminal 60 true | sed $'s/\e7.*\e8//' >screen
     run ! grep $'\e' screen
     (($(wc -l <screen) < 24 && $(wc -L <screen) <= 60))
     assert_contains "$(<screen)" function

@@ -1,5 +1,7 @@
 #include "sample_profile.h"
 
+#include "tracer/calls.h"
+
 #include <unistd.h>
 
 #include <setjmp.h>
@@ -15,6 +17,7 @@ static int save_sample(G_GNUC_UNUSED void **state)
 {
     close(g_file_open_tmp(NULL, &path, NULL));
     struct profile *profile = sample_profile(odd_name);
+    add_sample_extras(profile);
     bool ok = profile_save(profile, path, NULL) && g_file_get_contents(path, &saved, NULL, NULL);
     profile_free(profile);
     return !ok;
@@ -43,6 +46,9 @@ static char *refusal(const char *text, size_t size)
     if (profile_load(profile, path, &error)) {
         g_free(report_text(profile, "--by address,line,isa,width,thread,process", NULL));
         g_free(report_text(profile, "--format json", NULL));
+        g_free(report_text(profile, "", NULL));
+        g_array_unref(profile_stacks(profile));
+        g_array_unref(profile_calls(profile, CALLS_BY_SITE));
     }
     profile_free(profile);
     assert_true(!error || strstr(error->message, path));
@@ -63,6 +69,7 @@ static void a_loaded_profile_shows_the_same(G_GNUC_UNUSED void **state)
     static const char options[] = "--format json --by address,line,thread,width";
     store(saved, strlen(saved));
     struct profile *live = sample_profile(odd_name);
+    add_sample_extras(live);
     struct profile *loaded = profile_new();
     assert_true(profile_load(loaded, path, NULL));
     g_autofree char *before = report_text(live, options, NULL);
@@ -111,6 +118,10 @@ static void each_fault_has_its_message(G_GNUC_UNUSED void **state)
     assert_refused("\"calls\":2", "\"calls\":-2", "damaged (in its regions)");
     assert_refused("\"code\":\"", "\"code\":\"AAAA", "damaged (in its blocks)");
     assert_refused("\"counts\":\"", "\"counts\":\"eAEA", "damaged (in its runs)");
+    assert_refused("\"ways\":1", "\"ways\":-1", "damaged (in its runs)");
+    assert_refused("\"min\":17", "\"min\":31", "damaged (in its regions)");
+    assert_refused("\"target\":\"", "\"target\":\"AAAA", "damaged (in its calls)");
+    assert_refused("\"parent\":\"", "\"parent\":\"CAAA", "damaged (in its stacks)");
     assert_refused("\"runs\":", "\"walks\":", "damaged (in its runs)");
 }
 

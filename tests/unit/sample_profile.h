@@ -16,6 +16,9 @@ enum { SAMPLE_INSTRUCTIONS = 2 + 3 * 15 + 2 };
 
 struct profile *sample_profile(const char *command);
 
+/* Adds something of all that --cache-sim, --call-graph and --per-call collect. */
+void add_sample_extras(struct profile *profile);
+
 /* A profile with a run, one object of generated code, and the thread and process numbered 0. */
 struct profile *profile_with_thread(const char *command);
 

@@ -4,7 +4,7 @@
 #include "collect_options.h"
 #include "progress.h"
 
-#include <string.h>
+#include "tracer/process.h"
 
 struct watcher {
     const struct run_request *request;
@@ -37,28 +37,11 @@ static void on_progress(uint64_t instructions, void *context)
         progress_show(&watcher->progress, instructions, seconds_since(watcher->started));
 }
 
-/* Empty if it cannot be read, which attaching will explain. */
-static GStrv command_of(pid_t pid)
-{
-    g_autofree char *path = g_strdup_printf("/proc/%d/cmdline", pid);
-    g_autofree char *words = NULL;
-    size_t size = 0;
-    g_autoptr(GStrvBuilder) command = g_strv_builder_new();
-    if (g_file_get_contents(path, &words, &size, NULL)) {
-        /* A server that has rewritten its title leaves padding behind it. */
-        while (size > 0 && words[size - 1] == '\0')
-            size--;
-        for (size_t at = 0; at < size; at += strlen(words + at) + 1)
-            g_strv_builder_add(command, words + at);
-    }
-    return g_strv_builder_end(command);
-}
-
 static struct profile_run *begin_run(const struct run_request *request, struct profile *profile)
 {
     const struct scope_options *options = request->options;
     g_autofree char *scope = scope_text(&options->scope);
-    g_auto(GStrv) attached = options->pid ? command_of(options->pid) : NULL;
+    g_auto(GStrv) attached = options->pid ? process_arguments(options->pid) : NULL;
     return profile_begin_run(profile, attached ? attached : request->program, scope,
                              engine_name(options->engine));
 }

@@ -161,7 +161,9 @@ static inline void call(struct call_graph *graph, struct shadow *shadow, struct 
                         program_address rsp)
 {
     struct edge *edge = leave_for(graph, shadow, target);
-    edge->counts.calls++;
+    /* Within a function, as in a retpoline, it is only a way to push an address. */
+    edge->counts.calls +=
+        target->is_entry || target->function != edge->site->function || !target->function->start;
     push(graph, shadow, edge, rsp, shadow->top + 1);
 }
 
