@@ -1,8 +1,195 @@
-#include "../strategy.h"
+/* The timing strategy: the program runs its own code, with probes where regions begin and end.
+ *
+ * A function's entry is patched beforehand, and each of its return addresses when a call first
+ * comes from there. The probes fill the thread's slot with one record a call. When they cannot go
+ * on alone they spin, and poll stops the thread: a trap would upset a program that blocks SIGTRAP.
+ */
+#include "../hooks.h"
+#include "../step/stepper.h"
+#include "../trap_guard.h"
+#include "calls.h"
+#include "clock.h"
+#include "placement.h"
+#include "settling.h"
+
+enum { CALIBRATION_INTERVAL = 5000 /* microseconds */, LATER_ROUNDS = 4 };
+
+static void meet(struct thread *thread)
+{
+    struct user_regs_struct *registers = thread_registers(thread);
+    thread->timing = g_new0(struct timing_thread, 1);
+    if (g_hash_table_contains(timing_of(thread)->gs_bases, GSIZE_TO_POINTER(registers->gs_base)))
+        registers->gs_base = 0;
+}
+
+/* On the core that is about to run the region, and at the speed that it has just now. */
+static void calibrate(struct thread *thread)
+{
+    struct timing *timing = timing_of(thread);
+    if (g_get_monotonic_time() - timing->last_calibration < CALIBRATION_INTERVAL)
+        return;
+    program_address routine = placement_calibration(thread);
+    if (!routine || thread->motion != MOTION_STOPPED)
+        return;
+    struct shared_slot *slot = thread->timing->slot;
+    measurements_prepare_calibration(slot->contents,
+                                     timing->last_calibration ? LATER_ROUNDS : MOST_ROUNDS);
+    thread_registers(thread)->gs_base = gs_base_for(slot);
+    struct injection injection = thread_begin_injection(thread);
+    uint64_t unused;
+    if (injection_call(&injection, routine, &unused))
+        measurements_add_calibration(timing, slot->contents);
+    thread_end_injection(thread, &injection);
+    thread_registers(thread)->gs_base = 0;
+    timing->last_calibration = g_get_monotonic_time();
+}
+
+/* The engine has moved the thread past a mark already. Running it again does no harm. */
+static const struct site *opening_site(struct thread *thread)
+{
+    const struct detours *detours = thread->space->timing->detours;
+    program_address rip = thread_registers(thread)->rip;
+    const struct site *site = detours_find(detours, rip);
+    if (thread->region.kind == REGION_MARKS)
+        site = detours_find(detours, rip - MARK_LENGTH);
+    return site && site->built && site->trampoline.start ? site : NULL;
+}
+
+/* Returns where the thread has to go on. */
+static program_address start_clock(struct thread *thread)
+{
+    struct call *call = &thread->timing->call;
+    const struct site *site = opening_site(thread);
+    if (site) {
+        call->may_loop = site->shape.may_loop;
+        probe_save_registers(thread->timing->slot->contents, thread_registers(thread));
+        return site->trampoline.address + site->trampoline.start;
+    }
+    call->record.ticks = (int64_t)clock_ticks();
+    call->stopped = true;
+    return detours_route(thread->space->timing->detours, thread_registers(thread)->rip);
+}
+
+static program_address choose_way_on(struct thread *thread)
+{
+    const struct detours *detours = thread->space->timing->detours;
+    program_address rip = thread_registers(thread)->rip;
+    if (thread->region.kind != REGION_NONE && !thread->timing->call.record.ticks)
+        return start_clock(thread);
+    const struct site *site = detours_find(detours, rip);
+    if (site && site->built && thread->timing->past_probes && thread->hook_passed)
+        return site->trampoline.address + site->trampoline.copy;
+    return detours_route(detours, rip);
+}
+
+static void enter_probes(struct thread *thread)
+{
+    struct timing_thread *state = thread->timing;
+    struct user_regs_struct *registers = thread_registers(thread);
+    if (state->call.treatment == CALL_TIMED && !state->call.record.ticks)
+        calibrate(thread);
+    if (thread->motion != MOTION_STOPPED)
+        return;
+    registers->rip = choose_way_on(thread);
+    registers->gs_base = gs_base_for(state->slot);
+    g_hash_table_add(timing_of(thread)->gs_bases, GSIZE_TO_POINTER(registers->gs_base));
+    calls_fill_slot(thread);
+    state->past_probes = false;
+}
 
 static void resume(struct thread *thread)
 {
-    step_strategy.resume(thread);
+    if (!thread->timing)
+        meet(thread);
+    calls_follow_engine(thread);
+    if (calls_take_step(thread)) {
+        stepper_step(thread);
+        return;
+    }
+    trap_guard_leave(thread);
+    trap_guard_restore_action(thread);
+    if (thread->motion != MOTION_STOPPED)
+        return;
+    bool probed = placement_prepare(thread);
+    if (thread->motion != MOTION_STOPPED)
+        return;
+    if (probed) {
+        enter_probes(thread);
+    } else {
+        calls_ignore(thread);
+        regions_close(thread);
+    }
+    /* The loader's mappings must get their probes before it calls into them. */
+    thread_resume(thread, MOTION_NATIVE,
+                  probed && thread->loading ? RESUME_TO_SYSCALL : RESUME_FREELY, 0);
 }
 
-const struct strategy timing_strategy = {.resume = resume};
+/* The run is over, and this thread lives on. */
+static void collect(struct thread *thread)
+{
+    if (thread->timing)
+        calls_ignore(thread);
+}
+
+static void release(struct thread *thread)
+{
+    if (!thread->timing)
+        return;
+    calls_end_thread(thread);
+    if (thread->timing->slot)
+        territory_return_slot(thread->space->timing->detours->territory, thread->timing->slot);
+    g_clear_pointer(&thread->timing, g_free);
+}
+
+static bool is_probed(const struct space *space)
+{
+    return space->timing && space->timing->detours;
+}
+
+static bool occupies(const struct space *space, struct address_range addresses)
+{
+    return is_probed(space) && territory_overlaps(space->timing->detours->territory, addresses);
+}
+
+static void vacate(struct thread *thread, G_GNUC_UNUSED struct address_range addresses)
+{
+    placement_withdraw(thread);
+}
+
+static bool needs_tracer(const struct timing_thread *state)
+{
+    const volatile struct timing_slot *slot = state->slot->contents;
+    bool last_call_has_ended = slot->passive && state->was_open && slot->events > 1;
+    return slot->request || last_call_has_ended;
+}
+
+static bool poll(struct space *space)
+{
+    bool any = false;
+    for (guint i = 0; i < space->threads->len; i++) {
+        const struct thread *thread = space->threads->pdata[i];
+        struct timing_thread *state = thread->timing;
+        if (state && state->running && !state->interrupted && needs_tracer(state)) {
+            tracee_interrupt(&thread->tracee);
+            any = state->interrupted = true;
+        }
+    }
+    return any;
+}
+
+static bool doze(struct space *space, G_GNUC_UNUSED bool asleep)
+{
+    return is_probed(space);
+}
+
+const struct strategy timing_strategy = {
+    .resume = resume,
+    .settle = settle_timed_thread,
+    .collect = collect,
+    .release = release,
+    .occupies = occupies,
+    .vacate = vacate,
+    .poll = poll,
+    .doze = doze,
+    .close = placement_close,
+};

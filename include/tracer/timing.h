@@ -1,0 +1,66 @@
+/* How long the calls of a scope's regions take, as ENGINE_TIMING measures them.
+ *
+ * Probes in the program read the time-stamp counter (TSC). All cycles here are core cycles, with
+ * the probes' own cost taken off. */
+#ifndef TRACER_TIMING_H
+#define TRACER_TIMING_H
+
+#include "tracer/base.h"
+
+struct timing;
+
+/* Fails if this CPU has no rdtscp. Without `count_calls` every call is timed and none is stepped.
+ */
+struct timing *timing_new(bool count_calls, GError **error);
+void timing_free(struct timing *timing);
+
+/* The engine calibrates in the program's own threads. This does it in optally, for a run without
+ * regions. */
+bool timing_calibrate_here(struct timing *timing, GError **error);
+
+struct clock_facts {
+    double ticks_per_ns;
+    double cycles_per_tick;
+    double drift;      /* how far that ratio moved during the run, as a fraction of it */
+    double step_ticks; /* how far the TSC moves at a time */
+    double probe_ticks;
+    double overlap_ticks; /* how much more an empty region takes, where nothing hides the probes */
+};
+
+/* False if nothing has been calibrated, because no region ever opened. */
+bool timing_clock(struct timing *timing, struct clock_facts *clock);
+
+struct cycle_figures {
+    double min, median, mean, p99; /* the mean leaves the outliers out */
+    double max, mean_of_all;
+};
+
+struct histogram_bin {
+    double from, to;
+    uint64_t calls;
+};
+
+enum { HISTOGRAM_MOST_BINS = 14 };
+
+struct region_timing {
+    uint64_t timed_calls;
+    uint64_t outliers;
+    uint64_t stopped_calls; /* timed ones during which optally had to stop the thread */
+    double nested_passes;   /* through a probe, in an average timed call */
+
+    /* Zero unless a call was timed. */
+    struct cycle_figures cycles;
+    double uncertainty; /* of the mean, either way */
+    struct histogram_bin histogram[HISTOGRAM_MOST_BINS];
+    size_t bins;
+
+    /* Calls that were stepped to their end instead of being timed. */
+    uint64_t counted_calls, instructions, fewest_instructions, most_instructions;
+    unsigned unfinished_counts; /* calls too long to step, which make those an unfair sample */
+};
+
+/* `region` is its index in the profile. */
+void timing_region(const struct timing *timing, const struct clock_facts *clock, uint32_t region,
+                   struct region_timing *result);
+
+#endif

@@ -1,0 +1,21 @@
+/* Decides which calls are timed and which are stepped to count their instructions, and books them.
+ */
+#ifndef TIMING_CALLS_H
+#define TIMING_CALLS_H
+
+#include "state.h"
+
+/* Catches up with what the engine has closed and opened since the thread stopped. */
+void calls_follow_engine(struct thread *thread);
+/* Whether the thread's next instruction is to be stepped. */
+bool calls_take_step(struct thread *thread);
+
+void calls_fill_slot(struct thread *thread);
+void calls_empty_slot(struct thread *thread);
+
+/* The open call gets neither a time nor a count. */
+void calls_ignore(struct thread *thread);
+/* For a thread that exits or execs. */
+void calls_end_thread(struct thread *thread);
+
+#endif

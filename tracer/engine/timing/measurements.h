@@ -1,0 +1,46 @@
+/* What a run has measured so far, in ticks. */
+#ifndef TIMING_MEASUREMENTS_H
+#define TIMING_MEASUREMENTS_H
+
+#include "distribution.h"
+#include "probes.h"
+#include "tracer/timing.h"
+
+struct region_measurements {
+    struct distribution ticks;
+    uint64_t stopped_calls, passes;
+
+    uint64_t counted_calls, instructions, fewest_instructions, most_instructions;
+    unsigned too_long;           /* calls whose stepping was given up */
+    uint64_t steps;              /* spent on it */
+    uint64_t timed_when_counted; /* it takes more timed calls than this to count another */
+    bool being_counted;
+};
+
+struct clock_reading {
+    uint64_t ticks;
+    double ns;
+};
+
+struct timing {
+    bool count_calls;
+    GArray *regions; /* struct region_measurements, by the profile's index */
+    uint64_t calls;  /* timed in all */
+    uint64_t steps;
+    bool calls_vary; /* in length, so that more of them are wanted for counting */
+    GRand *random;
+
+    struct clock_reading began;
+    struct distribution yardsticks[YARDSTICKS];
+    int64_t last_calibration; /* in monotonic microseconds, or 0 */
+    GHashTable *gs_bases;     /* those that threads were given, and may have passed on */
+};
+
+/* Valid until the next call. */
+struct region_measurements *measurements_of(struct timing *timing, uint32_t region);
+/* Takes in what calibration_routine has left in a slot. */
+void measurements_add_calibration(struct timing *timing, const struct timing_slot *slot);
+/* Empties a slot for calibration_routine. */
+void measurements_prepare_calibration(struct timing_slot *slot, unsigned rounds);
+
+#endif

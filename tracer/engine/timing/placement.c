@@ -1,0 +1,212 @@
+#include "placement.h"
+
+#include "../hooks.h"
+#include "../patches.h"
+
+/* Where a call that will never return is seen to be over. */
+static const struct unwinder {
+    const char *name;
+    enum role role;
+} unwinders[] = {
+    {"__cxa_begin_catch", ROLE_LANDING}, {"_Unwind_Resume", ROLE_LANDING},
+    {"longjmp", ROLE_LONGJMP},           {"_longjmp", ROLE_LONGJMP},
+    {"siglongjmp", ROLE_LONGJMP},        {"__longjmp_chk", ROLE_LONGJMP},
+};
+
+static void add_role(struct detours *detours, program_address address, enum role role)
+{
+    const struct site *site = detours_find(detours, address);
+    if (site)
+        detours_require(detours, address, site->hooks, site->roles | role, site->region);
+    else
+        detours_require(detours, address, 0, role, 0);
+}
+
+static void find_unwinders(struct detours *detours, const struct code_range *range)
+{
+    struct object *object = range->known->object;
+    object_address address;
+    bool is_glibc = object_find_symbol(object, "gnu_get_libc_version", &address) ||
+                    object_find_symbol(object, "__libc_siglongjmp", &address);
+    for (size_t i = 0; i < G_N_ELEMENTS(unwinders); i++)
+        if ((is_glibc || unwinders[i].role != ROLE_LONGJMP) &&
+            object_find_symbol(object, unwinders[i].name, &address) &&
+            range_contains(range->addresses, address + range->bias))
+            add_role(detours, address + range->bias, unwinders[i].role);
+}
+
+static void follow_objects(struct space *space)
+{
+    for (guint i = 0; i < space->code->len; i++) {
+        const struct code_range *range = &g_array_index(space->code, struct code_range, i);
+        if (!range->generated && !range->shared &&
+            g_hash_table_add(space->timing->searched, GSIZE_TO_POINTER(range->addresses.start)))
+            find_unwinders(space->timing->detours, range);
+    }
+}
+
+/* The program has unmapped or replaced the code, and the engine has forgotten the patch. */
+static void drop_lost_sites(struct space *space)
+{
+    struct detours *detours = space->timing->detours;
+    for (const struct site *site = address_tree_next(detours->sites, 0); site;
+         site = address_tree_next(detours->sites, site->address + 1)) {
+        if (!site->built || patches_find(space, site->address))
+            continue;
+        if (site->roles & ROLE_RETURN)
+            territory_forget_return(detours->territory, site->address);
+        detours_require(detours, site->address, 0, 0, 0);
+        g_hash_table_remove_all(space->timing->searched);
+    }
+}
+
+static void follow_hooks(struct space *space)
+{
+    struct detours *detours = space->timing->detours;
+    space->hooks_changed = false;
+    drop_lost_sites(space);
+    /* The last call of --calls has yet to start from its probe. */
+    if (space->engine->regions.exhausted)
+        return;
+    for (const struct site *site = address_tree_next(detours->sites, 0); site;
+         site = address_tree_next(detours->sites, site->address + 1))
+        if (site->hooks && !hooks_find(space, site->address))
+            detours_require(detours, site->address, 0, site->roles, 0);
+    for (const struct hook *hook = hooks_next(space, 0); hook;
+         hook = hooks_next(space, hook->address + 1)) {
+        const struct site *site = detours_find(detours, hook->address);
+        if ((hook->kinds & HOOK_CALL) && hook->region >= MOST_REGIONS)
+            engine_warn(space->engine,
+                        "only the first %d functions that match are timed; narrow "
+                        "the pattern",
+                        MOST_REGIONS);
+        else
+            detours_require(detours, hook->address, hook->kinds, site ? site->roles : 0,
+                            hook->region);
+    }
+}
+
+/* A call ends at its return address, wherever its tail calls have taken it. */
+static void follow_return(struct thread *thread)
+{
+    struct space *space = thread->space;
+    struct detours *detours = space->timing->detours;
+    program_address address = thread->timing->call.closer;
+    if (thread->region.kind != REGION_CALL || territory_knows_return(detours->territory, address))
+        return;
+    if (!territory_add_return(detours->territory, address))
+        engine_warn(thread->engine, "there are too many callers to time the calls of them all; "
+                                    "narrow the pattern, or use --calls");
+    else if (space_require_code(space, address))
+        add_role(detours, address, ROLE_RETURN);
+}
+
+static void begin_changes(struct thread *thread)
+{
+    halt_space(thread->space);
+    territory_begin(thread->space->timing->detours->territory, thread);
+}
+
+static bool give_slot(struct thread *thread)
+{
+    struct territory *territory = thread->space->timing->detours->territory;
+    if (thread->timing->slot || (thread->timing->slot = territory_take_slot(territory)))
+        return true;
+    begin_changes(thread);
+    territory_add_slots(territory);
+    territory_end(territory);
+    return !thread->ended && (thread->timing->slot = territory_take_slot(territory));
+}
+
+void placement_withdraw(struct thread *thread)
+{
+    struct space *space = thread->space;
+    if (!space->timing || !space->timing->detours)
+        return;
+    halt_space(space);
+    patches_lift_all(space);
+    for (guint i = 0; i < space->threads->len; i++) {
+        const struct thread *other = space->threads->pdata[i];
+        if (other->timing)
+            other->timing->slot = NULL;
+    }
+    territory_withdraw(space->timing->detours->territory, thread);
+    g_clear_pointer(&space->timing->detours, detours_free);
+    g_hash_table_remove_all(space->timing->searched);
+    space->timing->calibration = 0;
+    space->hooks_changed = true;
+}
+
+static bool give_up(struct thread *thread, const char *reason)
+{
+    if (thread->motion != MOTION_STOPPED)
+        return false;
+    g_autofree char *command = process_command(thread->process->pid);
+    engine_warn(thread->engine,
+                "%s cannot be timed from here on: %s; `optally count` can still "
+                "count it",
+                command, reason);
+    thread->space->timing->given_up = true;
+    placement_withdraw(thread);
+    return false;
+}
+
+bool placement_prepare(struct thread *thread)
+{
+    struct space *space = thread->space;
+    if (!space->timing) {
+        space->timing = g_new0(struct timing_space, 1);
+        space->timing->searched = g_hash_table_new(NULL, NULL);
+    }
+    struct timing_space *state = space->timing;
+    if (state->given_up || regions_are_done(thread->engine)) {
+        placement_withdraw(thread);
+        return false;
+    }
+    if (!state->detours && !hooks_next(space, 0) && thread->region.kind == REGION_NONE)
+        return false;
+    if (thread_registers(thread)->gs_base)
+        return give_up(thread, "it uses the gs register, which the probes need");
+    if (!state->detours)
+        state->detours = detours_new(space);
+    if (!give_slot(thread))
+        return give_up(thread, "it may not map or share more memory");
+
+    follow_return(thread);
+    if (space->hooks_changed)
+        follow_hooks(space);
+    if (thread->engine->options.scope.functions)
+        follow_objects(space);
+    if (state->detours->changed->len) {
+        begin_changes(thread);
+        if (!thread->ended)
+            detours_update(state->detours);
+        territory_end(state->detours->territory);
+    }
+    return true;
+}
+
+program_address placement_calibration(struct thread *thread)
+{
+    struct timing_space *state = thread->space->timing;
+    if (state->calibration)
+        return state->calibration;
+    struct territory *territory = state->detours->territory;
+    size_t size;
+    const uint8_t *routine = calibration_routine_bytes(&size);
+    territory_begin(territory, thread);
+    program_address address = territory_reserve(territory, thread_registers(thread)->rip, size);
+    territory_end(territory);
+    if (address && memory_write(thread->space->memory, address, routine, size))
+        state->calibration = address;
+    return state->calibration;
+}
+
+void placement_close(struct space *space)
+{
+    if (!space->timing)
+        return;
+    g_clear_pointer(&space->timing->detours, detours_free);
+    g_hash_table_unref(space->timing->searched);
+    g_clear_pointer(&space->timing, g_free);
+}

@@ -1,0 +1,364 @@
+#include "probes.h"
+
+#include <string.h>
+
+/* Offsets from probe_code. */
+struct probe_layout {
+    uint32_t begin, prologue, start, end;
+};
+
+extern const uint8_t probe_code[], calibration_begin[], calibration_end[];
+extern const struct probe_layout probe_layouts[PROBE_KINDS];
+/* Offsets in the prologue that all probes but PROBE_WAIT have. */
+extern const struct {
+    uint32_t registers_saved, flags_saved, argument_end;
+} probe_prologue;
+
+#define DEFINE(name, value) __asm__ volatile(".set " #name ", %c0" : : "i"(value))
+#define FIELD(name, member) DEFINE(name, SLOT_BIAS + offsetof(struct timing_slot, member))
+
+/* clang-format off */
+
+/* It is never called: only inside a function can assembly be given the values of C constants. */
+__attribute__((used)) static void assemble(void)
+{
+    FIELD(.LSAVED_RAX, rax);
+    FIELD(.LSAVED_RCX, rcx);
+    FIELD(.LSAVED_RDX, rdx);
+    FIELD(.LSAVED_FLAGS, flags);
+    FIELD(.LROUNDS, rounds);
+    FIELD(.LEVENTS, events);
+    FIELD(.LLIMIT, limit);
+    FIELD(.LSTART, open.ticks);
+    FIELD(.LREGION, open.region);
+    FIELD(.LPASSES, open.passes);
+    FIELD(.LFRAME, frame);
+    FIELD(.LCLOSER, closer);
+    FIELD(.LMAY_LOOP, may_loop);
+    FIELD(.LPASSIVE, passive);
+    FIELD(.LREQUEST, request);
+    FIELD(.LALTERNATE, alternate_stack);
+    FIELD(.LALTERNATE_SIZE, alternate_stack_size);
+    FIELD(.LRETURNS, returns);
+    FIELD(.LWANTED, wanted);
+    FIELD(.LNESTED, nested);
+    FIELD(.LRECORD_TICKS, records[0].ticks);
+    FIELD(.LRECORD_REGION, records[0].region);
+    FIELD(.LRECORD_ENDING, records[0].ending);
+    DEFINE(.LNORMAL, ENDING_NORMAL);
+    DEFINE(.LUNWOUND, ENDING_UNWOUND);
+    DEFINE(.LLOST, ENDING_LOST);
+    DEFINE(.LSHORT_CHAIN, SHORT_CHAIN);
+    DEFINE(.LLONG_CHAIN, LONG_CHAIN);
+    _Static_assert(sizeof(struct call_record) == 16 && RETURN_TABLE_SIZE == 1 << 16, "see below");
+
+    __asm__(
+    ".macro save_registers\n"
+    "    mov %rax, %gs:.LSAVED_RAX\n"
+    "    mov %rcx, %gs:.LSAVED_RCX\n"
+    "    mov %rdx, %gs:.LSAVED_RDX\n"
+    ".endm\n"
+    ".macro save_flags\n"
+    "    lahf\n"
+    "    seto %al\n"
+    "    mov %eax, %gs:.LSAVED_FLAGS\n"
+    ".endm\n"
+    ".macro begin_probe argument\n"
+    "    save_registers\n"
+    "    save_flags\n"
+    "    movabs $(\\argument), %rdx\n"
+    ".endm\n"
+    ".macro end_probe\n"
+    "    mov %gs:.LSAVED_FLAGS, %eax\n"
+    "    add $127, %al\n" /* overflows if it is 1 */
+    "    sahf\n"
+    "    mov %gs:.LSAVED_RAX, %rax\n"
+    "    mov %gs:.LSAVED_RCX, %rcx\n"
+    "    mov %gs:.LSAVED_RDX, %rdx\n"
+    ".endm\n"
+
+    /* Into rax, once everything before it has finished. */
+    ".macro read_clock\n"
+    "    rdtscp\n"
+    "    shl $32, %rdx\n"
+    "    or %rdx, %rax\n"
+    ".endm\n"
+    /* Closes the open region with the ticks in rax. Record n belongs to event 2n + 1. */
+    ".macro record ending\n"
+    "    mov %gs:.LEVENTS, %rcx\n"
+    "    mov %rax, %gs:.LRECORD_TICKS-8(,%rcx,8)\n"
+    "    mov %gs:.LREGION, %rax\n"
+    "    mov %rax, %gs:.LRECORD_REGION-8(,%rcx,8)\n"
+    "    movw $\\ending, %gs:.LRECORD_ENDING-8(,%rcx,8)\n"
+    "    incq %gs:.LEVENTS\n"
+    ".endm\n"
+    ".macro wait_for_tracer\n"
+    "    movb $1, %gs:.LREQUEST\n"
+    "20: pause\n"
+    "    jmp 20b\n"
+    ".endm\n"
+
+    /* Goes to `nested` if the open call is still under way, and otherwise closes it as lost. */
+    ".macro check_open_call nested\n"
+    "    mov %gs:.LFRAME, %rcx\n"
+    "    test %rcx, %rcx\n"
+    "    jz \\nested\n"
+    "    cmp %rcx, %rsp\n"
+    "    jb 11f\n"
+    "    ja 10f\n"
+    "    cmpb $0, %gs:.LMAY_LOOP\n"
+    "    jne 11f\n"
+    "    cmp %dx, %gs:.LREGION\n"
+    "    jne 11f\n"
+    "    jmp 12f\n"
+    /* Above its frame, unless this is a signal handler on a stack of its own. */
+    "10: mov %rsp, %rax\n"
+    "    sub %gs:.LALTERNATE, %rax\n"
+    "    cmp %gs:.LALTERNATE_SIZE, %rax\n"
+    "    jae 12f\n"
+    "    sub %gs:.LALTERNATE, %rcx\n"
+    "    cmp %gs:.LALTERNATE_SIZE, %rcx\n"
+    "    jae \\nested\n"
+    "    jmp 12f\n"
+    "11: mov (%rcx), %rax\n"
+    "    cmp %gs:.LCLOSER, %rax\n"
+    "    je \\nested\n"
+    "12: record .LLOST\n"
+    ".endm\n"
+    /* Loads the return address into rax, and goes to `unknown` if the table does not have it. */
+    ".macro look_up_return unknown\n"
+    "    mov (%rsp), %rcx\n"
+    "    dec %ecx\n"
+    "13: inc %ecx\n"
+    "    movzwl %cx, %ecx\n"
+    "    mov %gs:.LRETURNS, %rax\n"
+    "    mov (%rax,%rcx,8), %rax\n"
+    "    cmp (%rsp), %rax\n"
+    "    je 14f\n"
+    "    test %rax, %rax\n"
+    "    jnz 13b\n"
+    "    jmp \\unknown\n"
+    "14:\n"
+    ".endm\n"
+    /* The lfence keeps the region from starting early. */
+    ".macro start_clock\n"
+    "    read_clock\n"
+    "    mov %rax, %gs:.LSTART\n"
+    "    end_probe\n"
+    "    lfence\n"
+    ".endm\n"
+
+    ".macro opening_probe name, is_call, argument=0\n"
+    "\\name\\()_begin:\n"
+    "\\name\\()_prologue:\n"
+    "    begin_probe \\argument\n"
+    "    testb $1, %gs:.LEVENTS\n"
+    "    jz 4f\n"
+    ".if \\is_call\n"
+    "    check_open_call 1f\n"
+    "    jmp 4f\n"
+    ".endif\n"
+    "1:  incl %gs:.LPASSES\n"
+    "    mov %edx, %ecx\n"
+    "    movb $1, %gs:.LNESTED(%rcx)\n"
+    "2:  end_probe\n"
+    "    jmp \\name\\()_end\n"
+    "3:  wait_for_tracer\n"
+    "4:  cmpb $0, %gs:.LPASSIVE\n"
+    "    jne 2b\n"
+    "    mov %gs:.LEVENTS, %rax\n"
+    "    cmp %gs:.LLIMIT, %rax\n"
+    "    jae 3b\n"
+    "    mov %edx, %ecx\n"
+    "    cmpb $0, %gs:.LWANTED(%rcx)\n"
+    "    jne 3b\n"
+    "    mov %rcx, %gs:.LREGION\n" /* with no passes */
+    "    shr $32, %rdx\n"
+    "    mov %dh, %gs:.LMAY_LOOP\n"
+    ".if \\is_call\n"
+    "    look_up_return 3b\n"
+    "    mov %rsp, %gs:.LFRAME\n"
+    ".else\n"
+    "    movzbl %dl, %eax\n"
+    "    movq $0, %gs:.LFRAME\n"
+    ".endif\n"
+    "    mov %rax, %gs:.LCLOSER\n"
+    "    movq $0, %gs:.LSTART\n"
+    "    incq %gs:.LEVENTS\n"
+    "\\name\\()_start:\n"
+    "    start_clock\n"
+    "\\name\\()_end:\n"
+    ".endm\n"
+
+    /* Each of these goes to `stay` unless the open region ends here. */
+    ".macro at_closer stay\n"
+    "    cmp %rdx, %gs:.LCLOSER\n"
+    "    jne \\stay\n"
+    "    cmp %gs:.LFRAME, %rsp\n"
+    "    jbe \\stay\n"
+    ".endm\n"
+    /* In a function that a landing pad has called. A frame of 0 becomes the highest of all. */
+    ".macro at_landing stay\n"
+    "    mov %gs:.LFRAME, %rcx\n"
+    "    dec %rcx\n"
+    "    cmp %rcx, %rsp\n"
+    "    jbe \\stay\n"
+    ".endm\n"
+    /* glibc's jmp_buf has rsp as its seventh word, mangled with the thread's pointer guard. */
+    ".macro at_longjmp stay\n"
+    "    mov 48(%rdi), %rax\n"
+    "    ror $17, %rax\n"
+    "    xor %fs:48, %rax\n"
+    "    mov %gs:.LFRAME, %rcx\n"
+    "    dec %rcx\n"
+    "    cmp %rcx, %rax\n"
+    "    jbe \\stay\n"
+    ".endm\n"
+    /* Without the lfence it would run alongside the region, and hide a varying part of its cost. */
+    ".macro closing_probe name, condition, ending, argument=0\n"
+    "\\name\\()_begin:\n"
+    "    lfence\n"
+    "\\name\\()_prologue:\n"
+    "    begin_probe \\argument\n"
+    "    testb $1, %gs:.LEVENTS\n"
+    "    jz 1f\n"
+    "    \\condition 1f\n"
+    "\\name\\()_start:\n"
+    "    read_clock\n"
+    "    sub %gs:.LSTART, %rax\n"
+    "    record \\ending\n"
+    "1:  end_probe\n"
+    "\\name\\()_end:\n"
+    ".endm\n"
+
+    ".pushsection .rodata\n"
+    "probe_code:\n"
+    "    opening_probe .Lopen_call, 1\n"
+    "    opening_probe .Lopen_span, 0\n"
+    "    closing_probe .Lclose, at_closer, .LNORMAL\n"
+    "    closing_probe .Llanding, at_landing, .LUNWOUND\n"
+    "    closing_probe .Llongjmp, at_longjmp, .LUNWOUND\n"
+    ".Lwait_begin:\n"
+    ".Lwait_prologue:\n"
+    ".Lwait_start:\n"
+    "    wait_for_tracer\n"
+    ".Lwait_end:\n"
+    ".Lprologue:\n"
+    "    save_registers\n"
+    ".Lregisters_saved:\n"
+    "    save_flags\n"
+    ".Lflags_saved:\n"
+    "    movabs $0, %rdx\n"
+    ".Largument_end:\n"
+    ".balign 4\n"
+    "probe_layouts:\n"
+    ".irp name, .Lopen_call, .Lopen_span, .Lclose, .Llanding, .Llongjmp, .Lwait\n"
+    "    .long \\name\\()_begin - probe_code, \\name\\()_prologue - probe_code\n"
+    "    .long \\name\\()_start - probe_code, \\name\\()_end - probe_code\n"
+    ".endr\n"
+    "probe_prologue:\n"
+    "    .long .Lregisters_saved - .Lprologue, .Lflags_saved - .Lprologue\n"
+    "    .long .Largument_end - .Lprologue\n"
+    ".popsection\n"
+
+    /* A function and its caller as they are once probed, with all the jumps that a detour adds.
+     * The chain waits for rdx, as a function does for its arguments. */
+    ".macro yardstick region, calls, length, operation\n"
+    "    mov $\\calls, %esi\n"
+    "30: call 34f\n"
+    "    jmp 31f\n"
+    ".balign 64\n"
+    "31: jmp 32f\n"
+    ".balign 64\n"
+    "32: closing_probe .Lafter\\region, at_closer, .LNORMAL, 1\n"
+    /* Varies the loop's period, which must not keep in step with a clock that moves in steps. */
+    "    mov %esi, %ecx\n"
+    "    and $31, %ecx\n"
+    "33: dec %ecx\n"
+    "    jns 33b\n"
+    "    dec %esi\n"
+    "    jnz 30b\n"
+    "    jmp 36f\n"
+    "34: opening_probe .Lbefore\\region, 0, (\\region+(1<<32))\n"
+    "    jmp 35f\n"
+    ".balign 64\n"
+    "35:\n"
+    ".rept \\length\n"
+    "    \\operation %rdx, %rdx\n"
+    ".endr\n"
+    "    ret\n"
+    "36:\n"
+    ".endm\n"
+
+    ".pushsection .text.calibration, \"ax\", @progbits\n"
+    ".balign 64\n"
+    ".globl calibration_routine\n"
+    "calibration_routine:\n"
+    "calibration_begin:\n"
+    "    yardstick 0, 256, 0, imul\n"
+    "    yardstick 1, 256, .LSHORT_CHAIN, imul\n"
+    "    yardstick 2, 96, .LLONG_CHAIN, imul\n"
+    "    yardstick 3, 16, .LLONG_CHAIN, add\n"
+    "    decq %gs:.LROUNDS\n"
+    "    jnz calibration_begin\n"
+    "    ret\n"
+    "calibration_end:\n"
+    ".popsection\n");
+}
+
+/* clang-format on */
+
+size_t probe_size(enum probe_kind kind)
+{
+    return probe_layouts[kind].end - probe_layouts[kind].begin;
+}
+
+size_t probe_start_offset(enum probe_kind kind)
+{
+    return probe_layouts[kind].start - probe_layouts[kind].begin;
+}
+
+static size_t prologue_offset(enum probe_kind kind)
+{
+    return probe_layouts[kind].prologue - probe_layouts[kind].begin;
+}
+
+void probe_append(GByteArray *code, enum probe_kind kind, uint64_t argument)
+{
+    size_t prologue = code->len + prologue_offset(kind);
+    g_byte_array_append(code, probe_code + probe_layouts[kind].begin, (guint)probe_size(kind));
+    if (kind != PROBE_WAIT)
+        memcpy(code->data + prologue + probe_prologue.argument_end - sizeof argument, &argument,
+               sizeof argument);
+}
+
+/* lahf's flags go in the second byte, and the overflow flag in the first. */
+enum { LAHF_FLAGS = 0xd5, OVERFLOW_BIT = 11 };
+
+void probe_save_registers(struct timing_slot *slot, const struct user_regs_struct *registers)
+{
+    slot->rax = registers->rax;
+    slot->rcx = registers->rcx;
+    slot->rdx = registers->rdx;
+    slot->flags = (registers->eflags & LAHF_FLAGS) << 8 | (registers->eflags >> OVERFLOW_BIT & 1);
+}
+
+void probe_restore_registers(enum probe_kind kind, size_t offset, const struct timing_slot *slot,
+                             struct user_regs_struct *registers)
+{
+    if (kind == PROBE_WAIT || offset < prologue_offset(kind) + probe_prologue.registers_saved)
+        return;
+    registers->rax = slot->rax;
+    registers->rcx = slot->rcx;
+    registers->rdx = slot->rdx;
+    if (offset < prologue_offset(kind) + probe_prologue.flags_saved)
+        return;
+    registers->eflags &= ~(uint64_t)(LAHF_FLAGS | 1U << OVERFLOW_BIT);
+    registers->eflags |= (slot->flags >> 8 & LAHF_FLAGS) | (slot->flags & 1) << OVERFLOW_BIT;
+}
+
+const uint8_t *calibration_routine_bytes(size_t *size)
+{
+    *size = (uintptr_t)calibration_end - (uintptr_t)calibration_begin;
+    return calibration_begin;
+}

@@ -1,0 +1,51 @@
+/* The machine code that runs in the program, to be copied there. It uses no stack, and leaves all
+ * registers and flags as it found them. */
+#ifndef TIMING_PROBES_H
+#define TIMING_PROBES_H
+
+#include "slot.h"
+
+#include <sys/user.h>
+
+enum probe_kind {
+    PROBE_OPEN_CALL, /* the argument is probe_opening's */
+    PROBE_OPEN_SPAN,
+    PROBE_CLOSE, /* the argument is a slot's `closer` */
+    PROBE_CLOSE_AT_LANDING,
+    PROBE_CLOSE_AT_LONGJMP,
+    PROBE_WAIT, /* for the tracer; it has no argument, and never ends */
+    PROBE_KINDS,
+};
+
+static inline uint64_t probe_opening(uint32_t region, uint8_t closer, bool may_loop)
+{
+    return region | (uint64_t)closer << 32 | (uint64_t)may_loop << 40;
+}
+
+void probe_append(GByteArray *code, enum probe_kind kind, uint64_t argument);
+size_t probe_size(enum probe_kind kind);
+/* Where an opening probe reads the clock. A thread can be sent there after probe_save_registers. */
+size_t probe_start_offset(enum probe_kind kind);
+
+void probe_save_registers(struct timing_slot *slot, const struct user_regs_struct *registers);
+/* For a thread that stopped this far into a probe. */
+void probe_restore_registers(enum probe_kind kind, size_t offset, const struct timing_slot *slot,
+                             struct user_regs_struct *registers);
+
+/* What the calibration times with these same probes. Each is a region in its records. */
+enum yardstick {
+    YARDSTICK_EMPTY,
+    YARDSTICK_SHORT_CHAIN, /* of dependent multiplications */
+    YARDSTICK_LONG_CHAIN,
+    YARDSTICK_ADDITIONS, /* as many dependent ones as in the long chain */
+    YARDSTICKS,
+};
+
+enum { SHORT_CHAIN = 12, LONG_CHAIN = 512, MOST_ROUNDS = 32 };
+
+/* A function that adds some hundred records a round to an empty slot. It takes no arguments,
+ * needs one word of stack, and runs at any address. */
+void calibration_routine(void);
+const uint8_t *calibration_routine_bytes(size_t *size);
+
+#endif

@@ -1,0 +1,52 @@
+/* What the timing strategy keeps for each space and thread.
+ *
+ * While a thread runs, its probes open and close regions in its slot. When it stops, that is turned
+ * back into thread->region, so the engine's own rules apply until it runs again. */
+#ifndef TIMING_STATE_H
+#define TIMING_STATE_H
+
+#include "../core.h"
+#include "detours.h"
+#include "measurements.h"
+
+struct timing_space {
+    struct detours *detours; /* NULL while nothing of ours is in the program */
+    GHashTable *searched;    /* for unwinders: code ranges, by their start */
+    program_address calibration;
+    bool given_up;
+};
+
+enum treatment { CALL_NONE, CALL_TIMED, CALL_COUNTED, CALL_IGNORED };
+
+/* What is done about the region that a thread has open. */
+struct call {
+    enum treatment treatment;
+    struct call_record record;
+    uint64_t closer;
+    bool may_loop;
+    bool stopped; /* since its clock started */
+    uint64_t steps_left, instructions_before;
+};
+
+struct timing_thread {
+    struct shared_slot *slot;
+    bool running;     /* with its slot filled */
+    bool interrupted; /* by poll, and it has not stopped yet */
+    bool was_open;    /* when the slot was filled */
+    bool past_probes; /* of the instruction that it stopped at */
+    struct lease lease;
+    uint64_t regions_opened;
+    struct call call;
+};
+
+static inline struct timing *timing_of(const struct thread *thread)
+{
+    return thread->engine->options.timing;
+}
+
+static inline program_address gs_base_for(const struct shared_slot *slot)
+{
+    return slot->address - SLOT_BIAS;
+}
+
+#endif

@@ -1,0 +1,50 @@
+/* The memory that timing maps into one address space. A forked child inherits none of it. */
+#ifndef TIMING_TERRITORY_H
+#define TIMING_TERRITORY_H
+
+#include "../space.h"
+#include "slot.h"
+
+enum { LANDING_BYTES = 14 };
+
+struct territory;
+
+struct territory *territory_new(struct space *space);
+/* Frees optally's side only. */
+void territory_free(struct territory *territory);
+/* Unmaps everything. No thread may be running. */
+void territory_withdraw(struct territory *territory, struct thread *worker);
+bool territory_overlaps(const struct territory *territory, struct address_range addresses);
+
+/* The next five are only for use between these two, with the space halted. `worker` makes the
+ * system calls. */
+void territory_begin(struct territory *territory, struct thread *worker);
+void territory_end(struct territory *territory);
+
+/* Room for code within a rel32 of the object around `near`, at a multiple of 64; or 0. */
+program_address territory_reserve(struct territory *territory, program_address near, size_t size);
+/* Whether LANDING_BYTES of code could go at exactly this address. */
+bool territory_can_land(const struct territory *territory, program_address address);
+/* As a last resort, landings may go where the heap would grow. malloc then maps its memory. */
+void territory_crowd_heap(struct territory *territory, bool allowed);
+bool territory_claim_landing(struct territory *territory, program_address address);
+bool territory_add_slots(struct territory *territory);
+
+void territory_release_landing(struct territory *territory, program_address address);
+
+struct shared_slot {
+    struct timing_slot *contents;
+    program_address address;
+};
+
+/* NULL if more have to be added first. */
+struct shared_slot *territory_take_slot(struct territory *territory);
+void territory_return_slot(struct territory *territory, struct shared_slot *slot);
+
+/* The table of return addresses that need no more work, once there are slots. */
+bool territory_knows_return(const struct territory *territory, program_address address);
+/* False if the table is full. */
+bool territory_add_return(struct territory *territory, program_address address);
+void territory_forget_return(struct territory *territory, program_address address);
+
+#endif

@@ -1,0 +1,64 @@
+/* What lies behind a door: its probes, a copy of the instructions that it spoils, and a jump back.
+ * The stack holds only the program's own addresses throughout, so unwinders notice nothing. */
+#ifndef TIMING_TRAMPOLINE_H
+#define TIMING_TRAMPOLINE_H
+
+#include "door.h"
+#include "probes.h"
+
+enum { MOST_PROBES = 9 };
+
+struct probe_request {
+    enum probe_kind kind;
+    uint64_t argument;
+};
+
+struct trampoline_plan {
+    const struct door *door;
+    /* PROBE_WAIT first, then those that close, then those that open. */
+    struct probe_request probes[MOST_PROBES];
+    size_t probe_count;
+    const uint8_t *code; /* the program's, from the door on */
+    size_t length;       /* of the whole instructions to copy */
+};
+
+enum stage {
+    STAGE_BEFORE,  /* nothing has opened yet */
+    STAGE_OPENING, /* in a probe that opens, or in the copy of the first instruction */
+    STAGE_BEYOND,
+    STAGE_STEP, /* waits for the stepper to run an instruction that cannot be copied */
+};
+
+/* From its offset up to the next one's, the trampoline stands for one place in the program. */
+struct point {
+    uint32_t offset;
+    program_address original;
+    enum stage stage;
+    enum probe_kind probe; /* or PROBE_KINDS */
+    uint8_t pushed;        /* bytes that are on the stack too early */
+};
+
+struct trampoline {
+    program_address address;
+    GByteArray *code;
+    GArray *points;
+    /* Offsets. */
+    uint32_t entry;  /* where the door leads */
+    uint32_t probes; /* after the PROBE_WAIT, if there is one */
+    uint32_t start;  /* where the clock starts, or 0 */
+    uint32_t copy;
+};
+
+/* The size does not depend on the address. */
+void trampoline_assemble(struct trampoline *trampoline, const struct trampoline_plan *plan,
+                         program_address address);
+void trampoline_clear(struct trampoline *trampoline);
+
+const struct point *trampoline_point_at(const struct trampoline *trampoline, uint32_t offset);
+/* The copy of one of its instructions, or 0. */
+program_address trampoline_copy_of(const struct trampoline *trampoline, program_address original);
+
+/* Appends at most LANDING_BYTES that jump from `from` to `to`. */
+void append_far_jump(GByteArray *code, program_address from, program_address to);
+
+#endif

@@ -1,0 +1,272 @@
+/* The report of `optally time` for people. */
+#include "tracer/grid.h"
+#include "tracer/report.h"
+#include "tracer/time_report.h"
+
+#include <math.h>
+
+enum { DETAILED_REGIONS = 3, LISTED_REGIONS = 20, LISTED_PORTS = 6, WHOLE_FROM = 1000 };
+
+struct page {
+    const struct time_report *report;
+    FILE *out;
+    const struct style *style;
+};
+
+static struct short_text decimal(double value, int places)
+{
+    struct short_text text = {"-"};
+    if (value >= WHOLE_FROM)
+        return text_number((uint64_t)llround(value));
+    if (isfinite(value))
+        g_snprintf(text.text, sizeof text.text, "%.*f", places, value);
+    return text;
+}
+
+static const char *plural(uint64_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
+static void write_bold(const struct page *page, const char *raw)
+{
+    g_autofree char *safe = text_safe(raw);
+    fprintf(page->out, "%s%s%s", colour_on(page->style, COLOUR_BOLD), safe,
+            colour_off(page->style, COLOUR_BOLD));
+}
+
+static struct grid *begin_grid(const char *first, enum column_kind kind, const char *const *titles)
+{
+    struct grid *grid = grid_new();
+    grid_add_column(grid, first, kind);
+    for (; *titles; titles++)
+        grid_add_column(grid, *titles, COLUMN_NUMBER);
+    return grid;
+}
+
+static void end_grid(const struct page *page, struct grid *grid)
+{
+    fputc('\n', page->out);
+    grid_write(grid, page->out, page->style);
+    grid_free(grid);
+}
+
+static void add_figures(struct grid *grid, const struct cycle_figures *cycles, double per_unit)
+{
+    grid_add_cell(grid, decimal(cycles->min / per_unit, 1).text, COLOUR_NONE);
+    grid_add_cell(grid, decimal(cycles->median / per_unit, 1).text, COLOUR_NONE);
+    grid_add_cell(grid, decimal(cycles->mean / per_unit, 1).text, COLOUR_BOLD);
+    grid_add_cell(grid, decimal(cycles->p99 / per_unit, 1).text, COLOUR_NONE);
+}
+
+static void write_figures(const struct page *page, const struct region_timing *timing)
+{
+    struct grid *grid =
+        begin_grid("a call", COLUMN_TEXT, (const char *[]){"min", "median", "mean", "p99", NULL});
+    grid_add_cell(grid, "cycles", COLOUR_NONE);
+    add_figures(grid, &timing->cycles, 1);
+    grid_add_cell(grid, "nanoseconds", COLOUR_NONE);
+    add_figures(grid, &timing->cycles, clock_cycles_per_ns(&page->report->clock));
+    end_grid(page, grid);
+    fprintf(page->out, "\nmean %s cycles, uncertainty %s%s", decimal(timing->cycles.mean, 1).text,
+            page->style->unicode ? "±" : "+/-", decimal(timing->uncertainty, 1).text);
+    if (timing->outliers)
+        fprintf(page->out, ", without %s outlier%s (%s with them)",
+                text_number(timing->outliers).text, plural(timing->outliers),
+                decimal(timing->cycles.mean_of_all, 1).text);
+    fputc('\n', page->out);
+}
+
+static struct short_text instructions_of(const struct timed_region *region)
+{
+    double instructions = timed_region_instructions(region);
+    return decimal(instructions, instructions == floor(instructions) ? 0 : 1);
+}
+
+static struct short_text cpi_of(const struct timed_region *region)
+{
+    double cycles = region->timing.timed_calls ? region->timing.cycles.mean : NAN;
+    return decimal(cycles_per_instruction(cycles, timed_region_instructions(region)), 2);
+}
+
+static void write_instructions(const struct page *page, const struct timed_region *region)
+{
+    const struct region_timing *timing = &region->timing;
+    if (region->counting == COUNTED_NOWHERE) {
+        fputs("instructions were not counted, so there is no CPI\n", page->out);
+        return;
+    }
+    fprintf(page->out, "CPI %s: %s instructions per call, ", cpi_of(region).text,
+            instructions_of(region).text);
+    if (region->counting == COUNTED_IN_SECOND_RUN)
+        fputs("counted in a second run\n", page->out);
+    else if (timing->fewest_instructions == timing->most_instructions)
+        fprintf(page->out, "counted on %s other call%s of this run\n",
+                text_number(region->counted_calls).text, plural(region->counted_calls));
+    else
+        fprintf(page->out,
+                "estimated from %s other calls of this run\n"
+                "  (those took %s to %s; --rerun counts every call)\n",
+                text_number(region->counted_calls).text,
+                text_number(timing->fewest_instructions).text,
+                text_number(timing->most_instructions).text);
+}
+
+static void write_histogram(const struct page *page, const struct region_timing *timing)
+{
+    struct grid *grid =
+        begin_grid("cycles from", COLUMN_NUMBER, (const char *[]){"to", "calls", "share", NULL});
+    grid_add_column(grid, "histogram", COLUMN_BAR);
+    uint64_t most = 0;
+    for (size_t i = 0; i < timing->bins; i++)
+        most = MAX(most, timing->histogram[i].calls);
+    for (size_t i = 0; i < timing->bins; i++) {
+        const struct histogram_bin *bin = &timing->histogram[i];
+        grid_add_cell(grid, decimal(bin->from, 0).text, COLOUR_NONE);
+        grid_add_cell(grid, decimal(bin->to, 0).text, COLOUR_NONE);
+        grid_add_number(grid, bin->calls);
+        grid_add_cell(grid, text_percent(bin->calls, timing->timed_calls).text, COLOUR_DIM);
+        grid_add_bar(grid, (double)bin->calls / (double)most, COLOUR_CYAN);
+    }
+    end_grid(page, grid);
+}
+
+static void write_region(const struct page *page, const struct timed_region *region)
+{
+    const struct region_counts *counts = &region->region->counts;
+    fputc('\n', page->out);
+    write_bold(page, region->region->name);
+    fprintf(page->out, ": %s call%s, %s timed", text_number(counts->calls).text,
+            plural(counts->calls), text_number(region->timing.timed_calls).text);
+    if (counts->abandoned)
+        fprintf(page->out, ", %s ended by an exception or a jump",
+                text_number(counts->abandoned).text);
+    fputc('\n', page->out);
+    if (region->timing.timed_calls)
+        write_figures(page, &region->timing);
+    if (counts->calls)
+        write_instructions(page, region);
+    if (region->timing.timed_calls > 1)
+        write_histogram(page, &region->timing);
+}
+
+static void write_list(const struct page *page, const GArray *regions)
+{
+    struct grid *grid = begin_grid("cycles a call", COLUMN_NAME,
+                                   (const char *[]){"calls", "min", "median", "mean", "p99",
+                                                    "mean ns", "instructions", "CPI", NULL});
+    for (guint i = 0; i < MIN(regions->len, LISTED_REGIONS); i++) {
+        const struct timed_region *region = &g_array_index(regions, struct timed_region, i);
+        double known = region->timing.timed_calls ? 1 : NAN;
+        double per_ns = clock_cycles_per_ns(&page->report->clock) * known;
+        grid_add_cell(grid, region->region->name, COLOUR_NONE);
+        grid_add_number(grid, region->region->counts.calls);
+        add_figures(grid, &region->timing.cycles, known);
+        grid_add_cell(grid, decimal(region->timing.cycles.mean / per_ns, 1).text, COLOUR_NONE);
+        grid_add_cell(grid, instructions_of(region).text, COLOUR_NONE);
+        grid_add_cell(grid, cpi_of(region).text, COLOUR_NONE);
+    }
+    end_grid(page, grid);
+    if (regions->len > LISTED_REGIONS)
+        fprintf(page->out, "and %u more, which --format json lists\n",
+                regions->len - LISTED_REGIONS);
+}
+
+static double total_cycles(const struct timed_region *region)
+{
+    return region->timing.cycles.mean * (double)region->region->counts.calls;
+}
+
+static int compare_regions(const void *first, const void *second)
+{
+    const struct timed_region *a = first, *b = second;
+    int order = COMPARE(total_cycles(b), total_cycles(a));
+    return order ? order : COMPARE(b->region->counts.calls, a->region->counts.calls);
+}
+
+static void write_regions(const struct page *page)
+{
+    g_autoptr(GArray) regions = g_array_copy(page->report->regions);
+    g_array_sort(regions, compare_regions);
+    for (guint i = 0; i < MIN(regions->len, DETAILED_REGIONS); i++)
+        write_region(page, &g_array_index(regions, struct timed_region, i));
+    if (regions->len > 1)
+        write_list(page, regions);
+}
+
+static void write_program(const struct page *page)
+{
+    const struct time_report *report = page->report;
+    double cycles = time_report_cycles(report);
+    fprintf(page->out, "\n%s cycles, estimated from %.3f s of user time in a native run\n",
+            decimal(cycles, 0).text, report->user_seconds);
+    if (!report->instructions)
+        return;
+    fprintf(page->out, "%s instructions, counted in a second run\n",
+            text_number(report->instructions).text);
+    g_autofree char *cpi = g_strdup_printf(
+        "CPI %s", decimal(cycles_per_instruction(cycles, (double)report->instructions), 2).text);
+    write_bold(page, cpi);
+    fputc('\n', page->out);
+}
+
+static void write_clock(const struct page *page)
+{
+    const struct clock_facts *clock = &page->report->clock;
+    fprintf(page->out,
+            "\ncalibration  %.3f cycles a tick: the core at %.3f GHz, the TSC at %.3f GHz\n",
+            clock->cycles_per_tick, clock_cycles_per_ns(clock), clock->ticks_per_ns);
+    if (!page->report->regions)
+        return;
+    fprintf(page->out, "probe cost   %.1f cycles (%.1f ticks) of overhead a call, subtracted\n",
+            clock->probe_ticks * clock->cycles_per_tick, clock->probe_ticks);
+    fprintf(page->out, "resolution   %.1f cycles (%.1f ticks) for one call; the mean is finer\n",
+            clock->step_ticks * clock->cycles_per_tick, clock->step_ticks);
+}
+
+static void write_block(const struct page *page, const struct analysed_block *block)
+{
+    fputc('\n', page->out);
+    write_bold(page, block->function);
+    fprintf(page->out,
+            " at 0x%" G_GINT64_MODIFIER "x: %zu instruction%s, %.0f%% of those counted\n"
+            "  in a loop      %s cycles a run\n"
+            "  throughput     %s cycles a run, if nothing waited for a result\n"
+            "  latency        %s cycles for a single run\n"
+            "  port pressure ",
+            block->address, block->instructions, plural(block->instructions), 100 * block->share,
+            decimal(block->cycles, 2).text, decimal(block->throughput, 2).text,
+            decimal(block->latency, 0).text);
+    for (guint i = 0; i < MIN(block->ports->len, LISTED_PORTS); i++) {
+        const struct port_pressure *port = &g_array_index(block->ports, struct port_pressure, i);
+        g_autofree char *name = text_safe(port->name);
+        fprintf(page->out, "%s %s %s", i ? "," : "", name, decimal(port->cycles, 2).text);
+    }
+    fputc('\n', page->out);
+}
+
+static void write_analysis(const struct page *page)
+{
+    const struct static_analysis *analysis = &page->report->analysis;
+    g_autofree char *cpu = text_safe(analysis->cpu ? analysis->cpu : "this CPU");
+    fprintf(page->out, "\nThe hottest blocks, as modelled by llvm-mca for %s:\n", cpu);
+    for (guint i = 0; i < analysis->blocks->len; i++)
+        write_block(page, &g_array_index(analysis->blocks, struct analysed_block, i));
+}
+
+void time_report_write_text(const struct time_report *report, FILE *out, const struct style *style)
+{
+    struct page page = {report, out, style};
+    g_autofree char *subject = report_subject(report->profile);
+    g_autofree char *ending = report_ending(report->profile);
+    write_bold(&page, subject);
+    fprintf(out, " %s\n", ending);
+    if (report->regions)
+        write_regions(&page);
+    else
+        write_program(&page);
+    if (report->calibrated)
+        write_clock(&page);
+    if (report->analysis.blocks && report->analysis.blocks->len)
+        write_analysis(&page);
+}
