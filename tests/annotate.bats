@@ -64,7 +64,8 @@ gcov_runs() {
         assert_equal "$(runs_in profile "$source" "${texts[@]}")" "$((10 * 200)) 200"
     done
     gfortran -O0 --coverage "$source" -o covered && ./covered
-    assert_equal "$(gcov_runs "$source" "${texts[@]}")" "$((10 * 200)) 200"
+    # gfortran gives a loop's exit, which has no instruction, the last line of its body.
+    assert_equal "$(gcov_runs "$source" "${texts[@]}")" "$((10 * 200 + 10)) $((200 + 1))"
 
     run -0 optally annotate profile --show flops_sp,flops_dp
     assert_equal "$(margin 'next(i) = ')" "2000 $((4 * 2000)) 0 18"
