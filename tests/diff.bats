@@ -101,6 +101,12 @@ END
         'the increase is in work2 (+3,020, new), against a decrease in work (-3,020, gone)'
 }
 
+@test "calls between a function's parts are not counted twice" {
+    objcopy --redefine-sym work=_start.part.0 "$BASE" split
+    assert_equal "$(query '[.rows[] | .function, .inclusive.new]' --call-graph -c ./split -c ./split)" \
+        '["_start",3054]'
+}
+
 @test "code without symbols is matched by address only within one build" {
     strip -o one "$BASE" && cp one twin
     strip -o other "$(compile diff/work.S -DPADDING=64)"

@@ -87,21 +87,9 @@ offered() {
     assert_equal "$(offered -q ./solver --mar)" ''
 }
 
-# zsh completes only in its line editor, so this types the line and a tab into a terminal.
 zsh_completes() {
-    # shellcheck disable=SC2016
-    limited zsh -fc '
-        zmodload zsh/zpty
-        zpty shell zsh -fi
-        zpty -w shell "fpath=(\"\$SHARE/zsh/site-functions\" \$fpath); autoload compinit; compinit -uD"
-        zpty -w shell "show() { print -r -- \$BUFFER >>lines; BUFFER= }; zle -N show; bindkey ^B show"
-        zpty -w shell "print started\$((1 + 1))"
-        zpty -r shell seen "*started2*"
-        for line; do zpty -wn shell "optally $line"$'\''\t\cB'\''; done
-        zpty -w shell "print ended\$((1 + 1))"
-        zpty -r shell seen "*ended2*"
-        zpty -d shell' zsh "$@"
-    cut -d ' ' -f 2- lines | sed 's/[ ,]$//'
+    limited zsh -f "$ROOT/tests/complete.zsh" "$SHARE/zsh/site-functions" "${@/#/optally }" |
+        sed 's/^optally //; s/[ ,]$//'
 }
 
 @test "zsh completes commands, options, values and programs" {

@@ -18,7 +18,7 @@ struct listing {
     GPtrArray *functions; /* struct listed_function, the most of the chosen event first */
     struct events totals; /* its `inclusive` is the instructions */
     struct collection collected;
-    GArray *instructions; /* private, as is the next */
+    struct counted_instruction *instructions; /* private, as is the next */
     GHashTable *starts;
 };
 

@@ -25,10 +25,8 @@ static const struct diff_format {
     const char *name;
     comparison_writer *write;
 } diff_formats[] = {
-    {"text", write_comparison_text},
-    {"json", write_comparison_json},
-    {"csv", write_comparison_csv},
-    {"markdown", write_comparison_markdown},
+    {"text", write_comparison_text}, {"json", write_comparison_json},
+    {"csv", write_comparison_csv},   {"markdown", write_comparison_markdown},
     {"html", write_comparison_html},
 };
 

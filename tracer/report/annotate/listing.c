@@ -5,7 +5,16 @@
 struct collector {
     struct listing *listing;
     const struct mnemonic_filter *filter;
-    const struct profile_function *latest;
+    GArray *shares; /* struct share, by a function's index */
+    size_t room;    /* of all shares */
+};
+
+/* A function's part of the listing's instructions. Moving them into order would cost far more than
+ * the walk that measures this. */
+struct share {
+    size_t room;
+    struct counted_instruction *next;
+    struct listed_function *listed;
 };
 
 static guint start_hash(const void *function)
@@ -21,24 +30,47 @@ static gboolean start_equal(const void *one, const void *other)
     return a->start == b->start && a->object == b->object;
 }
 
+/* An instruction may come in several parts here, so the room is an upper bound. */
+static void measure(const struct counted_instruction *instruction, void *context)
+{
+    struct collector *collector = context;
+    uint32_t index = instruction->function->index;
+    if (index >= collector->shares->len)
+        g_array_set_size(collector->shares, index + 1);
+    if (g_array_index(collector->shares, struct share, index).room++ == 0)
+        g_hash_table_add(collector->listing->starts, (void *)instruction->function);
+    collector->room++;
+}
+
+static void divide_room(struct collector *collector)
+{
+    struct counted_instruction *next = g_new(struct counted_instruction, collector->room);
+    collector->listing->instructions = next;
+    for (guint i = 0; i < collector->shares->len; i++) {
+        struct share *share = &g_array_index(collector->shares, struct share, i);
+        share->next = next;
+        next += share->room;
+    }
+}
+
 static void collect(const struct counted_instruction *instruction, void *context)
 {
     struct collector *collector = context;
-    if (instruction->function != collector->latest)
-        g_hash_table_add(collector->listing->starts, (void *)instruction->function);
-    collector->latest = instruction->function;
+    struct listing *listing = collector->listing;
     if (!instruction_is_selected(instruction, collector->filter))
         return;
-    struct counted_instruction kept = *instruction;
-    kept.collected = &collector->listing->collected;
-    g_array_append_val(collector->listing->instructions, kept);
-}
-
-static int by_function(const void *one, const void *other)
-{
-    const struct profile_function *a = ((const struct counted_instruction *)one)->function;
-    const struct profile_function *b = ((const struct counted_instruction *)other)->function;
-    return COMPARE(a->index, b->index);
+    struct share *share =
+        &g_array_index(collector->shares, struct share, instruction->function->index);
+    if (!share->listed) {
+        share->listed = g_new0(struct listed_function, 1);
+        share->listed->function = instruction->function;
+        share->listed->instructions = share->next;
+        g_ptr_array_add(listing->functions, share->listed);
+    }
+    *share->next = *instruction;
+    share->next++->collected = &listing->collected;
+    share->listed->count++;
+    events_add_instruction(&share->listed->events, instruction);
 }
 
 static int compare_events(const struct events *a, const struct events *b, enum event order)
@@ -54,21 +86,8 @@ static int by_function_events(const void *one, const void *other, void *order)
                           *(const enum event *)order);
 }
 
-static void gather_functions(struct listing *listing)
+static void add_up(struct listing *listing)
 {
-    struct listed_function *listed = NULL;
-    for (guint i = 0; i < listing->instructions->len; i++) {
-        const struct counted_instruction *instruction =
-            &g_array_index(listing->instructions, struct counted_instruction, i);
-        if (!listed || listed->function != instruction->function) {
-            listed = g_new0(struct listed_function, 1);
-            listed->function = instruction->function;
-            listed->instructions = instruction;
-            g_ptr_array_add(listing->functions, listed);
-        }
-        listed->count++;
-        events_add_instruction(&listed->events, instruction);
-    }
     for (guint i = 0; i < listing->functions->len; i++)
         events_add(&listing->totals,
                    &((const struct listed_function *)listing->functions->pdata[i])->events);
@@ -81,15 +100,15 @@ struct listing *listing_new(struct profile *profile, const struct mnemonic_filte
 {
     struct listing *listing = g_new0(struct listing, 1);
     listing->functions = g_ptr_array_new_with_free_func(g_free);
-    listing->instructions = g_array_new(false, false, sizeof(struct counted_instruction));
     listing->starts = g_hash_table_new(start_hash, start_equal);
     listing->collected = profile_collection(profile);
 
-    struct collector collector = {listing, filter, NULL};
+    g_autoptr(GArray) shares = g_array_new(false, true, sizeof(struct share));
+    struct collector collector = {listing, filter, shares, 0};
+    profile_walk(profile, WALK_FUNCTIONS, measure, &collector);
+    divide_room(&collector);
     profile_walk(profile, WALK_FUNCTIONS | WALK_LINES | WALK_MERGED, collect, &collector);
-    /* GLib's sort is stable, so each function's instructions stay in order of address. */
-    g_array_sort(listing->instructions, by_function);
-    gather_functions(listing);
+    add_up(listing);
     g_ptr_array_sort_with_data(listing->functions, by_function_events, &order);
     return listing;
 }
@@ -97,7 +116,7 @@ struct listing *listing_new(struct profile *profile, const struct mnemonic_filte
 void listing_free(struct listing *listing)
 {
     g_ptr_array_unref(listing->functions);
-    g_array_unref(listing->instructions);
+    g_free(listing->instructions);
     g_hash_table_unref(listing->starts);
     g_free(listing);
 }

@@ -1,6 +1,8 @@
 #include "explanation.h"
 #include "matching.h"
 
+#include "tracer/calls.h"
+
 #include <string.h>
 
 struct compared_table {
@@ -47,14 +49,45 @@ enum event comparison_main_event(const struct comparison *comparison,
     return inclusive ? EVENT_INCLUSIVE : EVENT_INSTRUCTIONS;
 }
 
-static void join_sides(struct compared_table *table, struct matching *matching)
+static struct row_key function_key(const struct grouping *grouping,
+                                   const struct profile_function *function)
+{
+    bool by_object = grouping_has(grouping, KEY_OBJECT);
+    return (struct row_key){.function = function->name,
+                            .object = by_object ? function->object->name : NULL,
+                            .object_path = by_object ? function->object->path : NULL};
+}
+
+/* Once f and f.part.0 share a row, what one calls of the other would be in it twice. */
+static void remove_inner_calls(const struct comparison *comparison, enum side side,
+                               const struct grouping *grouping, GHashTable *by_key)
+{
+    g_autoptr(GArray) calls = profile_calls(comparison->profiles[side], CALLS_BY_FUNCTION);
+    for (guint i = 0; i < calls->len; i++) {
+        const struct call *call = &g_array_index(calls, struct call, i);
+        if (!call->site.function || call->site.function->name == call->target.function->name)
+            continue;
+        struct row_key caller = function_key(grouping, call->site.function);
+        struct row_key callee = function_key(grouping, call->target.function);
+        caller = matching_key(comparison->matching, side, &caller);
+        callee = matching_key(comparison->matching, side, &callee);
+        struct compared_row *row = g_hash_table_lookup(by_key, &caller);
+        if (!row || !row->sides[side] || !row_key_equal(&caller, &callee))
+            continue;
+        uint64_t *count = row->sides[side]->events.count;
+        count[EVENT_INCLUSIVE] -= MIN(count[EVENT_INCLUSIVE], call->counts.inclusive);
+        count[EVENT_CALLS] -= MIN(count[EVENT_CALLS], call->counts.calls);
+    }
+}
+
+static void join_sides(const struct comparison *comparison, struct compared_table *table)
 {
     g_autoptr(GHashTable) by_key = g_hash_table_new(row_key_hash, row_key_equal);
     for (enum side side = 0; side < SIDE_COUNT; side++) {
         const GPtrArray *rows = table->sides[side]->rows;
         for (guint i = 0; i < rows->len; i++) {
             struct row *row = rows->pdata[i];
-            struct row_key key = matching_key(matching, side, &row->key);
+            struct row_key key = matching_key(comparison->matching, side, &row->key);
             struct compared_row *joined = g_hash_table_lookup(by_key, &key);
             if (!joined) {
                 joined = g_new0(struct compared_row, 1);
@@ -67,6 +100,9 @@ static void join_sides(struct compared_table *table, struct matching *matching)
             else
                 joined->sides[side] = row;
         }
+        if (comparison->collected.call_graph && grouping_has(&table->grouping, KEY_FUNCTION) &&
+            !comparison->view->filter)
+            remove_inner_calls(comparison, side, &table->grouping, by_key);
     }
 }
 
@@ -114,7 +150,7 @@ static struct compared_table *table_by(struct comparison *comparison,
     table->rows = g_ptr_array_new_with_free_func(g_free);
     for (enum side side = 0; side < SIDE_COUNT; side++)
         table->sides[side] = table_new(comparison->profiles[side], grouping, view->filter);
-    join_sides(table, comparison->matching);
+    join_sides(comparison, table);
     struct order order = {grouping, comparison_main_event(comparison, grouping)};
     g_ptr_array_sort_with_data(table->rows, by_change, &order);
     g_ptr_array_add(comparison->tables, table);
