@@ -9,6 +9,9 @@
 #include <string.h>
 
 enum { CONTEXT_LINES = 4, LONGEST_LINE = 400 };
+/* Without --top, functions colder than the first so many instructions come without code. Those with
+ * lines are counted apart, so that a large library does not crowd out the user's own. */
+enum { USUAL_MOST_INSTRUCTIONS = 200000 };
 
 /* Different strings, numbered in the order that they came. */
 struct pool {
@@ -87,14 +90,12 @@ static void used_source_free(void *used)
     g_free(used);
 }
 
-static guint pack_counts(struct packer *packer, const struct counted_instruction *instruction)
+static guint pack_counts(struct packer *packer, const struct events *events)
 {
-    struct events events = {0};
-    events_add_instruction(&events, instruction);
     GString *text = g_string_truncate(packer->scratch, 0);
     size_t length = 0;
     for (size_t i = 0; i < packer->page->event_count; i++) {
-        uint64_t count = events.count[packer->page->events[i]];
+        uint64_t count = events->count[packer->page->events[i]];
         append_number(text, count, ',');
         length = count ? text->len - 1 : length;
     }
@@ -111,31 +112,43 @@ static json_t *pack_instructions(struct packer *packer, const struct listed_func
         append_number(packed, instruction->form->length, ',');
         listing_disassemble(packer->listing, instruction, SYNTAX_INTEL, packer->scratch);
         append_number(packed, pool_number(&packer->texts, packer->scratch->str), ',');
-        append_number(packed, pack_counts(packer, instruction), ',');
+        struct events events = {0};
+        events_add_instruction(&events, instruction);
+        append_number(packed, pack_counts(packer, &events), ',');
         append_number(packed, use_line(packer, instruction->source, instruction->line), ',');
         append_number(packed, instruction->line, ';');
     }
     return json_stringn_nocheck(packed->str, packed->len - 1);
 }
 
-/* [the tables' name, its own name if that differs, its object, first address, instructions] */
+/* [the tables' name, its own name if that differs, its object, its counts, its first address, its
+ * instructions or null] */
+static json_t *pack_function(struct packer *packer, const struct listed_function *listed,
+                             const char *name, bool with_code)
+{
+    const struct profile_function *function = listed->function;
+    return json_pack("[ooiioo]", page_text(name),
+                     page_text(strcmp(name, function->name) != 0 ? function->name : NULL),
+                     (int)pool_number(&packer->paths, function->object->path),
+                     (int)pack_counts(packer, &listed->events),
+                     json_sprintf("0x%" PRIx64, listed->instructions[0].address),
+                     with_code ? pack_instructions(packer, listed) : json_null());
+}
+
 static json_t *pack_functions(struct packer *packer, function_namer *name_of, void *context)
 {
     json_t *functions = json_array();
+    size_t packed[2] = {0}; /* without lines, and with them */
     for (guint i = 0; i < packer->listing->functions->len; i++) {
         const struct listed_function *listed = packer->listing->functions->pdata[i];
-        const struct profile_function *function = listed->function;
-        const char *name = name_of(function, context);
-        if (!name || listed->count == 0)
+        const char *name = name_of(listed->function, context);
+        if (!name)
             continue;
-        json_array_append_new(
-            functions,
-            json_pack("[ooioo]", page_text(name),
-                      page_text(strcmp(name, function->name) != 0 ? function->name : NULL),
-                      (int)pool_number(&packer->paths, function->object->path),
-                      json_sprintf("0x%" PRIx64, listed->instructions[0].address),
-                      pack_instructions(packer, listed)));
-        g_hash_table_insert(packer->functions, (void *)function,
+        size_t *so_far = &packed[listed->instructions[0].source != NULL];
+        bool with_code = packer->page->view->top || *so_far < USUAL_MOST_INSTRUCTIONS;
+        *so_far += listed->count;
+        json_array_append_new(functions, pack_function(packer, listed, name, with_code));
+        g_hash_table_insert(packer->functions, (void *)listed->function,
                             GSIZE_TO_POINTER(json_array_size(functions)));
     }
     return functions;
@@ -214,7 +227,9 @@ void page_add_code(struct page *page, struct profile *profile, function_namer *n
     g_autoptr(GString) scratch = g_string_new(NULL);
     struct packer packer = {
         .page = page,
-        .listing = listing_new(profile, page->view->filter, EVENT_INSTRUCTIONS),
+        .listing =
+            listing_new(profile, page->view->filter,
+                        page->view->event_count ? page->view->events[0] : EVENT_INSTRUCTIONS),
         .texts = pool_new(),
         .counts = pool_new(),
         .paths = pool_new(),

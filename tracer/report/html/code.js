@@ -5,6 +5,8 @@ const MOST_PROBLEMS = 3;
 const INSTRUCTION_COLUMNS = 36;
 const ROWS_PER_CHUNK = 100; // the browser lays out only the chunks that are in sight
 const SOURCE_EVENTS = isComparison ? [] : ['inclusive', 'flops_sp', 'flops_dp'];
+const NO_LINES =
+    'There is no line information: compile with -g or install the debug symbols, and count again.';
 
 let parsedCode;
 const codeOf = side =>
@@ -14,7 +16,7 @@ const codeOf = side =>
 const unpackNumbers = text => text.split(',').map(Number);
 const unpackRecords = text => (text ? text.split(';').map(unpackNumbers) : []);
 
-function unpackInstructions(code, [name, ownName, , start, packed]) {
+function unpackInstructions(code, [name, ownName, , , start, packed]) {
     let address = BigInt(start);
     let lengthBefore = 0;
     return unpackRecords(packed).map(([distance, length, text, counts, source, line], index) => {
@@ -275,45 +277,45 @@ function callCards(code, indexes) {
     ];
 }
 
+function absenceOfCode(parts) {
+    if (parts.length === 0)
+        return isComparison
+            ? 'Nothing of this name ran on this side.'
+            : 'No function of this name is in the tables.';
+    return (
+        'This function is too cold to have its code in the page. ' +
+        'Write the page with --top 0 to have all of it, or use optally annotate.'
+    );
+}
+
 function functionOnSide(side, name, path) {
     const code = codeOf(side);
-    const indexes = [...code.functions.keys()].filter(
-        index =>
-            code.functions[index][0] === name &&
-            (!path || code.paths[code.functions[index][2]] === path),
-    );
-    const instructions = indexes.flatMap(index => unpackInstructions(code, code.functions[index]));
-    const totals = instructions.reduce((total, {counts}) => addCounts(total, counts), []);
+    const isWanted = ([itsName, , itsPath]) =>
+        itsName === name && (!path || code.paths[itsPath] === path);
+    const indexes = [...code.functions.keys()].filter(index => isWanted(code.functions[index]));
+    const parts = indexes.map(index => code.functions[index]);
+    const totals = parts
+        .map(([, , , counts]) => unpackNumbers(code.counts[counts]))
+        .reduce(addCounts, []);
+    const instructions = parts.flatMap(part => unpackInstructions(code, part));
     const title = what => capitalised(`${SIDE_NAMES[side]} ${what}`.trim());
+    const calls = isComparison ? [] : callCards(code, indexes);
+    if (instructions.length === 0)
+        return {
+            totals,
+            calls,
+            panes: [card(title('code'), element('p.remark', absenceOfCode(parts)))],
+        };
+
     const source = sourcePane(title('source'), instructions, totals);
-    const assembly =
-        instructions.length > 0 &&
-        assemblyPane(title('assembly'), instructions, indexes.length > 1);
+    const assembly = assemblyPane(title('assembly'), instructions, parts.length > 1);
     linkPanes([source, assembly].filter(Boolean));
-    const absent =
-        !assembly &&
-        card(
-            title('code'),
-            element(
-                'p.remark',
-                isComparison
-                    ? 'Nothing of this name ran on this side.'
-                    : 'This page has no code of this name.',
-            ),
+    if (!source) assembly.append(element('p.note', NO_LINES));
+    if (parts.some(part => part.at(-1) === null))
+        assembly.append(
+            element('p.note', 'Colder parts of this name are left out; --top 0 keeps them.'),
         );
-    const noLines =
-        assembly &&
-        !source &&
-        element(
-            'p.remark',
-            'There is no line information: compile with -g or install the debug symbols, then count again.',
-        );
-    return {
-        totals,
-        panes: [source, assembly, absent],
-        noLines,
-        calls: isComparison ? [] : callCards(code, indexes),
-    };
+    return {totals, calls, panes: [source, assembly]};
 }
 
 function functionView(name, path) {
@@ -331,11 +333,8 @@ function functionView(name, path) {
         ),
         element(
             isComparison ? '.panes' : '.panes.uneven',
-            isComparison
-                ? sides.map(side => element('.side', side.panes, side.noLines))
-                : sides[0].panes,
+            isComparison ? sides.map(side => element('.side', side.panes)) : sides[0].panes,
         ),
-        !isComparison && sides[0].noLines,
         element('.panes', sides[0].calls),
     ];
 }
