@@ -7,7 +7,7 @@ load ../background
 
 setup() {
     REAL=$PROGRAMS/real
-    TIME_LIMIT=900
+    TIME_LIMIT=${TIME_LIMIT:-900}
     cd "$BATS_TEST_TMPDIR"
 }
 
