@@ -65,7 +65,7 @@ void asm_set(struct code *code, enum gpr target, uint64_t value);
 void asm_add_constant(struct code *code, enum gpr target, enum gpr source, int32_t value);
 void asm_add(struct code *code, enum gpr target, enum gpr first, enum gpr second, int32_t value);
 void asm_not(struct code *code, enum gpr target);
-/* Leaves rcx zero if it was not negative. */
+/* Leaves rcx zero if it was not negative, and below 2^56. */
 void asm_keep_sign_of_rcx(struct code *code);
 void asm_jump(struct code *code, program_address target);
 void asm_nops(struct code *code, size_t size);

@@ -38,6 +38,7 @@ struct cache {
     const GArray *avoided; /* address ranges that the program has claimed */
     struct cache_mode mode;
     bool full;
+    int64_t interrupted_at; /* when a thread was last asked to stop, until one does */
 
     struct areas areas;
     size_t remote_bytes; /* of the areas that lie near nothing */

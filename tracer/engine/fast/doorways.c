@@ -91,7 +91,7 @@ static struct patch *next_idle_patch(const struct space *space, program_address 
 }
 
 /* Five bytes cannot be written at once, so no thread may run meanwhile. */
-bool doorways_place(struct cache *cache, struct thread *thread)
+bool doorways_place(struct cache *cache, struct thread *thread, GArray *fragile)
 {
     struct space *space = cache->space;
     g_autoptr(GArray) wanted = unpatched_hooks(space);
@@ -100,7 +100,7 @@ bool doorways_place(struct cache *cache, struct thread *thread)
     for (struct patch *idle = next_idle_patch(space, 0); idle;
          idle = next_idle_patch(space, idle->address))
         patches_lift(space, idle);
-    bool placed = can_all_be_patched(space, wanted);
+    bool placed = can_all_be_patched(space, wanted, fragile);
     for (guint i = 0; placed && i < wanted->len; i++)
         placed = patch(cache, thread, g_array_index(wanted, program_address, i));
     return placed;
@@ -113,6 +113,8 @@ bool doorways_serve(struct cache *cache)
         const struct doorways *doorways = cache->doorways->pdata[i];
         rung |= atomic_exchange((_Atomic uint8_t *)doorways->area.view, 0);
     }
+    if (rung)
+        cache->interrupted_at = g_get_monotonic_time();
     const GPtrArray *threads = cache->space->threads;
     for (guint i = 0; rung && i < threads->len; i++) {
         const struct thread *thread = threads->pdata[i];

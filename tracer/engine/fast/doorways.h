@@ -9,8 +9,8 @@
 #include "cache.h"
 
 /* Brings the patches into line with the hooks. False if one cannot be patched safely, so that no
- * thread may run natively. May halt the other threads. */
-bool doorways_place(struct cache *cache, struct thread *thread);
+ * thread may run natively. May halt the other threads. `fragile` is as for can_all_be_patched. */
+bool doorways_place(struct cache *cache, struct thread *thread, GArray *fragile);
 /* Stops the native threads if one has rung. */
 bool doorways_serve(struct cache *cache);
 /* Takes a thread out of a stub, back to its hook. */

@@ -26,9 +26,11 @@ static void emit_open(struct emitter *emitter, const struct hook *hook, enum var
 
     emit_borrow(emitter, GPR_RCX);
     asm_load(code, GPR_RCX, LOCAL(lease));
-    asm_add_constant(code, GPR_RCX, GPR_RCX, -1);
-    asm_keep_sign_of_rcx(code);
-    emit_exit_unless_rcx_zero(emitter, EXIT_TO_TRACER);
+    uint8_t *none = asm_skip_if_rcx_zero(code);
+    uint8_t *some = asm_skip(code);
+    asm_land(code, none);
+    emit_exit(emitter, EXIT_TO_TRACER, 0);
+    asm_land(code, some);
     asm_store(code, LOCAL(entry_rsp), GPR_RSP);
     asm_store_constant_32(code, LOCAL(region), region);
     if (cache->mode.tallies)

@@ -7,8 +7,9 @@
 #include "probing.h"
 #include "recovery.h"
 
-/* What a region's two stops and the wait at its doorway cost, in microseconds. */
-enum { OPENING_COST = 200, MANY_STEPS = 100000 };
+/* What a region's opening and closing cost on an idle machine, in microseconds. */
+enum { OPENING_COST = 200, STOPS_PER_OPENING = 6, MANY_STEPS = 100000 };
+static const uint64_t most_fuel = UINT64_C(1) << 55;
 
 static void catch_up_with_native_code(struct fast_space *fast, struct thread *thread)
 {
@@ -56,7 +57,7 @@ static void fill_local(struct cache *cache, struct thread *thread)
     local->lease = thread->slot->lease.calls;
     local->entry_rsp = thread->region.entry_rsp;
     local->region = thread->region.index;
-    local->fuel = thread->metered ? (int64_t)MIN(thread->fuel, INT64_MAX) : INT64_MAX;
+    local->fuel = (int64_t)(thread->metered ? MIN(thread->fuel, most_fuel) : most_fuel);
     if (cache->mode.tallies && thread->region.kind != REGION_NONE)
         local->tally = LOCAL_AT(counters, cache_tally(cache, thread->region.index));
     local->waiting = local->asleep = 0;
@@ -92,7 +93,7 @@ bool enter_cache(struct thread *thread)
     if (fast->unwatched)
         catch_up_with_native_code(fast, thread);
     if (thread->hook_passed && thread->region.kind != REGION_NONE)
-        fast_note_opening(fast, OPENING_COST);
+        fast_note_opening(fast, MAX(OPENING_COST, STOPS_PER_OPENING * fast->stop_latency));
     if (!space_require_code(thread->space, thread_registers(thread)->rip))
         return false;
     struct cache *cache = fast_require_cache(thread);

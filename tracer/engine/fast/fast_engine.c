@@ -23,7 +23,7 @@ static void place_doorways(struct fast_space *fast, struct thread *thread)
     if (!cache)
         return;
     space->hooks_changed = false;
-    fast->unpatchable = !doorways_place(cache, thread);
+    fast->unpatchable = !doorways_place(cache, thread, fast->fragile);
     if (fast->unpatchable)
         halt_space(space);
 }
@@ -35,6 +35,16 @@ static void lift_doorways(struct space *space)
     halt_space(space);
     patches_lift_all(space);
     space->hooks_changed = true;
+}
+
+static bool may_enter_fragile_body(const struct fast_space *fast, const struct thread *thread)
+{
+    for (guint i = 0; i < fast->fragile->len; i++)
+        if (thread->space->has_abandoned_frames ||
+            range_contains(g_array_index(fast->fragile, struct address_range, i),
+                           thread->tracee.registers.rip))
+            return true;
+    return false;
 }
 
 /* May halt the other threads, or make the space fall back to the step engine. */
@@ -53,6 +63,10 @@ static bool can_run_natively(struct thread *thread)
         return false;
     if (space->hooks_changed)
         place_doorways(fast, thread);
+    if (space->fast && !fast->unpatchable && may_enter_fragile_body(fast, thread)) {
+        fast->unpatchable = true;
+        lift_doorways(space);
+    }
     return space->fast && !fast->unpatchable;
 }
 
@@ -86,6 +100,10 @@ static void settle(struct thread *thread, const struct stop *stop)
 {
     (void)stop;
     struct cache *cache = cache_of(thread->space);
+    if (cache && cache->interrupted_at) {
+        thread->space->fast->stop_latency = g_get_monotonic_time() - cache->interrupted_at;
+        cache->interrupted_at = 0;
+    }
     if (cache && thread->slot && thread->before.gs_base == thread->slot->area.address) {
         leave_cache(cache, thread);
         return;

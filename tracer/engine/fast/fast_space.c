@@ -13,6 +13,7 @@ struct fast_space *fast_space_of(struct space *space)
     if (!space->fast) {
         space->fast = g_new0(struct fast_space, 1);
         space->fast->avoided = g_array_new(false, false, sizeof(struct address_range));
+        space->fast->fragile = g_array_new(false, false, sizeof(struct address_range));
     }
     return space->fast;
 }
@@ -23,6 +24,7 @@ void fast_space_free(struct space *space)
         return;
     g_clear_pointer(&space->fast->cache, cache_discard);
     g_array_unref(space->fast->avoided);
+    g_array_unref(space->fast->fragile);
     g_clear_pointer(&space->fast, g_free);
 }
 

@@ -7,6 +7,7 @@
 struct fast_space {
     struct cache *cache; /* or NULL */
     GArray *avoided;     /* address ranges that the program has claimed from us */
+    GArray *fragile;     /* patched functions that branch into their own patch: address ranges */
     bool unwatched;      /* native code has run, and may have changed the mappings */
     bool unpatchable;    /* some hook cannot be caught natively */
     bool crowded;        /* --all-threads has had other threads to count */
@@ -14,8 +15,8 @@ struct fast_space {
 
     /* Regions open so often that running natively between them does not pay. */
     bool busy;
-    int64_t debt, debt_time; /* microseconds */
-    uint64_t stepped;        /* instructions that were handed to the stepper */
+    int64_t debt, debt_time, stop_latency; /* microseconds */
+    uint64_t stepped;                      /* instructions that were handed to the stepper */
 };
 
 /* The space's cache, built or rebuilt for what the thread needs. NULL if the thread has died, or

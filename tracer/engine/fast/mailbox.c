@@ -97,6 +97,7 @@ static void serve(struct cache *cache, struct thread *thread)
     local->answer = answer(cache, local);
     if (!local->answer) {
         thread->slot->interrupted = true;
+        cache->interrupted_at = g_get_monotonic_time();
         tracee_interrupt(&thread->tracee);
         return;
     }

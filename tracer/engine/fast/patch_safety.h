@@ -5,7 +5,8 @@
 
 #include "../space.h"
 
-/* `hooks` holds program addresses in ascending order. */
-bool can_all_be_patched(const struct space *space, const GArray *hooks);
+/* `hooks` holds program addresses in ascending order. A function whose own body branches into its
+ * patch is safe for as long as that body only runs in the cache: it is added to `fragile`. */
+bool can_all_be_patched(const struct space *space, const GArray *hooks, GArray *fragile);
 
 #endif
