@@ -9,15 +9,6 @@
 
 #include <sys/types.h>
 
-struct unwind_request {
-    pid_t pid; /* whose mappings to read from /proc; any live thread's id will do */
-    program_address pc;
-    uint64_t gprs[GPR_COUNT];
-    bool (*read_memory)(void *context, program_address address, void *bytes, size_t size);
-    void *context;
-    size_t most_frames;
-};
-
 struct stack_frame {
     program_address pc;    /* where the frame goes on: in a caller, the return address */
     program_address place; /* what to look names and lines up by: in a caller, inside its call */
@@ -29,8 +20,24 @@ struct stack_frame {
     uint16_t known_gprs; /* a bit per enum gpr whose value in this frame is known */
 };
 
-/* A GArray of struct stack_frame, innermost first, as far as the stack can be followed. Code
- * without unwind tables is followed by its frame pointer. The caller frees it. */
+struct unwind_cache;
+
+struct unwind_request {
+    pid_t pid; /* whose mappings to read from /proc; any live thread's id will do */
+    program_address pc;
+    uint64_t gprs[GPR_COUNT];
+    bool (*read_memory)(void *context, program_address address, void *bytes, size_t size);
+    /* Moves `frame`, whose code has no unwind table, to its caller: its pc and registers. If this
+     * is NULL, the frame pointer is followed. */
+    bool (*guess_caller)(void *context, struct stack_frame *frame);
+    void *context;
+    size_t most_frames;
+    struct unwind_cache **cache; /* NULL, or where to keep the tables from one call to the next */
+};
+
+/* A GArray of struct stack_frame, innermost first, as far as the stack can be followed. The caller
+ * frees it. */
 GArray *unwind_stack(const struct unwind_request *request, GError **error);
+void unwind_cache_free(struct unwind_cache *cache);
 
 #endif

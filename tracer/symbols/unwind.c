@@ -1,41 +1,52 @@
 #include "tracer/unwind.h"
 
+#include "dwarf_expression.h"
+
 #include <elfutils/libdwfl.h>
 #include <stdlib.h>
 
-/* The registers in the order of their DWARF numbers. The pc follows them. */
-static const enum gpr dwarf_order[GPR_COUNT] = {
-    GPR_RAX, GPR_RDX, GPR_RCX, GPR_RBX, GPR_RSI, GPR_RDI, GPR_RBP, GPR_RSP,
-    GPR_R8,  GPR_R9,  GPR_R10, GPR_R11, GPR_R12, GPR_R13, GPR_R14, GPR_R15,
+/* What a function must give back to its caller as it found it. */
+enum {
+    PRESERVED_GPRS =
+        1 << GPR_RBX | 1 << GPR_RBP | 1 << GPR_R12 | 1 << GPR_R13 | 1 << GPR_R14 | 1 << GPR_R15
 };
 
-struct unwinding {
-    const struct unwind_request *request;
+struct unwind_cache {
     Dwfl *dwfl;
+    char *mappings; /* as they were when `dwfl` read them */
+
+    const struct unwind_request *request;
     GArray *frames;
+    bool skips_first; /* libdw begins with the last of `frames` */
+    bool lacks_table; /* the last of `frames` does */
 };
 
-static pid_t next_thread(Dwfl *dwfl, void *unwinding, void **thread)
+static struct stack_frame *last_frame(const struct unwind_cache *cache)
+{
+    return &g_array_index(cache->frames, struct stack_frame, cache->frames->len - 1);
+}
+
+static pid_t next_thread(Dwfl *dwfl, void *cache, void **thread)
 {
     if (*thread)
         return 0;
-    *thread = unwinding;
+    *thread = cache;
     return dwfl_pid(dwfl);
 }
 
-static bool read_word(Dwfl *dwfl, Dwarf_Addr address, Dwarf_Word *word, void *context)
+static bool read_word(Dwfl *dwfl, Dwarf_Addr address, Dwarf_Word *word, void *cache)
 {
     (void)dwfl;
-    const struct unwind_request *request = ((const struct unwinding *)context)->request;
+    const struct unwind_request *request = ((const struct unwind_cache *)cache)->request;
     return request->read_memory(request->context, address, word, sizeof *word);
 }
 
-static bool set_registers(Dwfl_Thread *thread, void *context)
+static bool set_registers(Dwfl_Thread *thread, void *cache)
 {
-    const struct unwind_request *request = ((const struct unwinding *)context)->request;
-    Dwarf_Word values[GPR_COUNT + 1] = {[GPR_COUNT] = request->pc};
+    const struct stack_frame *frame = last_frame(cache);
+    Dwarf_Word values[GPR_COUNT + 1] = {[GPR_COUNT] = frame->place};
     for (size_t i = 0; i < GPR_COUNT; i++)
-        values[i] = request->gprs[dwarf_order[i]];
+        values[i] = frame->gprs[dwarf_gprs[i]];
     return dwfl_thread_state_registers(thread, 0, G_N_ELEMENTS(values), values);
 }
 
@@ -48,81 +59,138 @@ static int find_no_debug_file(Dwfl_Module *module, void **data, const char *name
     return -1;
 }
 
-static bool is_signal_trampoline(Dwfl *dwfl, program_address address)
+static bool find_rules(Dwfl *dwfl, struct stack_frame *frame)
 {
+    Dwfl_Module *module = dwfl_addrmodule(dwfl, frame->place);
     Dwarf_Addr bias = 0;
-    Dwarf_CFI *table = dwfl_module_eh_cfi(dwfl_addrmodule(dwfl, address), &bias);
     Dwarf_Frame *rules = NULL;
-    bool is_signal = false;
-    if (table && dwarf_cfi_addrframe(table, address - bias, &rules) == 0)
-        dwarf_frame_info(rules, NULL, NULL, &is_signal);
+    Dwarf_CFI *table = dwfl_module_eh_cfi(module, &bias);
+    if (dwarf_cfi_addrframe(table, frame->place - bias, &rules) != 0) {
+        table = dwfl_module_dwarf_cfi(module, &bias);
+        if (dwarf_cfi_addrframe(table, frame->place - bias, &rules) != 0)
+            return false;
+    }
+    dwarf_frame_info(rules, NULL, NULL, &frame->is_signal_frame);
     free(rules);
-    return is_signal;
-}
-
-static bool read_frame(Dwfl *dwfl, Dwfl_Frame *state, struct stack_frame *frame)
-{
-    bool is_interrupted = false;
-    if (!dwfl_frame_pc(state, &frame->pc, &is_interrupted))
-        return false;
-    frame->place = is_interrupted ? frame->pc : frame->pc - 1;
-    frame->is_signal_frame = is_signal_trampoline(dwfl, frame->place);
-    for (unsigned i = 0; i < GPR_COUNT; i++)
-        if (dwfl_frame_reg(state, i, &frame->gprs[dwarf_order[i]]) == 0)
-            frame->known_gprs |= 1U << dwarf_order[i];
     return true;
 }
 
-static int add_frame(Dwfl_Frame *state, void *context)
+/* Returns whether to go on. */
+static bool add_frame(struct unwind_cache *cache, struct stack_frame frame)
 {
-    struct unwinding *unwinding = context;
-    GArray *frames = unwinding->frames;
-    struct stack_frame frame = {0};
-    if (!read_frame(unwinding->dwfl, state, &frame))
-        return DWARF_CB_ABORT;
-    if (frames->len > 0) {
-        struct stack_frame *callee = &g_array_index(frames, struct stack_frame, frames->len - 1);
+    cache->lacks_table = false;
+    if (cache->frames->len > 0) {
+        struct stack_frame *callee = last_frame(cache);
         /* Only a signal leads to another stack; anything else that goes down is garbage. */
         if (!callee->is_signal_frame &&
             frame.gprs[GPR_RSP] < callee->gprs[GPR_RSP] + (frame.pc == callee->pc))
-            return DWARF_CB_ABORT;
+            return false;
         callee->frame_address = frame.gprs[GPR_RSP];
     }
-    if (frames->len == unwinding->request->most_frames)
-        return DWARF_CB_ABORT;
-    g_array_append_val(frames, frame);
-    return DWARF_CB_OK;
+    if (cache->frames->len == cache->request->most_frames)
+        return false;
+    cache->lacks_table = !find_rules(cache->dwfl, &frame) && cache->request->guess_caller;
+    g_array_append_val(cache->frames, frame);
+    return true;
 }
 
-static bool attach(struct unwinding *unwinding)
+static int add_found_frame(Dwfl_Frame *state, void *context)
 {
-    static const Dwfl_Thread_Callbacks callbacks = {
+    struct unwind_cache *cache = context;
+    if (cache->skips_first) {
+        cache->skips_first = false;
+        return DWARF_CB_OK;
+    }
+    /* libdw's defaults lose rbx where a function has not touched it. */
+    const struct stack_frame *callee = last_frame(cache);
+    struct stack_frame frame = {.known_gprs = callee->known_gprs & PRESERVED_GPRS};
+    memcpy(frame.gprs, callee->gprs, sizeof frame.gprs);
+    bool is_interrupted = false;
+    if (!dwfl_frame_pc(state, &frame.pc, &is_interrupted))
+        return DWARF_CB_ABORT;
+    frame.place = is_interrupted ? frame.pc : frame.pc - 1;
+    for (unsigned i = 0; i < GPR_COUNT; i++)
+        if (dwfl_frame_reg(state, i, &frame.gprs[dwarf_gprs[i]]) == 0)
+            frame.known_gprs |= 1U << dwarf_gprs[i];
+    if (!callee->is_signal_frame)
+        frame.known_gprs &= PRESERVED_GPRS | 1U << GPR_RSP;
+    return add_frame(cache, frame) && !cache->lacks_table ? DWARF_CB_OK : DWARF_CB_ABORT;
+}
+
+static bool add_guessed_frame(struct unwind_cache *cache)
+{
+    struct stack_frame frame = *last_frame(cache);
+    if (!cache->request->guess_caller(cache->request->context, &frame))
+        return false;
+    frame.place = frame.pc - 1;
+    frame.known_gprs &= 1U << GPR_RSP | 1U << GPR_RBP;
+    return add_frame(cache, frame);
+}
+
+/* Many a sound stack ends in an error, so the frames found until then are the answer. */
+static GArray *follow_stack(struct unwind_cache *cache, const struct unwind_request *request)
+{
+    cache->request = request;
+    cache->frames = g_array_new(FALSE, FALSE, sizeof(struct stack_frame));
+    struct stack_frame first = {.pc = request->pc, .place = request->pc, .known_gprs = UINT16_MAX};
+    memcpy(first.gprs, request->gprs, sizeof first.gprs);
+    for (bool goes_on = add_frame(cache, first); goes_on;) {
+        if (cache->lacks_table) {
+            goes_on = add_guessed_frame(cache);
+        } else {
+            cache->skips_first = true;
+            dwfl_getthread_frames(cache->dwfl, dwfl_pid(cache->dwfl), add_found_frame, cache);
+            goes_on = cache->lacks_table;
+        }
+    }
+    return g_steal_pointer(&cache->frames);
+}
+
+static struct unwind_cache *cache_new(pid_t pid, const char *mappings)
+{
+    static const Dwfl_Callbacks file_callbacks = {
+        .find_elf = dwfl_linux_proc_find_elf,
+        .find_debuginfo = find_no_debug_file,
+    };
+    static const Dwfl_Thread_Callbacks thread_callbacks = {
         .next_thread = next_thread,
         .memory_read = read_word,
         .set_initial_registers = set_registers,
     };
-    Dwfl *dwfl = unwinding->dwfl;
-    pid_t pid = unwinding->request->pid;
-    return dwfl && dwfl_linux_proc_report(dwfl, pid) == 0 &&
-           dwfl_report_end(dwfl, NULL, NULL) == 0 &&
-           dwfl_attach_state(dwfl, NULL, pid, &callbacks, unwinding);
+    struct unwind_cache *cache = g_new0(struct unwind_cache, 1);
+    cache->mappings = g_strdup(mappings);
+    Dwfl *dwfl = cache->dwfl = dwfl_begin(&file_callbacks);
+    if (dwfl && dwfl_linux_proc_report(dwfl, pid) == 0 && dwfl_report_end(dwfl, NULL, NULL) == 0 &&
+        dwfl_attach_state(dwfl, NULL, pid, &thread_callbacks, cache))
+        return cache;
+    unwind_cache_free(cache);
+    return NULL;
+}
+
+void unwind_cache_free(struct unwind_cache *cache)
+{
+    if (!cache)
+        return;
+    dwfl_end(cache->dwfl);
+    g_free(cache->mappings);
+    g_free(cache);
 }
 
 GArray *unwind_stack(const struct unwind_request *request, GError **error)
 {
-    static const Dwfl_Callbacks callbacks = {
-        .find_elf = dwfl_linux_proc_find_elf,
-        .find_debuginfo = find_no_debug_file,
-    };
-    struct unwinding unwinding = {.request = request, .dwfl = dwfl_begin(&callbacks)};
-    if (attach(&unwinding)) {
-        unwinding.frames = g_array_new(FALSE, FALSE, sizeof(struct stack_frame));
-        /* Many a sound stack ends in an error, so the frames found so far are the answer. */
-        dwfl_getthread_frames(unwinding.dwfl, request->pid, add_frame, &unwinding);
-    } else {
+    g_autofree char *path = g_strdup_printf("/proc/%d/maps", request->pid);
+    g_autofree char *mappings = NULL;
+    g_file_get_contents(path, &mappings, NULL, NULL);
+    struct unwind_cache *own = NULL;
+    struct unwind_cache **cache = request->cache ? request->cache : &own;
+    if (!*cache || g_strcmp0((*cache)->mappings, mappings) != 0) {
+        unwind_cache_free(*cache);
+        *cache = cache_new(request->pid, mappings);
+    }
+    GArray *frames = *cache ? follow_stack(*cache, request) : NULL;
+    unwind_cache_free(own);
+    if (!frames)
         fail(error, "cannot unwind process %d: its mapped files cannot be read; is it still alive?",
              request->pid);
-    }
-    dwfl_end(unwinding.dwfl);
-    return unwinding.frames;
+    return frames;
 }
