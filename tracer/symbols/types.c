@@ -1,6 +1,7 @@
 #include "types.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 enum { DEEPEST_TYPE = 64, LARGEST_SCALAR = 16 };
 

@@ -1,0 +1,266 @@
+#include "inferior.h"
+
+#include "breakpoints.h"
+#include "frames.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+static const struct redirection {
+    const char *symbol;
+    int fd, flags;
+} redirections[] = {
+    {"<", STDIN_FILENO, O_RDONLY},
+    {">>", STDOUT_FILENO, O_WRONLY | O_CREAT | O_APPEND},
+    {">", STDOUT_FILENO, O_WRONLY | O_CREAT | O_TRUNC},
+    {"2>>", STDERR_FILENO, O_WRONLY | O_CREAT | O_APPEND},
+    {"2>", STDERR_FILENO, O_WRONLY | O_CREAT | O_TRUNC},
+};
+
+enum { STANDARD_STREAMS = 3, NEW_FILE_MODE = 0666 };
+
+static void pass_warning(const char *message, G_GNUC_UNUSED void *context)
+{
+    say_warning("%s", message);
+}
+
+/* A script has no symbols, and a file that cannot be run is explained by `run`. */
+static bool open_program_file(struct inferior *inferior, GError **error)
+{
+    const char *name = inferior->command[0];
+    g_autofree char *path = strchr(name, '/') ? g_strdup(name) : g_find_program_in_path(name);
+    if (!path || !g_file_test(path, G_FILE_TEST_EXISTS)) {
+        bool is_here = g_file_test(name, G_FILE_TEST_IS_REGULAR);
+        g_set_error(error, OPTALLY_ERROR, ERROR_NOT_FOUND, "cannot run %s: not found%s; %s%s", name,
+                    path ? "" : " in PATH", is_here ? "write ./" : "check the name",
+                    is_here ? name : "");
+        return false;
+    }
+    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR) || access(path, X_OK) != 0) {
+        g_set_error(error, OPTALLY_ERROR, ERROR_CANNOT_RUN,
+                    "cannot run %s: it is not an executable file; check the name and its mode",
+                    name);
+        return false;
+    }
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    inferior->file = fd < 0 ? NULL : object_open(path, fd);
+    if (inferior->file)
+        g_array_append_val(inferior->objects, (struct loaded_object){.object = inferior->file});
+    return true;
+}
+
+bool inferior_init(struct debugger *debugger, GError **error)
+{
+    const struct debug_options *options = debugger->options;
+    struct inferior *inferior = &debugger->inferior;
+    inferior->objects = g_array_new(FALSE, FALSE, sizeof(struct loaded_object));
+    inferior->options = (struct engine_options){
+        .kind = options->engine,
+        .scope.no_children = options->no_children,
+        .keep_aslr = options->keep_aslr,
+        .debugging = true,
+        .warn = pass_warning,
+    };
+    if (!options->program[0])
+        return true;
+    inferior->command = g_strdupv((char **)options->program);
+    return open_program_file(inferior, error);
+}
+
+static void forget_objects(struct debugger *debugger)
+{
+    struct inferior *inferior = &debugger->inferior;
+    type_store_forget_objects(debugger->types);
+    g_array_set_size(inferior->objects, 0);
+    g_clear_pointer(&inferior->file, object_free);
+    g_clear_pointer(&inferior->profile, profile_free);
+}
+
+void inferior_clear(struct debugger *debugger)
+{
+    struct inferior *inferior = &debugger->inferior;
+    if (inferior->attached)
+        inferior_release(debugger);
+    else
+        inferior_kill(debugger);
+    forget_objects(debugger);
+    g_array_unref(inferior->objects);
+    g_strfreev(inferior->command);
+    g_strfreev(inferior->redirections);
+}
+
+static const struct redirection *redirection_of(const char *word)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(redirections); i++)
+        if (g_str_has_prefix(word, redirections[i].symbol))
+            return &redirections[i];
+    return NULL;
+}
+
+/* Once the words are split, only the typed text tells an operator from a quoted argument. */
+static bool is_quoted(const char *typed, const char *word)
+{
+    for (const char *quote = "'\"\\"; *quote; quote++) {
+        g_autofree char *start = g_strdup_printf("%c%c", *quote, word[0]);
+        if (strstr(typed, start))
+            return true;
+    }
+    return false;
+}
+
+bool inferior_set_arguments(struct debugger *debugger, const char *arguments, GError **error)
+{
+    struct inferior *inferior = &debugger->inferior;
+    if (!inferior->command)
+        return fail(error, "No program to run. Name one after `optally debug`, or use \"attach\".");
+    g_auto(GStrv) words = NULL;
+    if (*arguments && !g_shell_parse_argv(arguments, NULL, &words, error))
+        return false;
+    g_autoptr(GStrvBuilder) command = g_strv_builder_new();
+    g_autoptr(GStrvBuilder) files = g_strv_builder_new();
+    g_strv_builder_add(command, inferior->command[0]);
+    for (char **word = words; word && *word; word++) {
+        const struct redirection *how = is_quoted(arguments, *word) ? NULL : redirection_of(*word);
+        if (!how) {
+            g_strv_builder_add(command, *word);
+            continue;
+        }
+        const char *file = *word + strlen(how->symbol);
+        if (!*file && !(file = *++word))
+            return fail(error, "\"%s\" needs a file after it.", how->symbol);
+        g_strv_builder_add_many(files, how->symbol, file, NULL);
+    }
+    g_strfreev(inferior->command);
+    g_strfreev(inferior->redirections);
+    inferior->command = g_strv_builder_end(command);
+    inferior->redirections = g_strv_builder_end(files);
+    return true;
+}
+
+/* The program inherits optally's streams, so these are changed for the moment of its launch. */
+static bool redirect(char *const *pairs, int saved[STANDARD_STREAMS], GError **error)
+{
+    for (; pairs && *pairs; pairs += 2) {
+        const struct redirection *how = redirection_of(pairs[0]);
+        const char *file = pairs[1];
+        int fd = strcmp(file, "&1") == 0   ? dup(STDOUT_FILENO)
+                 : strcmp(file, "&2") == 0 ? dup(STDERR_FILENO)
+                                           : open(file, how->flags, NEW_FILE_MODE);
+        if (fd < 0)
+            return fail(error, "%s: %s.", file, g_strerror(errno));
+        if (saved[how->fd] < 0)
+            saved[how->fd] = fcntl(how->fd, F_DUPFD_CLOEXEC, STANDARD_STREAMS);
+        dup2(fd, how->fd);
+        close(fd);
+    }
+    return true;
+}
+
+static struct engine *launch_redirected(struct inferior *inferior, struct profile *profile,
+                                        GError **error)
+{
+    int saved[STANDARD_STREAMS] = {-1, -1, -1};
+    fflush(stdout);
+    struct engine *engine =
+        redirect(inferior->redirections, saved, error)
+            ? engine_launch(inferior->command, &inferior->options, profile, error)
+            : NULL;
+    for (int fd = 0; fd < STANDARD_STREAMS; fd++) {
+        if (saved[fd] >= 0) {
+            dup2(saved[fd], fd);
+            close(saved[fd]);
+        }
+    }
+    return engine;
+}
+
+/* `pid` is 0 to launch. What the last run left is kept until the new one has started. */
+static bool begin(struct debugger *debugger, char *const *command, pid_t pid, GError **error)
+{
+    struct inferior *inferior = &debugger->inferior;
+    struct profile *profile = profile_new();
+    struct profile_run *run =
+        profile_begin_run(profile, command, "", debugger->options->engine_name);
+    struct engine *engine = pid ? engine_attach(pid, &inferior->options, profile, error)
+                                : launch_redirected(inferior, profile, error);
+    g_autoptr(GArray) threads = engine ? control_threads(engine) : NULL;
+    if (!threads || threads->len == 0) {
+        if (engine) {
+            fail(error, "The program ended before its first instruction.");
+            engine_free(engine);
+        }
+        profile_free(profile);
+        return false;
+    }
+    forget_objects(debugger);
+    const struct thread_summary *first = &g_array_index(threads, struct thread_summary, 0);
+    inferior->engine = engine;
+    inferior->profile = profile;
+    inferior->run = run;
+    inferior->attached = pid != 0;
+    inferior->pid = first->pid;
+    inferior->instructions = 0;
+    inferior->exit_status = 0;
+    inferior->threads_seen = threads->len;
+    inferior_focus(debugger, first->tid);
+    breakpoints_install(debugger);
+    return true;
+}
+
+bool inferior_launch(struct debugger *debugger, GError **error)
+{
+    if (!debugger->inferior.command)
+        return inferior_set_arguments(debugger, "", error);
+    inferior_kill(debugger);
+    g_autofree char *command = text_command((const char *const *)debugger->inferior.command);
+    if (!debugger->options->batch)
+        say("Starting program: %s\n", command);
+    return begin(debugger, debugger->inferior.command, 0, error);
+}
+
+bool inferior_attach(struct debugger *debugger, pid_t pid, GError **error)
+{
+    g_auto(GStrv) command = process_arguments(pid);
+    return begin(debugger, command, pid, error);
+}
+
+void inferior_release(struct debugger *debugger)
+{
+    struct inferior *inferior = &debugger->inferior;
+    fflush(stdout);
+    g_clear_pointer(&inferior->engine, engine_free);
+    g_clear_pointer(&inferior->terminal, g_free);
+    inferior->attached = false;
+    inferior->thread = 0;
+    stack_forget(debugger);
+}
+
+void inferior_kill(struct debugger *debugger)
+{
+    struct inferior *inferior = &debugger->inferior;
+    if (!inferior->engine)
+        return;
+    control_kill(inferior->engine);
+    inferior->run->ending = RUN_KILLED;
+    inferior->run->status = SIGKILL;
+    inferior_release(debugger);
+}
+
+void inferior_focus(struct debugger *debugger, pid_t tid)
+{
+    struct inferior *inferior = &debugger->inferior;
+    inferior->thread = tid;
+    g_array_unref(inferior->objects);
+    inferior->objects = control_objects(inferior->engine, tid);
+    stack_forget(debugger);
+}
+
+unsigned inferior_thread_number(const struct debugger *debugger, pid_t tid)
+{
+    g_autoptr(GArray) threads = control_threads(debugger->inferior.engine);
+    for (guint i = 0; i < threads->len; i++)
+        if (g_array_index(threads, struct thread_summary, i).tid == tid)
+            return g_array_index(threads, struct thread_summary, i).number;
+    return 0;
+}

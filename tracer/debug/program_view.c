@@ -1,0 +1,178 @@
+#include "inferior.h"
+
+enum { MOST_SUGGESTIONS = 3 };
+
+struct user_regs_struct program_registers(const struct debugger *debugger)
+{
+    struct user_regs_struct registers = {0};
+    if (debugger->inferior.engine)
+        control_registers(debugger->inferior.engine, debugger->inferior.thread, &registers);
+    return registers;
+}
+
+size_t program_read(const struct debugger *debugger, program_address address, void *buffer,
+                    size_t size)
+{
+    const struct inferior *inferior = &debugger->inferior;
+    if (inferior->engine)
+        return control_read_memory(inferior->engine, inferior->thread, address, buffer, size);
+    struct loaded_object where;
+    return program_object_at(debugger, address, &where)
+               ? object_read_initial(where.object, address - where.bias, buffer, size)
+               : 0;
+}
+
+bool program_read_whole(void *debugger, program_address address, void *buffer, size_t size)
+{
+    return program_read(debugger, address, buffer, size) == size;
+}
+
+bool fail_to_access(GError **error, program_address address)
+{
+    return fail(error, "Cannot access memory at address 0x%" PRIx64, address);
+}
+
+struct code program_code_at(const struct debugger *debugger, program_address address)
+{
+    struct code code = {.address = address};
+    code.available = program_read(debugger, address, code.bytes, sizeof code.bytes);
+    code.form = code.available ? decode(code.bytes, code.available) : NULL;
+    return code;
+}
+
+program_address code_branch_target(const struct code *code)
+{
+    enum flow flow = code->form ? code->form->flow : FLOW_NEXT;
+    if (flow != FLOW_JUMP && flow != FLOW_CONDITIONAL && flow != FLOW_LOOP && flow != FLOW_CALL &&
+        flow != FLOW_TRANSACTION)
+        return 0;
+    return code->address + code->form->length +
+           (uint64_t)instruction_immediate(code->form, code->bytes);
+}
+
+bool code_is_call(const struct code *code)
+{
+    return code->form && (code->form->flow == FLOW_CALL || code->form->flow == FLOW_INDIRECT_CALL);
+}
+
+bool program_object_at(const struct debugger *debugger, program_address address,
+                       struct loaded_object *found)
+{
+    const struct inferior *inferior = &debugger->inferior;
+    for (guint i = 0; i < inferior->objects->len; i++) {
+        *found = g_array_index(inferior->objects, struct loaded_object, i);
+        if (object_holds(found->object, address - found->bias))
+            return true;
+    }
+    *found = (struct loaded_object){0};
+    return inferior->engine &&
+           control_object_at(inferior->engine, inferior->thread, address, found);
+}
+
+GPtrArray *program_objects(const struct debugger *debugger)
+{
+    const GArray *loaded = debugger->inferior.objects;
+    GPtrArray *objects = g_ptr_array_new();
+    for (guint i = 0; i < loaded->len; i++)
+        g_ptr_array_add(objects, g_array_index(loaded, struct loaded_object, i).object);
+    return objects;
+}
+
+bool program_find_symbol(const struct debugger *debugger, const char *name,
+                         program_address *address)
+{
+    const GArray *objects = debugger->inferior.objects;
+    for (guint i = 0; i < objects->len; i++) {
+        const struct loaded_object *where = &g_array_index(objects, struct loaded_object, i);
+        if (object_find_symbol(where->object, name, address)) {
+            *address += where->bias;
+            return true;
+        }
+    }
+    return false;
+}
+
+bool program_symbol_at(const struct debugger *debugger, program_address address,
+                       struct named_range *symbol)
+{
+    struct loaded_object where;
+    if (!program_object_at(debugger, address, &where) ||
+        !object_symbol_at(where.object, address - where.bias, symbol))
+        return false;
+    symbol->start += where.bias;
+    return true;
+}
+
+bool program_function_at(const struct debugger *debugger, program_address address,
+                         struct function *function)
+{
+    struct loaded_object where;
+    if (!program_object_at(debugger, address, &where) ||
+        !object_function_at(where.object, address - where.bias, function))
+        return false;
+    function->start += where.bias;
+    return true;
+}
+
+bool program_line_at(const struct debugger *debugger, program_address address,
+                     struct line_range *range)
+{
+    struct loaded_object where;
+    if (!program_object_at(debugger, address, &where) ||
+        !object_line_range_at(where.object, address - where.bias, range))
+        return false;
+    range->start += where.bias;
+    range->end += where.bias;
+    return true;
+}
+
+GArray *program_inlined_calls_at(const struct debugger *debugger, program_address address)
+{
+    struct loaded_object where;
+    if (!program_object_at(debugger, address, &where))
+        return g_array_new(FALSE, FALSE, sizeof(struct inlined_call));
+    GArray *calls = object_inlined_calls_at(where.object, address - where.bias);
+    for (guint i = 0; i < calls->len; i++)
+        g_array_index(calls, struct inlined_call, i).entry += where.bias;
+    return calls;
+}
+
+program_address program_after_prologue(const struct debugger *debugger, program_address start)
+{
+    struct loaded_object where;
+    return program_object_at(debugger, start, &where)
+               ? object_after_prologue(where.object, start - where.bias) + where.bias
+               : start;
+}
+
+void append_symbol(GString *out, const struct debugger *debugger, program_address address)
+{
+    struct named_range symbol;
+    if (!address || !program_symbol_at(debugger, address, &symbol))
+        return;
+    g_string_append_printf(out, " <%s", symbol.name);
+    if (address != symbol.start)
+        g_string_append_printf(out, "+%" PRIu64, address - symbol.start);
+    g_string_append_c(out, '>');
+}
+
+void append_address(GString *out, const struct debugger *debugger, program_address address)
+{
+    g_string_append_printf(out, "0x%" PRIx64, address);
+    append_symbol(out, debugger, address);
+}
+
+void append_suggestions(GString *out, char *const *names)
+{
+    for (size_t i = 0; names[i]; i++) {
+        const char *before = i == 0 ? " Did you mean " : names[i + 1] ? ", " : " or ";
+        g_string_append_printf(out, "%s\"%s\"%s", before, names[i], names[i + 1] ? "" : "?");
+    }
+}
+
+void append_near_functions(GString *out, const struct debugger *debugger, const char *name)
+{
+    g_autoptr(GPtrArray) objects = program_objects(debugger);
+    g_auto(GStrv) near = objects_suggest_functions(objects, name, MOST_SUGGESTIONS);
+    append_suggestions(out, near);
+}
