@@ -17,7 +17,7 @@ enum breakpoint_kind {
     BREAK_AT_FUNCTION, /* `text` is a pattern as for -f; stops past the prologue, as gdb does */
     BREAK_AT_LOCATION, /* `text` is a LOC as for --start */
     BREAK_AT_ADDRESS,
-    BREAK_AT_MNEMONIC, /* `text` is a glob as for -m */
+    BREAK_AT_MNEMONIC, /* `text` is globs and commas, as for -m */
 };
 
 /* It stays the caller's, so it can serve one engine after another. It holds in every thread and

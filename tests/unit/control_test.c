@@ -154,7 +154,7 @@ static void a_mnemonic_is_caught_before_it_runs(void **state)
     (void)state;
     launch("calls");
     run_to("main");
-    struct breakpoint breakpoint = {BREAK_AT_MNEMONIC, .text = "paus?"};
+    struct breakpoint breakpoint = {BREAK_AT_MNEMONIC, .text = "ud2,paus?"};
     add(&breakpoint);
     go_on(PAUSE_BREAKPOINT);
     uint8_t bytes[2];

@@ -13,7 +13,8 @@ struct placed_breakpoint {
     struct breakpoint *breakpoint;
     GHashTable *searched; /* struct known_object */
     GArray *sites;
-    struct mnemonic_filter *filter;
+    char **globs;
+    struct mnemonic_filter *filter; /* of those */
     bool spent;
 };
 
@@ -24,6 +25,7 @@ static void free_placed(void *data)
     struct placed_breakpoint *placed = data;
     g_hash_table_unref(placed->searched);
     g_array_unref(placed->sites);
+    g_strfreev(placed->globs);
     mnemonic_filter_free(placed->filter);
     g_free(placed);
 }
@@ -186,8 +188,8 @@ static void gather_mnemonics(struct engine *engine)
     g_autoptr(GPtrArray) globs = g_ptr_array_new_null_terminated(0, NULL, true);
     for (guint i = 0; i < breakpoints->all->len; i++) {
         const struct placed_breakpoint *placed = breakpoints->all->pdata[i];
-        if (placed->filter)
-            g_ptr_array_add(globs, (char *)placed->breakpoint->text);
+        for (char **glob = placed->globs; glob && *glob; glob++)
+            g_ptr_array_add(globs, *glob);
     }
     g_clear_pointer(&breakpoints->caught, mnemonic_filter_free);
     if (globs->len)
@@ -209,7 +211,8 @@ static bool prepare(struct placed_breakpoint *placed, struct engine *engine, GEr
 {
     const struct breakpoint *breakpoint = placed->breakpoint;
     if (breakpoint->kind == BREAK_AT_MNEMONIC) {
-        placed->filter = mnemonic_filter_new((const char *[]){breakpoint->text, NULL}, error);
+        placed->globs = g_strsplit(breakpoint->text, ",", -1);
+        placed->filter = mnemonic_filter_new((const char *const *)placed->globs, error);
         return placed->filter != NULL;
     }
     if (breakpoint->kind == BREAK_AT_LOCATION && !location_check(breakpoint->text, error))
