@@ -141,13 +141,26 @@ void listing_disassemble(const struct listing *listing,
         g_string_append_printf(text, " <%s>", target->name);
 }
 
+/* Sorting would be slow if it had to look into the instructions. */
+struct placed_instruction {
+    uint64_t place;
+    const struct counted_instruction *instruction;
+};
+
+static void add_places(GArray *places, const struct listed_function *function)
+{
+    for (size_t i = 0; i < function->count; i++) {
+        const struct counted_instruction *instruction = &function->instructions[i];
+        uint64_t source = instruction->source ? instruction->source->index + 1 : 0;
+        struct placed_instruction placed = {source << 32 | instruction->line, instruction};
+        g_array_append_val(places, placed);
+    }
+}
+
 static int by_place(const void *one, const void *other)
 {
-    const struct counted_instruction *a = *(struct counted_instruction *const *)one;
-    const struct counted_instruction *b = *(struct counted_instruction *const *)other;
-    if (a->source == b->source)
-        return COMPARE(a->line, b->line);
-    return g_strcmp0(a->source ? a->source->path : NULL, b->source ? b->source->path : NULL);
+    return COMPARE(((const struct placed_instruction *)one)->place,
+                   ((const struct placed_instruction *)other)->place);
 }
 
 static int by_file_events(const void *one, const void *other, void *order)
@@ -178,16 +191,16 @@ static void add_to_file(struct listed_file *file, const struct counted_instructi
 
 GPtrArray *listing_files(struct listed_function *const *functions, size_t count, enum event order)
 {
-    g_autoptr(GPtrArray) instructions = g_ptr_array_new();
+    g_autoptr(GArray) places = g_array_new(false, false, sizeof(struct placed_instruction));
     for (size_t i = 0; i < count; i++)
-        for (size_t j = 0; j < functions[i]->count; j++)
-            g_ptr_array_add(instructions, (void *)&functions[i]->instructions[j]);
-    g_ptr_array_sort(instructions, by_place);
+        add_places(places, functions[i]);
+    g_array_sort(places, by_place);
 
     GPtrArray *files = g_ptr_array_new_with_free_func(free_file);
     struct listed_file *file = NULL;
-    for (guint i = 0; i < instructions->len; i++) {
-        const struct counted_instruction *instruction = instructions->pdata[i];
+    for (guint i = 0; i < places->len; i++) {
+        const struct counted_instruction *instruction =
+            g_array_index(places, struct placed_instruction, i).instruction;
         if (!file || file->source != instruction->source) {
             file = g_new0(struct listed_file, 1);
             file->source = instruction->source;
