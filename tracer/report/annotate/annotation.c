@@ -35,7 +35,8 @@ static int by_likely_interest(const void *one, const void *other)
            g_path_is_absolute((*(struct listed_file *const *)one)->source->path);
 }
 
-static char *describe_never_seen(const struct annotator *annotator, GPtrArray *files)
+static char *describe_never_seen(const struct annotator *annotator, GPtrArray *files,
+                                 bool with_remedy)
 {
     g_ptr_array_sort(files, by_likely_interest);
     g_autoptr(GString) names = g_string_new(NULL);
@@ -49,10 +50,18 @@ static char *describe_never_seen(const struct annotator *annotator, GPtrArray *f
     if (files->len > MOST_NAMED)
         g_string_append_printf(names, " and %u more", files->len - MOST_NAMED);
     return g_strdup_printf(
-        "cannot find %s (%s of the instructions); name the directory of the source with "
-        "--source-dir",
-        names->str,
-        text_percent(instructions, annotator->listing->totals.count[EVENT_INSTRUCTIONS]).text);
+        "no source for %s (%s of the instructions)%s", names->str,
+        text_percent(instructions, annotator->listing->totals.count[EVENT_INSTRUCTIONS]).text,
+        with_remedy ? "; if it has moved, name its directory with --source-dir" : "");
+}
+
+/* Nobody expects to see the source of the system's libraries beside their own. */
+static bool misses_only_libraries(const struct sorted_files *files)
+{
+    for (guint i = 0; i < files->never_seen->len; i++)
+        if (g_path_is_absolute(((struct listed_file *)files->never_seen->pdata[i])->source->path))
+            return false;
+    return files->shown->len > 0;
 }
 
 static char *describe_lacking_lines(const struct annotator *annotator, bool lacks_all)
@@ -72,8 +81,8 @@ static GPtrArray *list_gaps(const struct annotator *annotator, const struct sort
         files->lacks_lines ? describe_lacking_lines(annotator, files->shown->len == 0) : NULL;
     if (lacking)
         g_ptr_array_add(gaps, lacking);
-    if (files->never_seen->len > 0)
-        g_ptr_array_add(gaps, describe_never_seen(annotator, files->never_seen));
+    if (files->never_seen->len > 0 && !misses_only_libraries(files))
+        g_ptr_array_add(gaps, describe_never_seen(annotator, files->never_seen, true));
     return gaps;
 }
 
@@ -107,11 +116,12 @@ static void write_warnings(const struct annotator *annotator, const GPtrArray *w
         write_remark(annotator, "warning: ", COLOUR_YELLOW, warnings->pdata[i]);
 }
 
+/* `files` is NULL for assembly. */
 static void write_parts(const struct annotator *annotator, const struct selection *selection,
-                        const GPtrArray *files, const GPtrArray *gaps)
+                        const struct sorted_files *files, const GPtrArray *gaps)
 {
     const struct report *report = annotator->report;
-    const GPtrArray *parts = files ? files : selection->functions;
+    const GPtrArray *parts = files ? files->shown : selection->functions;
     size_t shown = view_row_count(report->view, parts->len, USUAL_PARTS);
     g_autoptr(GPtrArray) problems = g_ptr_array_new();
     write_heading(annotator);
@@ -123,11 +133,14 @@ static void write_parts(const struct annotator *annotator, const struct selectio
     }
 
     g_autoptr(GPtrArray) notes = report_notes(report->profile, report->view);
-    if (shown < parts->len || gaps->len + problems->len + notes->len > 0)
+    bool left_libraries_out = files && files->never_seen->len > 0 && misses_only_libraries(files);
+    if (shown < parts->len || left_libraries_out || gaps->len + problems->len + notes->len > 0)
         fputc('\n', report->out);
     if (shown < parts->len)
         write_sentence(annotator, g_strdup_printf("%s more; name one, or show all with --top 0",
                                                   text_number(parts->len - shown).text));
+    if (left_libraries_out)
+        write_sentence(annotator, describe_never_seen(annotator, files->never_seen, false));
     write_warnings(annotator, gaps);
     write_warnings(annotator, problems);
     write_warnings(annotator, notes);
@@ -144,7 +157,7 @@ static bool write_selection(const struct annotator *annotator, const struct sele
     bool as_source = kind != ANNOTATE_ASSEMBLY && files.shown->len > 0;
     bool possible = as_source || kind != ANNOTATE_SOURCE;
     if (possible)
-        write_parts(annotator, selection, as_source ? files.shown : NULL, gaps);
+        write_parts(annotator, selection, as_source ? &files : NULL, gaps);
     else
         fail(error, "%s; or use --asm",
              gaps->len ? (char *)gaps->pdata[0] : "no line information; compile with -g");
