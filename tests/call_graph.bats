@@ -79,6 +79,8 @@ check_graph() {
     run -125 optally --call-graph --by mnemonic --show inclusive "$program"
     assert_contains "$output" 'use --by function'
     count fast --call-graph "$program"
+    assert_equal "$(optally report "$PROFILE" --by function -m inc --show instructions,calls,inclusive --format csv)" \
+        $'function,instructions,calls,inclusive\nfan,7,15,80'
     assert_equal "$(query object '.rows[0] | has("inclusive")')" false
 }
 

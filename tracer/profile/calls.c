@@ -148,8 +148,8 @@ struct placing {
 GArray *profile_stacks(const struct profile *profile)
 {
     uint32_t count = profile->stacks->len;
-    g_autofree struct call_stack *stacks = g_new0(struct call_stack, count + 1);
-    g_autofree struct placing *places = g_new0(struct placing, count + 1);
+    struct call_stack *stacks = g_new0(struct call_stack, count + 1);
+    struct placing *places = g_new0(struct placing, count + 1);
     g_autoptr(GPtrArray) order = g_ptr_array_sized_new(count);
     for (uint32_t i = count; i-- > 0;) {
         const struct stored_stack *stored = profile->stacks->pdata[i];
@@ -179,5 +179,7 @@ GArray *profile_stacks(const struct profile *profile)
         stack->parent = parent->index;
         g_array_index(sorted, struct call_stack, place->index) = *stack;
     }
+    g_free(places);
+    g_free(stacks);
     return sorted;
 }

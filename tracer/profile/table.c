@@ -127,6 +127,8 @@ struct builder {
     struct table *table;
     const struct mnemonic_filter *filter;
     unsigned keys;    /* a bit for each */
+    bool has_calls; /* its rows can show the call graph's events */
+    uint64_t selected_calls;
     GHashTable *rows; /* a row starts with its key */
     struct cached_row cache[1 << CACHE_BITS];
 };
@@ -162,15 +164,34 @@ static struct row *find_cached_row(struct builder *builder,
     return cached->row;
 }
 
+static struct row *row_of(struct builder *builder, const struct counted_instruction *instruction)
+{
+    return builder->keys & ~CACHED_KEYS ? find_row(builder, instruction)
+                                        : find_cached_row(builder, instruction);
+}
+
+/* A function's calls and inclusive count are the same whichever instructions are selected. */
+static void add_unselected(struct builder *builder, const struct counted_instruction *instruction)
+{
+    events_add_instruction(&builder->table->whole, instruction);
+    if (!builder->has_calls)
+        return;
+    struct events events = {0};
+    events_add_instruction(&events, instruction);
+    uint64_t *count = row_of(builder, instruction)->events.count;
+    count[EVENT_CALLS] += events.count[EVENT_CALLS];
+    count[EVENT_INCLUSIVE] += events.count[EVENT_INCLUSIVE];
+}
+
 static void add_instruction(const struct counted_instruction *instruction, void *context)
 {
     struct builder *builder = context;
     if (!instruction_is_selected(instruction, builder->filter)) {
-        events_add_instruction(&builder->table->whole, instruction);
+        add_unselected(builder, instruction);
         return;
     }
-    struct row *row = builder->keys & ~CACHED_KEYS ? find_row(builder, instruction)
-                                                   : find_cached_row(builder, instruction);
+    struct row *row = row_of(builder, instruction);
+    builder->selected_calls += instruction->extras.count[EXTRA_CALLS];
     events_add_instruction(&row->events, instruction);
     row->runs = MAX(row->runs, instruction->counts.runs);
 }
@@ -189,11 +210,17 @@ struct table *table_new(struct profile *profile, const struct grouping *grouping
         builder.keys |= 1U << grouping->keys[i];
         flags |= key_needs[grouping->keys[i]];
     }
+    builder.has_calls = profile_has_event(profile, EVENT_CALLS) && grouping_suits(grouping, EVENT_CALLS);
     profile_walk(profile, flags, add_instruction, &builder);
+    for (uint32_t i = table->rows->len; filter && builder.has_calls && i-- > 0;)
+        if (((const struct row *)table->rows->pdata[i])->runs == 0)
+            g_ptr_array_remove_index_fast(table->rows, i);
 
     for (uint32_t i = 0; i < table->rows->len; i++)
         events_add(&table->totals, &((const struct row *)table->rows->pdata[i])->events);
+    uint64_t all_calls = table->whole.count[EVENT_CALLS] + builder.selected_calls;
     events_add(&table->whole, &table->totals);
+    table->whole.count[EVENT_CALLS] = all_calls;
     if (profile_has_event(profile, EVENT_INCLUSIVE)) {
         table->totals.count[EVENT_INCLUSIVE] = table->totals.count[EVENT_INSTRUCTIONS];
         table->whole.count[EVENT_INCLUSIVE] = table->whole.count[EVENT_INSTRUCTIONS];

@@ -1,5 +1,5 @@
 // Calls of every kind, for comparison with callgrind.
-// build: -O2 -fno-ipa-icf
+// build: -O2 -fno-ipa-icf -fno-ipa-cp -fno-ipa-sra -fno-ipa-pure-const -fno-partial-inlining
 #include <cmath>
 #include <csetjmp>
 #include <csignal>
@@ -7,7 +7,7 @@
 #include <cstdlib>
 #include <pthread.h>
 
-#define APART extern "C" __attribute__((noipa))
+#define APART extern "C" __attribute__((noinline))
 
 static volatile double sink;
 static std::jmp_buf landing;
