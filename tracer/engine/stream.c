@@ -132,38 +132,52 @@ void stream_note(struct thread *thread, enum stream_note note)
 }
 
 /* The records lie in the program's memory, where a stray store can reach them. */
-static bool take_note(struct thread *thread, const stream_word *note)
+static bool is_note(const struct engine *engine, const stream_word *note)
+{
+    return *note == RECORDED_CLOSING ||
+           (*note == RECORDED_OPENING && note[OPENING_REGION] < engine->regions.counts->len);
+}
+
+static void take_note(struct thread *thread, const stream_word *note)
 {
     if (*note == RECORDED_CLOSING)
         close_region(thread);
-    else if (*note == RECORDED_OPENING && note[1] < thread->engine->regions.counts->len)
-        open_region(thread, (uint32_t)note[1], note[2], note[3]);
     else
-        return false;
-    return true;
+        open_region(thread, (uint32_t)note[OPENING_REGION], note[OPENING_RIP], note[OPENING_RSP]);
 }
 
-void stream_deliver(struct thread *thread, const stream_word *words, size_t count)
+static void take_records(struct thread *thread, struct stream_batch *batch)
+{
+    struct stream *stream = thread->engine->stream;
+    const struct observer *observer = stream->table.observer;
+    batch->blocks = (struct stream_block *const *)stream->table.blocks->pdata;
+    batch->block_count = stream->table.blocks->len;
+    batch->counted = thread->stream->counted;
+    if (batch->counted || observer->wants_surroundings)
+        stream->sated = !observer->run(observer->context, &thread->stream->public, batch);
+    else
+        while (stream_next(batch))
+            continue;
+}
+
+size_t stream_deliver(struct thread *thread, const stream_word *words, size_t count, bool skipping)
 {
     struct engine *engine = thread->engine;
-    const struct observer *observer = engine->options.observer;
     struct stream_batch batch = {.next = words, .end = words + count};
     while (batch.next < batch.end && stream_of_thread(thread)) {
-        const GPtrArray *blocks = engine->stream->table.blocks;
-        if (*batch.next >> STREAM_SIZE_BITS < blocks->len) {
-            batch.blocks = (struct stream_block *const *)blocks->pdata;
-            batch.block_count = blocks->len;
-            batch.counted = thread->stream->counted;
-            engine->stream->sated =
-                !observer->run(observer->context, &thread->stream->public, &batch);
-        } else if (take_note(thread, batch.next)) {
+        if (*batch.next >> STREAM_SIZE_BITS < engine->stream->table.blocks->len) {
+            take_records(thread, &batch);
+        } else if (is_note(engine, batch.next)) {
+            if (!skipping)
+                take_note(thread, batch.next);
             batch.next += record_words(*batch.next);
         } else {
             engine_warn(engine, "the program overwrote optally's records of it, so a part of the "
                                 "run is missing; --engine step keeps none in its memory");
-            return;
+            break;
         }
     }
+    return MAX(count, (size_t)(batch.next - words));
 }
 
 static void kill_program(struct engine *engine)

@@ -32,16 +32,17 @@ struct stream {
 };
 
 /* Notes that copied code writes among the records. */
-enum { RECORDED_OPENING_WORDS = 4 }; /* the header, the region, rip and rsp */
-#define RECORDED_OPENING ((stream_word)-2 << STREAM_SIZE_BITS | (RECORDED_OPENING_WORDS - 1))
+enum { OPENING_REGION = 1, OPENING_RIP, OPENING_RSP };
+#define RECORDED_OPENING ((stream_word)-2 << STREAM_SIZE_BITS | OPENING_RSP)
 #define RECORDED_CLOSING ((stream_word)-1 << STREAM_SIZE_BITS)
 
 /* NULL if nothing is observed, or no more. */
 struct stream *stream_of(struct engine *engine);
 /* Begins it on first use. NULL if the thread is not observed. */
 struct thread_stream *stream_of_thread(struct thread *thread);
-/* Hands over whole records. RECORD_MAX_WORDS words after them must be readable. */
-void stream_deliver(struct thread *thread, const stream_word *words, size_t count);
+/* Hands over the records that begin in these words, and returns how many words they fill.
+ * RECORD_MAX_WORDS more must be readable. `skipping`: their regions are those of --skip. */
+size_t stream_deliver(struct thread *thread, const stream_word *words, size_t count, bool skipping);
 
 /* stream_steps.c */
 

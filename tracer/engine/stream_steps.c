@@ -217,5 +217,5 @@ void stream_after_step(struct thread *thread, const struct block_counts *counts)
     stream_capture(thread, plan, 1, stream->record);
     stream->record[0] = plan->header;
     stream->counted = regions_charge(thread).counted;
-    stream_deliver(thread, stream->record, record_words(plan->header));
+    stream_deliver(thread, stream->record, record_words(plan->header), false);
 }

@@ -65,6 +65,7 @@ struct cache *cache_build(struct thread *thread, struct cache_mode mode, const G
         .origins = g_array_new(false, false, sizeof(struct origin)),
         .pages = g_hash_table_new_full(NULL, NULL, NULL, page_free),
         .leads = g_array_new(false, false, sizeof(struct lead)),
+        .recordings = g_ptr_array_new_with_free_func(g_free),
         .tallies = g_hash_table_new(NULL, NULL),
     };
     for (enum variant variant = 0; variant < VARIANT_COUNT; variant++)
@@ -95,6 +96,7 @@ void cache_discard(struct cache *cache)
     g_array_unref(cache->origins);
     g_hash_table_unref(cache->pages);
     g_hash_table_unref(cache->tallies);
+    g_ptr_array_unref(cache->recordings);
     g_array_unref(cache->leads);
     areas_clear(&cache->areas);
     g_free(cache);

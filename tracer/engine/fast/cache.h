@@ -54,6 +54,7 @@ struct cache {
     GArray *origins;                    /* struct origin */
     GHashTable *pages;                  /* struct page by address */
     GHashTable *tallies;                /* counter numbers by region */
+    GPtrArray *recordings;              /* those of the fragments */
     uint32_t counters;
 
     GArray *leads; /* struct lead, the most urgent last */

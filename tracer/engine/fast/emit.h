@@ -12,6 +12,8 @@ void emit_path(struct emitter *emitter);
 
 /* An instruction that falls through. */
 void emit_instruction(struct emitter *emitter, const struct path_step *step);
+/* The register that it borrows if its RIP-relative operand is out of reach. */
+enum gpr far_operand_base(const struct path *path, const struct path_step *step);
 /* Loads an indirect jump's or call's target into r11, which is borrowed. */
 void emit_load_target(struct emitter *emitter, const struct path_step *step);
 

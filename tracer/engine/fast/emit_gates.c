@@ -3,6 +3,7 @@
 #include "../core.h"
 #include "../hooks.h"
 #include "emit.h"
+#include "record_pass.h"
 
 /* Returns the address to go on at. */
 static uint64_t emit_pass(struct emitter *emitter, const struct hook *hook)
@@ -24,6 +25,7 @@ static void emit_open(struct emitter *emitter, const struct hook *hook, enum var
     emitter->draft.counter_count = 1;
     cache->counters++;
 
+    record_opening_gate(emitter, region, hook->address);
     emit_borrow(emitter, GPR_RCX);
     asm_load(code, GPR_RCX, LOCAL(lease));
     uint8_t *none = asm_skip_if_rcx_zero(code);
@@ -76,6 +78,8 @@ static bool try_inline(struct emitter *emitter, const struct hook *hook, unsigne
     bool closes = (kinds & HOOK_STOP) || (variant == VARIANT_MARKS && (kinds & HOOK_STOP_MARK));
     if (closes && !emitter->cache->mode.inline_gates)
         return false;
+    if (closes)
+        record_closing_gate(emitter);
     /* Outside the region, the same hook may open the next one, and a stop mark just runs. */
     if (closes)
         emit_leave(emitter, (struct entry){hook->address, VARIANT_IDLE});

@@ -1,6 +1,7 @@
 /* Returns and indirect branches. They borrow rcx and r11, put their target in r11, and jump through
  * the lookup table to a landing, which compares r11 with its own address. */
 #include "emit.h"
+#include "record_pass.h"
 
 static void note_lookup(struct emitter *emitter, enum variant variant)
 {
@@ -72,6 +73,7 @@ static void emit_closing_return(struct emitter *emitter, int32_t rise)
     uint8_t *closes = asm_skip_if_rcx_zero(code);
     uint8_t *stays = asm_skip(code);
     asm_land(code, closes);
+    record_closing_return(emitter);
     emit_pop_target(code, rise);
     emit_lookup(emitter, VARIANT_IDLE);
     asm_land(code, stays);

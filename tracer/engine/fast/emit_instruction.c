@@ -75,6 +75,12 @@ static struct original original_of(const struct path *path, const struct path_st
                              step_next(path, step) + instruction_displacement(step->form, bytes)};
 }
 
+enum gpr far_operand_base(const struct path *path, const struct path_step *step)
+{
+    struct original original = original_of(path, step);
+    return unused_base(&original);
+}
+
 /* The copy is as long as the original, so one mark serves a whole run of them. */
 static void begin_copying(struct emitter *emitter, const struct path_step *step)
 {

@@ -1,5 +1,6 @@
 /* Goes along a path, and chooses the sequence for each of its instructions. */
 #include "emit.h"
+#include "record_pass.h"
 
 static bool can_close_call(const struct instruction_form *form)
 {
@@ -58,6 +59,7 @@ void emit_path(struct emitter *emitter)
 {
     const struct path *path = emitter->path;
     const struct path_step *unchecked = path->can_change ? path->steps : NULL;
+    struct record_pass *records = record_begin_path(emitter);
     if (emitter->cache->mode.fuel)
         emit_fuel_check(emitter);
     for (const struct path_step *step = path->steps; step < path->steps + path->step_count;
@@ -69,6 +71,8 @@ void emit_path(struct emitter *emitter)
         if (emitter->rsp_may_have_risen && path->entry.variant == VARIANT_CALL &&
             can_close_call(step->form))
             emit_frame_check(emitter, 0);
+        if (records)
+            record_step(records, step);
         if (step->raising == RAISE_OVER_FLAGS || step->raising == RAISE_CAREFULLY)
             emit_count(emitter, step->raising);
         if (step->form)

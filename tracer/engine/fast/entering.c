@@ -69,6 +69,7 @@ static void start(struct cache *cache, struct thread *thread, struct fragment *f
     struct slot *slot = thread->slot;
     set_charge(cache, thread, fragment->entry.variant);
     fill_local(cache, thread);
+    ring_begin(thread);
     slot->interrupted = false;
     slot->own_gs_base = registers->gs_base;
     registers->gs_base = slot->area.address;

@@ -3,6 +3,7 @@
 #include "../hooks.h"
 #include "../patches.h"
 #include "../step/stepper.h"
+#include "../stream_feed.h"
 #include "../trap_guard.h"
 #include "ahead.h"
 #include "doorways.h"
@@ -70,10 +71,11 @@ static bool can_run_natively(struct thread *thread)
     return space->fast && !fast->unpatchable;
 }
 
-static bool needs_stepper(const struct thread *thread)
+static bool needs_stepper(struct thread *thread)
 {
     return (thread->tracee.registers.eflags & TRAP_FLAG) || regions_is_above_frame(thread) ||
-           (thread->metered && thread->fuel < PATH_MAX_STEPS) || !tracee_is_64_bit(&thread->tracee);
+           stream_resumes_attempt(thread) || (thread->metered && thread->fuel < PATH_MAX_STEPS) ||
+           !tracee_is_64_bit(&thread->tracee);
 }
 
 static void resume(struct thread *thread)
@@ -153,12 +155,15 @@ static void vacate(struct thread *thread, struct address_range addresses)
 static bool poll_space(struct space *space)
 {
     struct cache *cache = cache_of(space);
-    return cache && (mailbox_serve(cache) | doorways_serve(cache) || ahead_work(cache));
+    return cache && (mailbox_serve(cache) | doorways_serve(cache) || ahead_work(cache) ||
+                     rings_drain(cache));
 }
 
 static bool doze(struct space *space, bool asleep)
 {
     struct cache *cache = cache_of(space);
+    if (cache && asleep)
+        rings_catch_up(cache);
     return cache && (!mailbox_set_asleep(cache, asleep) || cache->doorways->len > 0);
 }
 

@@ -74,8 +74,7 @@ static struct cache_mode wanted_mode(struct fast_space *fast, const struct threa
     const struct engine *engine = thread->engine;
     fast->crowded |= engine->options.scope.all_threads && thread->process->most_threads > 1;
     fast->was_metered |= thread->metered;
-    bool inline_gates =
-        fast->busy && !fast->crowded && !engine->regions.exhausted && !engine->options.observer;
+    bool inline_gates = fast->busy && !fast->crowded && !engine->regions.exhausted;
     return (struct cache_mode){inline_gates, inline_gates && engine->regions.several_used,
                                fast->was_metered};
 }

@@ -80,13 +80,14 @@ struct mark {
 };
 
 enum exit_kind {
-    EXIT_DIRECT,     /* to `target`; the only kind that is linked */
-    EXIT_MISS,       /* the lookup has not found r11 */
-    EXIT_SYSCALL,    /* goes on behind its jump if the call does not matter */
-    EXIT_TO_TRACER,  /* for a hook, or more fuel */
-    EXIT_TO_STEPPER, /* for one instruction */
-    EXIT_STALE,      /* the program's bytes have changed */
-    EXIT_INDIRECT,   /* never taken: the state before a branch that moves rsp by `target` */
+    EXIT_DIRECT,       /* to `target`; the only kind that is linked */
+    EXIT_MISS,         /* the lookup has not found r11 */
+    EXIT_SYSCALL,      /* goes on behind its jump if the call does not matter */
+    EXIT_TO_TRACER,    /* for a hook, or more fuel */
+    EXIT_TO_STEPPER,   /* for one instruction */
+    EXIT_STALE,        /* the program's bytes have changed */
+    EXIT_RECORDS_FULL, /* goes on behind its jump, with an empty chunk */
+    EXIT_INDIRECT,     /* never taken: the state before a branch that moves rsp by `target` */
 };
 
 struct exit {
@@ -122,6 +123,7 @@ struct fragment {
     struct block *blocks;
     struct mark *marks;
     uint8_t *bytes;
+    struct recording *recording; /* for an observer, or NULL */
 };
 
 #endif

@@ -22,6 +22,7 @@ enum variant {
 };
 
 enum { LOOKUP_ENTRIES = 1 << 16, COUNTER_CAPACITY = 1 << 21 };
+enum { RECORD_CHUNKS = 2, RECORD_CHUNK_BYTES = 1 << 19, RECORD_GRANULE_BITS = 16 };
 
 struct common {
     /* Where an indirect branch goes first, by the low 16 bits of its target. */
@@ -44,6 +45,12 @@ struct local {
     uint32_t region;
     int64_t fuel;
 
+    /* For an observer, as record_pass.h explains. */
+    _Atomic uint32_t record_base;
+    uint32_t record_used;
+    uint64_t fs_base;
+    bool full_granules[256]; /* where a base means that its chunk is full */
+
     /* The mailbox. */
     _Alignas(64) _Atomic uint32_t waiting;
     _Atomic uint32_t asleep;
@@ -52,6 +59,7 @@ struct local {
     uint64_t waiting_address, alarm_address;
     uint64_t registers[GPR_COUNT]; /* those that the waiting routine saves */
 
+    _Alignas(PAGE_BYTES) uint8_t records[RECORD_CHUNKS][RECORD_CHUNK_BYTES];
     _Alignas(PAGE_BYTES) uint64_t counters[COUNTER_CAPACITY];
 };
 

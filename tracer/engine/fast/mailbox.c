@@ -69,14 +69,19 @@ static program_address answer_syscall(struct cache *cache, const struct local *l
 }
 
 /* 0 if the thread has to be stopped. */
-static program_address answer(struct cache *cache, const struct local *local)
+static program_address answer(struct cache *cache, struct thread *thread)
 {
+    const struct local *local = thread->slot->local;
     uint32_t number = local->request;
     if (number >= cache->exits->len)
         return 0;
     const struct exit *exit = cache_exit(cache, number);
     if (exit->kind == EXIT_SYSCALL)
         return answer_syscall(cache, local, exit);
+    if (exit->kind == EXIT_RECORDS_FULL) {
+        ring_swap(thread);
+        return arena_address(exit->fragment->arena, exit->site + REL32_SIZE);
+    }
     struct wish wish = {exit_target(exit), .landing = exit->kind == EXIT_MISS};
     if (wish.landing)
         wish.entry.address = local->registers[GPR_R11];
@@ -94,7 +99,7 @@ static program_address answer(struct cache *cache, const struct local *local)
 static void serve(struct cache *cache, struct thread *thread)
 {
     struct local *local = thread->slot->local;
-    local->answer = answer(cache, local);
+    local->answer = answer(cache, thread);
     if (!local->answer) {
         thread->slot->interrupted = true;
         cache->interrupted_at = g_get_monotonic_time();

@@ -2,6 +2,7 @@
 #include "../core.h"
 #include "../hooks.h"
 #include "pages.h"
+#include "record_pass.h"
 
 #include <string.h>
 
@@ -64,6 +65,7 @@ static bool is_odd(const struct engine *engine, const struct instruction_form *f
     return form->uses_gs || form->flow == FLOW_TRANSACTION || form->flow == FLOW_LEGACY_SYSCALL ||
            form->flow == FLOW_TRAP || form->flow == FLOW_FAR ||
            (form->address_32 && (form->repeats || form->rip_relative)) ||
+           (engine->options.observer && record_needs_stepper(engine, form)) ||
            (engine->caught && mnemonic_filter_matches(engine->caught, form));
 }
 

@@ -192,6 +192,7 @@ bool recover(struct cache *cache, struct thread *thread)
     struct entry next = next_entry(cache, &place, registers);
     restore_registers(thread, &place.mark, next);
     restore_region(cache, thread, next.variant);
+    ring_end(thread, place.fragment, &place.mark);
     if (place.mark.whereabouts == BEFORE_BYTE)
         restore_counts(cache, thread, &place);
     if (place.exit)

@@ -39,6 +39,7 @@ void slots_give_back(struct cache *cache, struct thread *thread)
 {
     if (!thread->slot)
         return;
+    ring_end(thread, NULL, NULL);
     harvest_collect(cache, thread);
     g_ptr_array_add(cache->free_slots, g_steal_pointer(&thread->slot));
 }

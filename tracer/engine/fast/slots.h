@@ -2,13 +2,14 @@
 #ifndef FAST_SLOTS_H
 #define FAST_SLOTS_H
 
-#include "cache.h"
+#include "record_ring.h"
 
 struct slot {
     struct area area; /* starts at the gs base */
     struct local *local;
     struct charge charge; /* of what its counters hold */
     struct lease lease;
+    struct ring ring;
     uint64_t own_gs_base; /* the program's */
     bool interrupted;     /* is on its way to a stop, and gets no answer */
 };

@@ -1,0 +1,326 @@
+#include "record_pass.h"
+#include "../core.h"
+#include "emit.h"
+#include "record_stores.h"
+
+/* A gather has three captures, and a repeated instruction five. */
+enum { MOST_CAPTURES = 5 * PATH_MAX_STEPS };
+
+/* A capture, or a header if there is none. */
+struct store {
+    const struct capture *capture;
+    stream_word header;
+    uint16_t word; /* in the pass's records */
+    uint8_t step;  /* before which it is taken, or at which the header's block begins */
+};
+
+/* Steps of one segment over which registers stay borrowed. It closes before its last step runs. */
+struct window {
+    enum gpr base, scratch; /* GPR_NONE while closed, and if no capture needs one */
+    size_t last_step;
+};
+
+struct record_pass {
+    struct emitter *emitter;
+    struct recording *recording;
+    uint16_t gprs_used;                             /* anywhere on the path */
+    uint8_t segments[PATH_MAX_STEPS + 1];           /* of each step */
+    uint16_t words_by_segment[PATH_MAX_BLOCKS + 1]; /* of a pass that ends with it */
+    struct placed_record records[PATH_MAX_STEPS];
+    struct store headers[PATH_MAX_STEPS + 1], captures[MOST_CAPTURES];
+    size_t record_count, header_count, capture_count, words;
+
+    /* How far the emitting has come. */
+    size_t next_record, next_header, next_capture;
+    struct window window;
+};
+
+bool record_needs_stepper(const struct engine *engine, const struct instruction_form *form)
+{
+    if (!engine->options.observer->wants_addresses)
+        return false;
+    const struct memory_use *use = form_memory_use(form);
+    return use->moves_segment || (form->uses_fs && form->address_32) || use->mask.file == FILE_MMX;
+}
+
+/* Planning */
+
+static void add_header(struct record_pass *pass, stream_word header, size_t step)
+{
+    pass->headers[pass->header_count++] =
+        (struct store){.header = header, .word = (uint16_t)pass->words, .step = (uint8_t)step};
+}
+
+static void add_record(struct record_pass *pass, const struct planned_block *plan, size_t step)
+{
+    pass->records[pass->record_count++] =
+        (struct placed_record){plan, .at = pass->emitter->path->steps[step].at};
+    add_header(pass, plan->header, step);
+    for (size_t i = 0; i < plan->capture_count; i++) {
+        const struct capture *capture = &plan->captures[i];
+        pass->captures[pass->capture_count++] =
+            (struct store){capture, .word = (uint16_t)(pass->words + capture->word),
+                           .step = (uint8_t)(step + capture->instruction)};
+    }
+    pass->words += record_words(plan->header);
+}
+
+static void plan_records(struct record_pass *pass, struct stream *stream)
+{
+    const struct path *path = pass->emitter->path;
+    size_t step = 0;
+    uint8_t segment = 0;
+    for (const struct block *block = path->blocks; block < path->blocks + path->block_count;
+         block++) {
+        const struct code_range *range =
+            space_find_code(pass->emitter->cache->space, block->address);
+        memset(&pass->segments[step], segment, MAX(block->instructions, 1));
+        for (size_t done = 0; done < block->size;) {
+            const struct planned_block *plan =
+                block_table_plan(&stream->table, range, block->address + done,
+                                 path->bytes + block->at + done, block->size - done);
+            add_record(pass, plan, step);
+            done += plan->block.size;
+            step += plan->block.instruction_count;
+        }
+        pass->words_by_segment[segment] = (uint16_t)pass->words;
+        segment += block_can_depart(block);
+    }
+}
+
+static uint16_t gprs_of_step(const struct path *path, const struct path_step *step)
+{
+    if (!step->form)
+        return 0;
+    return step->form->gprs_used |
+           (step->form->rip_relative ? 1U << far_operand_base(path, step) : 0);
+}
+
+static struct recording *new_recording(struct emitter *emitter, size_t count, size_t words)
+{
+    struct recording *recording = g_malloc(sizeof *recording + count * sizeof *recording->records);
+    *recording = (struct recording){.words = (uint16_t)words, .count = count};
+    g_ptr_array_add(emitter->cache->recordings, recording);
+    return emitter->draft.recording = recording;
+}
+
+struct record_pass *record_begin_path(struct emitter *emitter)
+{
+    static struct record_pass pass;
+    const struct path *path = emitter->path;
+    struct stream *stream = stream_of(emitter->cache->space->engine);
+    if (!stream || !(emitter_counts(emitter) || stream->table.observer->wants_surroundings))
+        return NULL;
+    pass.emitter = emitter;
+    pass.record_count = pass.header_count = pass.capture_count = pass.words = pass.gprs_used = 0;
+    pass.next_record = pass.next_header = pass.next_capture = 0;
+    pass.window.base = GPR_NONE;
+    plan_records(&pass, stream);
+    for (size_t step = 0; step < path->step_count; step++)
+        pass.gprs_used |= gprs_of_step(path, &path->steps[step]);
+    const struct instruction_form *last = path->steps[path->step_count - 1].form;
+    if (last && last->flow == FLOW_RETURN && path->entry.variant == VARIANT_CALL &&
+        emitter->cache->mode.inline_gates)
+        add_header(&pass, RECORDED_CLOSING, path->step_count - 1);
+    pass.recording = new_recording(emitter, pass.record_count, pass.words);
+    memcpy(pass.recording->records, pass.records, pass.record_count * sizeof *pass.records);
+    return &pass;
+}
+
+/* Windows */
+
+/* Those that the other sequences borrow are left out: rax, rcx and r11. */
+static const enum gpr spare_gprs[] = {GPR_R10, GPR_R9,  GPR_R8,  GPR_R15, GPR_R14, GPR_R13,
+                                      GPR_R12, GPR_RBP, GPR_RBX, GPR_RDX, GPR_RSI, GPR_RDI};
+
+static enum gpr first_spare(unsigned taken)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(spare_gprs); i++)
+        if (!(taken >> spare_gprs[i] & 1))
+            return spare_gprs[i];
+    return GPR_NONE;
+}
+
+static bool leaves_two_spare(unsigned taken)
+{
+    return first_spare(taken | 1U << first_spare(taken)) != GPR_NONE;
+}
+
+/* One that the whole path leaves alone keeps the program from waiting for its reload. */
+static enum gpr choose_spare(const struct record_pass *pass, unsigned taken)
+{
+    enum gpr idle = first_spare(taken | pass->gprs_used);
+    return idle != GPR_NONE ? idle : first_spare(taken);
+}
+
+static unsigned gprs_of_capture(const struct capture *capture)
+{
+    return capture->lanes.file ? 0 : 1U << capture->formula.base | 1U << capture->formula.index;
+}
+
+/* Takes in the captures of further steps for as long as registers can be spared. */
+static struct window plan_window(const struct record_pass *pass, size_t first_step)
+{
+    const struct path *path = pass->emitter->path;
+    struct window window = {.last_step = first_step};
+    unsigned taken = 0;
+    bool needs_scratch = false;
+    for (size_t i = pass->next_capture; i < pass->capture_count;) {
+        size_t step = pass->captures[i].step;
+        unsigned wider = taken;
+        bool computes = false;
+        for (size_t before = window.last_step; before < step; before++)
+            wider |= gprs_of_step(path, &path->steps[before]);
+        for (; i < pass->capture_count && pass->captures[i].step == step; i++) {
+            wider |= gprs_of_capture(pass->captures[i].capture);
+            computes |= capture_needs_scratch(pass->captures[i].capture);
+        }
+        if (pass->segments[step] != pass->segments[first_step] || !leaves_two_spare(wider))
+            break;
+        window.last_step = step;
+        taken = wider;
+        needs_scratch |= computes;
+    }
+    window.base = choose_spare(pass, taken);
+    window.scratch = needs_scratch ? choose_spare(pass, taken | 1U << window.base) : GPR_NONE;
+    return window;
+}
+
+/* Emitting */
+
+/* Leaves this pass's base in `base`, which it borrows. Whether the chunk is full is judged by the
+ * base of the pass before, which need not be waited for. */
+static void emit_begin_pass(struct emitter *emitter, enum gpr base)
+{
+    struct code *code = &emitter->code;
+    emit_borrow(emitter, GPR_RCX);
+    ASM(code, 0x65, 0x0f, 0xb6, 0x0c, 0x25); /* movzx ecx, byte gs:[the base's granule] */
+    asm_u32(code, (uint32_t)LOCAL(record_base) + RECORD_GRANULE_BITS / 8);
+    ASM(code, 0x65, 0x0f, 0xb6, 0x89); /* movzx ecx, byte gs:[rcx + full_granules] */
+    asm_u32(code, (uint32_t)LOCAL(full_granules));
+    emit_exit_unless_rcx_zero(emitter, EXIT_RECORDS_FULL);
+    emit_borrow(emitter, base);
+    asm_load_32(code, GPR_RCX, LOCAL(record_used));
+    asm_load_32(code, base, LOCAL(record_base));
+    asm_add(code, base, base, GPR_RCX, 0);
+    asm_store_32(code, LOCAL(record_base), base);
+    emit_mark(emitter);
+    emitter->draft.recording->begun = emitter->state.offset;
+    emit_give_back(emitter, GPR_RCX);
+}
+
+static void emit_used(struct emitter *emitter, size_t words)
+{
+    asm_store_constant_32(&emitter->code, LOCAL(record_used),
+                          (uint32_t)(words * sizeof(stream_word)));
+}
+
+static void open_window(struct record_pass *pass, size_t step)
+{
+    struct emitter *emitter = pass->emitter;
+    pass->window = plan_window(pass, step);
+    if (step == 0) {
+        emit_begin_pass(emitter, pass->window.base);
+    } else {
+        emit_borrow(emitter, pass->window.base);
+        asm_load_32(&emitter->code, pass->window.base, LOCAL(record_base));
+    }
+    if (pass->window.scratch != GPR_NONE)
+        emit_borrow(emitter, pass->window.scratch);
+}
+
+/* Writes the headers of this segment, and of those that will have no window of their own. */
+static void close_window(struct record_pass *pass)
+{
+    struct emitter *emitter = pass->emitter;
+    size_t next_segment = pass->next_capture < pass->capture_count
+                              ? pass->segments[pass->captures[pass->next_capture].step]
+                              : SIZE_MAX;
+    for (; pass->next_header < pass->header_count; pass->next_header++) {
+        const struct store *store = &pass->headers[pass->next_header];
+        if (pass->segments[store->step] >= next_segment)
+            break;
+        record_store_constant(&emitter->code, (struct record_place){pass->window.base, store->word},
+                              store->header);
+    }
+    if (pass->window.scratch != GPR_NONE)
+        emit_give_back(emitter, pass->window.scratch);
+    emit_give_back(emitter, pass->window.base);
+    pass->window.base = GPR_NONE;
+}
+
+static bool captures_at(const struct record_pass *pass, size_t step)
+{
+    return pass->next_capture < pass->capture_count &&
+           pass->captures[pass->next_capture].step == step;
+}
+
+static void emit_captures(struct record_pass *pass, size_t step)
+{
+    if (pass->window.base == GPR_NONE)
+        open_window(pass, step);
+    for (; captures_at(pass, step); pass->next_capture++) {
+        const struct store *store = &pass->captures[pass->next_capture];
+        record_store_capture(&pass->emitter->code,
+                             (struct record_place){pass->window.base, store->word}, store->capture,
+                             pass->window.scratch);
+    }
+    if (step == pass->window.last_step)
+        close_window(pass);
+}
+
+void record_step(struct record_pass *pass, const struct path_step *step)
+{
+    struct emitter *emitter = pass->emitter;
+    size_t number = (size_t)(step - emitter->path->steps);
+    bool begins_segment = number == 0 || pass->segments[number] != pass->segments[number - 1];
+    if (begins_segment || captures_at(pass, number)) {
+        emit_position(emitter, step->at);
+        if (number == 0 || captures_at(pass, number))
+            emit_captures(pass, number);
+        if (begins_segment && step->form)
+            emit_used(emitter, pass->words_by_segment[pass->segments[number]]);
+        emit_mark(emitter);
+    }
+    struct placed_record *record = &pass->recording->records[pass->next_record];
+    if (pass->next_record < pass->record_count && record->at == step->at) {
+        record->captured = emitter->state.offset;
+        pass->next_record++;
+    }
+}
+
+void record_closing_return(struct emitter *emitter)
+{
+    if (emitter->draft.recording)
+        emit_used(emitter, emitter->draft.recording->words + 1U);
+}
+
+/* A gate writes one note, with its place left in `base`. False if there is no observer. */
+static bool begin_note(struct emitter *emitter, stream_word header, enum gpr base)
+{
+    if (!stream_of(emitter->cache->space->engine))
+        return false;
+    new_recording(emitter, 0, 0);
+    emit_begin_pass(emitter, base);
+    emit_used(emitter, record_words(header));
+    record_store_constant(&emitter->code, (struct record_place){base, 0}, header);
+    return true;
+}
+
+void record_opening_gate(struct emitter *emitter, uint32_t region, program_address rip)
+{
+    enum gpr base = first_spare(0);
+    if (!begin_note(emitter, RECORDED_OPENING, base))
+        return;
+    record_store_constant(&emitter->code, (struct record_place){base, OPENING_REGION}, region);
+    record_store_constant(&emitter->code, (struct record_place){base, OPENING_RIP}, rip);
+    record_store_gpr(&emitter->code, (struct record_place){base, OPENING_RSP}, GPR_RSP);
+    emit_give_back(emitter, base);
+}
+
+void record_closing_gate(struct emitter *emitter)
+{
+    enum gpr base = first_spare(0);
+    if (begin_note(emitter, RECORDED_CLOSING, base))
+        emit_give_back(emitter, base);
+}

@@ -1,0 +1,45 @@
+/* Makes copies write the stream's records, when there is an observer.
+ *
+ * A pass through a fragment writes at fixed distances from `record_base`, and each of its segments
+ * stores in `record_used` how far that goes if the pass leaves there. The next pass adds the two.
+ * So a record may be written before its block has run, and a segment needs a register only where it
+ * has a value to capture. What is true of a pass that is cut short is worked out from its marks. */
+#ifndef FAST_RECORD_PASS_H
+#define FAST_RECORD_PASS_H
+
+#include "../stream_feed.h"
+#include "emitter.h"
+
+struct placed_record {
+    const struct planned_block *plan;
+    uint16_t at;       /* of its first instruction among the fragment's bytes */
+    uint16_t captured; /* in the copy: from here on, that instruction's values are in the record */
+};
+
+/* The records of one fragment. */
+struct recording {
+    uint16_t begun; /* in the copy: from here on, record_base is this pass's */
+    uint16_t words;
+    size_t count;
+    struct placed_record records[];
+};
+
+/* Whether only the stepper can record this instruction. */
+bool record_needs_stepper(const struct engine *engine, const struct instruction_form *form);
+
+struct record_pass;
+
+/* NULL unless the emitter's path is to be recorded. It lasts until the next call. */
+struct record_pass *record_begin_path(struct emitter *emitter);
+/* Before each of the path's steps. */
+void record_step(struct record_pass *pass, const struct path_step *step);
+
+/* These do nothing unless there is an observer. */
+
+/* In the branch of a path's final `ret` that closes the region. */
+void record_closing_return(struct emitter *emitter);
+/* At the start of a gate that does so. */
+void record_opening_gate(struct emitter *emitter, uint32_t region, program_address rip);
+void record_closing_gate(struct emitter *emitter);
+
+#endif

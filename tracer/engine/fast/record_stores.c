@@ -1,0 +1,120 @@
+#include "record_stores.h"
+#include "layout.h"
+
+enum { GS = 0x65, REX = 0x40, REX_W = 0x48, VEX3 = 0xc4, EVEX = 0x62, MAP_0F = 1 };
+enum { NEEDS_SIB = 4, NO_INDEX = GPR_RSP, NO_BASE = GPR_RBP, DISP8 = 0x40, DISP32 = 0x80 };
+
+static int32_t distance(struct record_place place)
+{
+    return (int32_t)(place.word * sizeof(stream_word));
+}
+
+/* [base + distance]. EVEX scales a short displacement, so it gets a long one. */
+static void put_operand(struct code *code, unsigned reg, enum gpr base, int32_t distance,
+                        bool may_be_short)
+{
+    bool is_short = may_be_short && distance <= INT8_MAX;
+    ASM(code, (is_short ? DISP8 : DISP32) | (reg & 7) << 3 | (base & 7));
+    if ((base & 7) == NEEDS_SIB)
+        ASM(code, NO_INDEX << 3 | NEEDS_SIB);
+    if (is_short)
+        ASM(code, (uint8_t)distance);
+    else
+        asm_u32(code, (uint32_t)distance);
+}
+
+/* mov gs:[base + distance], imm32; `rex` decides its width. */
+static void store_immediate(struct code *code, uint8_t rex, enum gpr base, int32_t distance,
+                            uint32_t value)
+{
+    ASM(code, GS, rex | base >> 3, 0xc7);
+    put_operand(code, 0, base, distance, true);
+    asm_u32(code, value);
+}
+
+void record_store_constant(struct code *code, struct record_place place, uint64_t value)
+{
+    bool fits = fits_32_bits(value);
+    store_immediate(code, fits ? REX_W : REX, place.base, distance(place), (uint32_t)value);
+    if (!fits)
+        store_immediate(code, REX, place.base, distance(place) + REL32_SIZE,
+                        (uint32_t)(value >> 32));
+}
+
+void record_store_gpr(struct code *code, struct record_place place, enum gpr source)
+{
+    ASM(code, GS, REX_W | (source >> 3) << 2 | place.base >> 3, 0x89);
+    put_operand(code, source, place.base, distance(place), true);
+}
+
+/* The inverted R, X and B bits of VEX and EVEX, and the opcode map. */
+static uint8_t extensions(unsigned reg, enum gpr base)
+{
+    return (uint8_t)((~((reg >> 3 & 1) << 2 | base >> 3) & 7) << 5 | MAP_0F);
+}
+
+/* Each is an instruction that any processor has which can run the one that is being recorded. */
+static void store_lanes(struct code *code, struct record_place place, struct lane_register lanes)
+{
+    size_t words = lane_register_words(lanes);
+    uint8_t rxb = extensions(lanes.number, place.base);
+    ASM(code, GS);
+    if (lanes.file == FILE_MASK) /* kmovq, or kmovw */
+        ASM(code, VEX3, rxb, lanes.bytes > 2 ? 0xf8 : 0x78, 0x91);
+    else if (words == 8) /* vmovups with a zmm */
+        ASM(code, EVEX, rxb | (lanes.number < 16) << 4, 0x7c, 0x48, 0x11);
+    else if (__builtin_cpu_supports("avx")) /* vmovups with a ymm or xmm */
+        ASM(code, VEX3, rxb, words == 4 ? 0x7c : 0x78, 0x11);
+    else /* movups */
+        ASM(code, REX | (lanes.number >> 3) << 2 | place.base >> 3, 0x0f, 0x11);
+    put_operand(code, lanes.number, place.base, distance(place), words < 8);
+}
+
+/* lea target, [base + index * scale + displacement], in 32 bits if the formula is narrow. */
+static void load_address(struct code *code, enum gpr target, const struct address_formula *formula)
+{
+    unsigned base = formula->base == GPR_NONE ? NO_BASE : formula->base;
+    unsigned index = formula->index == GPR_NONE ? NO_INDEX : formula->index;
+    unsigned scale_bits = formula->scale ? (unsigned)__builtin_ctz(formula->scale) : 0;
+    bool has_displacement = formula->displacement || (base & 7) == NO_BASE;
+    unsigned mode = has_displacement && formula->base != GPR_NONE ? DISP32 : 0;
+    ASM(code, (formula->narrow ? REX : REX_W) | (target >> 3) << 2 | (index >> 3) << 1 | base >> 3,
+        0x8d, mode | (target & 7) << 3 | NEEDS_SIB,
+        scale_bits << 6 | (index & 7) << 3 | (base & 7));
+    if (has_displacement)
+        asm_u32(code, (uint32_t)formula->displacement);
+}
+
+bool capture_needs_scratch(const struct capture *capture)
+{
+    const struct address_formula *formula = &capture->formula;
+    return !capture->lanes.file &&
+           (formula->index != GPR_NONE || formula->narrow || formula->segment != SEGMENT_NONE);
+}
+
+/* The segment can only be fs, and then the formula is not narrow. */
+static void evaluate(struct code *code, enum gpr target, struct address_formula formula)
+{
+    if (formula.segment != SEGMENT_NONE) {
+        asm_load(code, target, LOCAL(fs_base));
+        if (formula.base != GPR_NONE)
+            asm_add(code, target, formula.base, target, 0);
+        if (formula.index == GPR_NONE)
+            return;
+        formula.base = target;
+    }
+    load_address(code, target, &formula);
+}
+
+void record_store_capture(struct code *code, struct record_place place,
+                          const struct capture *capture, enum gpr scratch)
+{
+    if (capture->lanes.file) {
+        store_lanes(code, place, capture->lanes);
+    } else if (capture_needs_scratch(capture)) {
+        evaluate(code, scratch, capture->formula);
+        record_store_gpr(code, place, scratch);
+    } else {
+        record_store_gpr(code, place, capture->formula.base);
+    }
+}

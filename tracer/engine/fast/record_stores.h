@@ -1,0 +1,20 @@
+/* The instructions that fill a record. None changes the flags. */
+#ifndef FAST_RECORD_STORES_H
+#define FAST_RECORD_STORES_H
+
+#include "../stream_blocks.h"
+#include "assembler.h"
+
+/* A word of the pass's records, whose distance from the ring's base is in `base`. */
+struct record_place {
+    enum gpr base;
+    size_t word;
+};
+
+void record_store_constant(struct code *code, struct record_place place, uint64_t value);
+void record_store_gpr(struct code *code, struct record_place place, enum gpr source);
+bool capture_needs_scratch(const struct capture *capture);
+void record_store_capture(struct code *code, struct record_place place,
+                          const struct capture *capture, enum gpr scratch);
+
+#endif
