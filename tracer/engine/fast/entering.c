@@ -93,8 +93,6 @@ bool enter_cache(struct thread *thread)
     struct fast_space *fast = fast_space_of(thread->space);
     if (fast->unwatched)
         catch_up_with_native_code(fast, thread);
-    if (thread->hook_passed && thread->region.kind != REGION_NONE)
-        fast_note_opening(fast, MAX(OPENING_COST, STOPS_PER_OPENING * fast->stop_latency));
     if (!space_require_code(thread->space, thread_registers(thread)->rip))
         return false;
     struct cache *cache = fast_require_cache(thread);
@@ -113,6 +111,9 @@ bool enter_cache(struct thread *thread)
         note_stepping(fast, thread);
         return false;
     }
+    if (thread->slot->regions_opened != thread->regions_opened)
+        fast_note_opening(fast, MAX(OPENING_COST, STOPS_PER_OPENING * fast->stop_latency));
+    thread->slot->regions_opened = thread->regions_opened;
     start(cache, thread, fragment);
     return true;
 }

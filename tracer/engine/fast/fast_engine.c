@@ -75,6 +75,8 @@ static bool needs_stepper(struct thread *thread)
 {
     return (thread->tracee.registers.eflags & TRAP_FLAG) || regions_is_above_frame(thread) ||
            stream_resumes_attempt(thread) || (thread->metered && thread->fuel < PATH_MAX_STEPS) ||
+           /* Leaving would send the held SIGTRAP again, and it would overtake the step again. */
+           (thread->guard.holding && thread->step.address == thread->tracee.registers.rip) ||
            !tracee_is_64_bit(&thread->tracee);
 }
 

@@ -10,8 +10,9 @@ struct slot {
     struct charge charge; /* of what its counters hold */
     struct lease lease;
     struct ring ring;
-    uint64_t own_gs_base; /* the program's */
-    bool interrupted;     /* is on its way to a stop, and gets no answer */
+    uint64_t own_gs_base;    /* the program's */
+    uint64_t regions_opened; /* by the tracer, when the thread last entered */
+    bool interrupted;        /* is on its way to a stop, and gets no answer */
 };
 
 /* The first slot lies in one area with the common data. */
