@@ -18,10 +18,10 @@
 struct session {
     const struct stat_options *options;
     time_t began;
-    char *path;             /* of -o, once it has been written to */
-    struct run_times start; /* of the current run */
-    struct companion *companion;
-    bool has_counts; /* that have not been written */
+    char *path;                 /* of -o, once it has been written to */
+    struct run_times start;     /* of the current run */
+    struct companion companion; /* its program is NULL if there is none */
+    bool has_counts;            /* that have not been written */
     bool interrupted;
     pid_t pid;
     int status;
@@ -113,7 +113,7 @@ static bool drive(struct engine *engine, struct profile *profile, struct run_sto
     struct session *session = context;
     const struct stat_options *options = session->options;
     session->pid = ((const struct profile_process *)profile_processes(profile)->pdata[0])->pid;
-    if (session->companion && !companion_start(session->companion, error))
+    if (session->companion.program && !companion_start(&session->companion, error))
         return false;
     struct run_limits limits = {.seconds = options->timeout ? (double)options->timeout / 1e3
                                                             : options->scope.duration};
@@ -127,7 +127,7 @@ static bool drive(struct engine *engine, struct profile *profile, struct run_sto
         counted = engine_run(engine, &(struct run_limits){0}, stop, error);
     }
     session->interrupted =
-        stop->signal == SIGINT || (stop->reason == STOP_INTERRUPTED && !session->companion);
+        stop->signal == SIGINT || (stop->reason == STOP_INTERRUPTED && !session->companion.program);
     if (stop->signal && !options->scope.pid) {
         g_autofree char *name = text_safe(*options->program);
         fprintf(stderr, "%s: %s\n", name, strsignal(stop->signal));
@@ -150,9 +150,8 @@ static bool run_once(struct session *session, GError **error)
     const struct stat_options *options = session->options;
     if (options->sync)
         sync();
-    struct companion companion;
-    session->companion = options->scope.pid && *options->program ? &companion : NULL;
-    if (session->companion && !companion_prepare(&companion, options->program, error))
+    bool has_companion = options->scope.pid && *options->program;
+    if (has_companion && !companion_prepare(&session->companion, options->program, error))
         return false;
     struct run_request request = {
         .options = &options->scope,
@@ -170,8 +169,7 @@ static bool run_once(struct session *session, GError **error)
         session->has_counts = true;
     }
     print_notes(profile_notes(result.profile), result.said);
-    session->status = session->companion ? companion_finish(&companion) : result.exit_status;
-    session->companion = NULL;
+    session->status = has_companion ? companion_finish(&session->companion) : result.exit_status;
     run_result_clear(&result);
     return counted;
 }

@@ -181,9 +181,8 @@ static void find_home_files(struct writer *writer, const struct listing *listing
     }
 }
 
-static void find_calls(struct writer *writer, struct profile *profile)
+static void find_first_calls(struct writer *writer)
 {
-    writer->calls = profile_calls(profile, CALLS_BY_SITE);
     for (guint i = writer->calls->len; i-- > 0;) {
         struct call *call = &g_array_index(writer->calls, struct call, i);
         g_hash_table_insert(writer->first_calls, (void *)call->site.function, call);
@@ -194,8 +193,9 @@ bool write_callgrind(const struct report *report, G_GNUC_UNUSED GError **error)
 {
     g_autoptr(GHashTable) home_files = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) first_calls = g_hash_table_new(NULL, NULL);
+    g_autoptr(GArray) calls = profile_calls(report->profile, CALLS_BY_SITE);
     struct writer writer = {
-        .out = report->out, .home_files = home_files, .first_calls = first_calls};
+        .out = report->out, .home_files = home_files, .calls = calls, .first_calls = first_calls};
     for (size_t kind = 0; kind < NAME_KINDS; kind++)
         writer.numbers[kind] = g_hash_table_new(g_str_hash, g_str_equal);
     struct listing *listing =
@@ -204,7 +204,7 @@ bool write_callgrind(const struct report *report, G_GNUC_UNUSED GError **error)
     find_home_files(&writer, listing);
     /* A call's cost is of all instructions, so it does not go with a selection. */
     if (!report->view->filter)
-        find_calls(&writer, report->profile);
+        find_first_calls(&writer);
 
     write_header(&writer, report);
     fputs("summary:", writer.out);
@@ -215,7 +215,6 @@ bool write_callgrind(const struct report *report, G_GNUC_UNUSED GError **error)
     write_costs(&writer, &listing->totals, true);
 
     listing_free(listing);
-    g_clear_pointer(&writer.calls, g_array_unref);
     for (size_t kind = 0; kind < NAME_KINDS; kind++)
         g_hash_table_unref(writer.numbers[kind]);
     return true;
