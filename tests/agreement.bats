@@ -76,7 +76,8 @@ engines_agree() {
         read -r engine n <<<"$run"
         assert_equal "$(count "$engine" -f cblas_sgemm -- "$program" "$n" 1)" "$("$program" "$n" 1)"
         # Scaling by alpha and adding to the result take a few per element and panel.
+        # It multiplies the sizes in double precision, to choose a method.
         query function -e "(.totals.flops_sp - 2 * $n * $n * $n) as \$added
-            | \$added >= 0 and \$added <= 16 * $n * $n and .totals.flops_dp == 0 and .regions[0].calls == 1"
+            | \$added >= 0 and \$added <= 16 * $n * $n and .totals.flops_dp < 16 and .regions[0].calls == 1"
     done
 }

@@ -1,7 +1,8 @@
 // The program takes, by MAP_FIXED, all that it knows to be free within 2 GiB of its code, and later
 // unmaps it, as emulators and sanitizers do.
 // build: -static -no-pie
-// check: -f kernel => calls=3 instructions=96
+// check: -f main => calls=1 function:kernel=96
+// check step: -f kernel => calls=3 instructions=96
 // check: => function:kernel=96
 #include "../kernel.h"
 
