@@ -124,6 +124,23 @@ gcov_runs() {
     run -125 optally annotate "$SAVED/loops.json" oops.c
 }
 
+@test "C++ and Rust functions are found by their short names, with their parts" {
+    objcopy --redefine-sym scale=_ZN3geo5twiceIiEET_S1_.isra.0 \
+        --redefine-sym copy=_ZN4demo4walk17h0123456789abcdefE "$MIX" mangled
+    optally -q -o mangled.json ./mangled
+    for name in twice geo::twice 'geo::twice<int>' 'geo::twice<int>(int)' _ZN3geo5twiceIiEET_S1_; do
+        assert_contains "$(optally annotate --asm mangled.json "$name")" 'in mangled: 1,506 instructions'
+    done
+    assert_contains "$(optally annotate --asm mangled.json walk)" 'demo::walk in mangled: 5 instructions'
+    run -125 optally annotate mangled.json 'geo::twice<long>'
+}
+
+@test "on a terminal, lines fit" {
+    COLUMNS=80 NO_COLOR=1 limited script -qec '"$OPTALLY" annotate "$SAVED/loops.json" fill' /dev/null >screen </dev/null
+    assert_contains "$(<screen)" 'for (int i'
+    assert_equal "$(sed '1,/ line  source/d' screen | tr -d '\r' | awk 'length > 80')" ''
+}
+
 # Counts a copy of mix.S that lies in src.
 count_copy() {
     mkdir -p src

@@ -78,5 +78,5 @@ void write_annotated_function(const struct annotator *annotator,
         next = MAX(next, instruction->address + instruction->form->length);
         before = instruction;
     }
-    margin_write(annotator, grid);
+    margin_write(annotator, &margin, grid);
 }

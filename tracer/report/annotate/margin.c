@@ -24,17 +24,46 @@ static void add_usual_events(struct margin *margin, const struct collection *col
             margin->events[margin->count++] = usual[i].event;
 }
 
+/* On a screen, room goes to the code before it goes to what the heading has said. */
+static void drop_idle_columns(struct margin *margin, const struct events *sum)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < margin->count; i++)
+        if (sum->count[margin->events[i]] > 0)
+            margin->events[kept++] = margin->events[i];
+    margin->count = kept;
+    for (enum width width = WIDTH_SCALAR; width < WIDTH_NONE; width++)
+        margin->has_widths &= sum->count[EVENT_FLOPS_SCALAR + width] < flops_of(sum);
+}
+
+static bool leaves_room_for_code(const struct margin *margin, const struct events *sum, int screen)
+{
+    enum { GAP = 2, PLACE_COLUMN = 6, WIDTH_COLUMN = 8, NARROWEST_CODE = 20 };
+    size_t used = strlen(text_number(sum->count[EVENT_INSTRUCTIONS]).text) + GAP + PLACE_COLUMN +
+                  (margin->has_widths ? WIDTH_COLUMN : 0);
+    for (size_t i = 0; i < margin->count; i++) {
+        enum event event = margin->events[i];
+        size_t digits = strlen(text_number(sum->count[event]).text);
+        used += MAX(digits, strlen(event_types[event].name)) + GAP;
+    }
+    return used + NARROWEST_CODE <= (size_t)screen;
+}
+
 struct margin margin_for(const struct annotator *annotator, const struct events *sum, bool of_lines)
 {
     const struct view *view = annotator->report->view;
     const struct collection *collected = &annotator->listing->collected;
     struct margin margin = {.count = view->event_count, .heat = annotator->order};
     memcpy(margin.events, view->events, sizeof margin.events);
+    int screen = annotator->report->style.width;
     if (view->event_count == 0) {
         add_usual_events(&margin, collected, of_lines);
         margin.has_widths = of_lines && flops_of(sum) > 0;
         margin.heat = collected->call_graph ? EVENT_INCLUSIVE : EVENT_INSTRUCTIONS;
+        if (screen)
+            drop_idle_columns(&margin, sum);
     }
+    margin.cuts_code = leaves_room_for_code(&margin, sum, screen);
     /* In a file, the inclusive counts of callers and callees overlap. */
     margin.heat_total = MIN(sum->count[margin.heat], annotator->listing->totals.count[margin.heat]);
     return margin;
@@ -100,11 +129,10 @@ void margin_add_fold(const struct margin *margin, struct grid *grid, uint64_t co
     grid_add_cell(grid, text, COLOUR_DIM);
 }
 
-void margin_write(const struct annotator *annotator, struct grid *grid)
+void margin_write(const struct annotator *annotator, const struct margin *margin, struct grid *grid)
 {
-    /* Code that is cut short is worse to read than code that wraps. */
     struct style style = annotator->report->style;
-    style.width = 0;
+    style.width = margin->cuts_code ? style.width : 0;
     grid_write(grid, annotator->report->out, &style);
     grid_free(grid);
 }

@@ -17,6 +17,7 @@ struct margin {
     enum event events[EVENT_COUNT];
     size_t count;
     bool has_widths;
+    bool cuts_code;  /* to fit the screen; where too little would be left, it wraps instead */
     enum event heat; /* colours the rows, by their share of `heat_total` */
     uint64_t heat_total;
 };
@@ -33,7 +34,8 @@ enum colour margin_add_cells(const struct margin *margin, struct grid *grid, uin
 void margin_add_fold(const struct margin *margin, struct grid *grid, uint64_t count,
                      const char *unit, const char *why);
 /* Takes `grid` over. */
-void margin_write(const struct annotator *annotator, struct grid *grid);
+void margin_write(const struct annotator *annotator, const struct margin *margin,
+                  struct grid *grid);
 
 void write_part_heading(const struct annotator *annotator, const char *title,
                         const struct events *sum);

@@ -35,7 +35,7 @@ static bool has_lines_in(const struct listed_function *function, GHashTable *sou
     return false;
 }
 
-static void select_files(struct selection *selection, const struct listing *listing,
+static bool select_files(struct selection *selection, const struct listing *listing,
                          const GPtrArray *files, const char *name, enum event order)
 {
     g_autoptr(GHashTable) sources = g_hash_table_new(NULL, NULL);
@@ -44,6 +44,8 @@ static void select_files(struct selection *selection, const struct listing *list
         if (source && file_is_called(source->path, name))
             g_hash_table_add(sources, (void *)source);
     }
+    if (g_hash_table_size(sources) == 0)
+        return false;
     for (guint i = 0; i < listing->functions->len; i++)
         if (has_lines_in(listing->functions->pdata[i], sources))
             g_ptr_array_add(selection->functions, listing->functions->pdata[i]);
@@ -52,6 +54,8 @@ static void select_files(struct selection *selection, const struct listing *list
         if (!g_hash_table_contains(sources,
                                    ((struct listed_file *)selection->files->pdata[i])->source))
             g_ptr_array_remove_index(selection->files, i);
+    selection->whole_files = true;
+    return true;
 }
 
 static bool fail_to_find(const struct listing *listing, const GPtrArray *files, const char *name,
@@ -78,28 +82,36 @@ static bool fail_to_find(const struct listing *listing, const GPtrArray *files, 
                 name, *list ? " (did you mean " : "", list, *list ? "?)" : "");
 }
 
+/* `pattern` may be NULL, for all. */
+static bool select_functions(struct selection *selection, const struct listing *listing,
+                             const char *pattern, enum event order)
+{
+    for (guint i = 0; i < listing->functions->len; i++) {
+        struct listed_function *listed = listing->functions->pdata[i];
+        if (!pattern ||
+            function_is_called(listed->function->name, listed->function->object->path, pattern))
+            g_ptr_array_add(selection->functions, listed);
+    }
+    if (selection->functions->len > 0)
+        selection->files = files_of(selection->functions, order);
+    return selection->files != NULL;
+}
+
 bool selection_init(struct selection *selection, const struct listing *listing, const char *subject,
                     enum event order, GError **error)
 {
     *selection = (struct selection){.functions = g_ptr_array_new(), .whole_files = !subject};
-    for (guint i = 0; i < listing->functions->len; i++) {
-        struct listed_function *listed = listing->functions->pdata[i];
-        if (!subject ||
-            function_is_called(listed->function->name, listed->function->object->path, subject))
-            g_ptr_array_add(selection->functions, listed);
-    }
-    if (!subject || selection->functions->len > 0) {
-        selection->files = files_of(selection->functions, order);
+    if (select_functions(selection, listing, subject, order))
         return true;
-    }
     g_autoptr(GPtrArray) files = files_of(listing->functions, order);
-    select_files(selection, listing, files, subject, order);
-    selection->whole_files = true;
-    return selection->files->len > 0 || fail_to_find(listing, files, subject, error);
+    g_autofree char *in_any_namespace = g_strconcat("*::", subject, NULL);
+    return select_files(selection, listing, files, subject, order) ||
+           select_functions(selection, listing, in_any_namespace, order) ||
+           fail_to_find(listing, files, subject, error);
 }
 
 void selection_clear(struct selection *selection)
 {
     g_ptr_array_unref(selection->functions);
-    g_ptr_array_unref(selection->files);
+    g_clear_pointer(&selection->files, g_ptr_array_unref);
 }

@@ -10,8 +10,8 @@ struct selection {
     bool whole_files;
 };
 
-/* `subject` is a function, a file, or NULL for everything. Both arrays have the most of `order`
- * first. Fails, suggesting names, if nothing of that name ran. */
+/* `subject` is a function, a file, or NULL for all of a listing that is not empty. Both arrays have
+ * the most of `order` first. Fails, suggesting names, if nothing of that name ran. */
 bool selection_init(struct selection *selection, const struct listing *listing, const char *subject,
                     enum event order, GError **error);
 void selection_clear(struct selection *selection);

@@ -74,6 +74,6 @@ void write_annotated_file(const struct annotator *annotator, const struct listed
             gap = (struct gap){(uint64_t)line->number + 1, 0, context, context, true};
     }
     add_gap(&sheet, (struct gap){gap.first, UINT64_MAX, context, 0, is_whole});
-    margin_write(annotator, sheet.grid);
+    margin_write(annotator, &sheet.margin, sheet.grid);
     g_string_free(sheet.scratch, true);
 }
