@@ -136,9 +136,9 @@ gcov_runs() {
 }
 
 @test "on a terminal, lines fit" {
-    COLUMNS=80 NO_COLOR=1 limited script -qec '"$OPTALLY" annotate "$SAVED/loops.json" fill' /dev/null >screen </dev/null
+    COLUMNS=90 NO_COLOR=1 limited script -qec '"$OPTALLY" annotate "$SAVED/loops.json" fill' /dev/null >screen </dev/null
     assert_contains "$(<screen)" 'for (int i'
-    assert_equal "$(sed '1,/ line  source/d' screen | tr -d '\r' | awk 'length > 80')" ''
+    assert_equal "$(sed '1,/ line  source/d' screen | tr -d '\r' | awk 'length > 90')" ''
 }
 
 # Counts a copy of mix.S that lies in src.

@@ -23,7 +23,7 @@ all test-programs: $(GENERATED)
 $(PACKAGE)/help.txt: $(BUILD)/optally
 	@mkdir -p $(@D)
 	@set -e; for command in $$($< --help | sed -n '/^Commands/,/^$$/s/^  \([a-z]*\) .*/\1/p'); do \
-		$< $$command --help 2>/dev/null || true; done > $@
+		$< $$command --help; done > $@
 
 $(PACKAGE)/optally.1: $(PACKAGE)/help.txt $(addprefix tracer/package/,help.awk manual.awk) docs/optally.1.in
 	$(FROM_HELP) -v template=docs/optally.1.in \

@@ -9,21 +9,26 @@ enum { USUAL_PARTS = 20, MOST_NAMED = 3 };
 struct sorted_files {
     GPtrArray *shown;
     GPtrArray *never_seen; /* without text now or when they were counted, as a library's are */
-    bool lacks_lines;
+    const struct listed_file *without_lines;
 };
 
 static struct sorted_files sort_files(const struct annotator *annotator, const GPtrArray *files)
 {
-    struct sorted_files sorted = {g_ptr_array_new(), g_ptr_array_new(), false};
+    struct sorted_files sorted = {g_ptr_array_new(), g_ptr_array_new(), NULL};
     for (guint i = 0; i < files->len; i++) {
         struct listed_file *file = files->pdata[i];
         if (!file->source)
-            sorted.lacks_lines = true;
-        else if (annotator->options->subject || file->source->sha256 ||
+            sorted.without_lines = file;
+        else if (file->source->sha256 ||
                  source_finder_read(annotator->sources, file->source)->state != SOURCE_MISSING)
             g_ptr_array_add(sorted.shown, file);
         else
             g_ptr_array_add(sorted.never_seen, file);
+    }
+    /* Counts beside bare line numbers are better than nothing for what the user has named. */
+    if (annotator->options->subject && sorted.shown->len == 0) {
+        g_ptr_array_extend(sorted.shown, sorted.never_seen, NULL, NULL);
+        g_ptr_array_set_size(sorted.never_seen, 0);
     }
     return sorted;
 }
@@ -64,21 +69,27 @@ static bool misses_only_libraries(const struct sorted_files *files)
     return files->shown->len > 0;
 }
 
-static char *describe_lacking_lines(const struct annotator *annotator, bool lacks_all)
+static char *describe_lacking_lines(const struct annotator *annotator,
+                                    const struct sorted_files *files)
 {
     const char *subject = annotator->options->subject;
     if (!subject)
         return report_missing_lines(annotator->report->profile);
-    return g_strdup_printf("no line information for %s%s; compile with -g or install the debug "
-                           "symbols, then count again",
-                           lacks_all ? "" : "a part of ", subject);
+    if (files->shown->len == 0)
+        return g_strdup_printf("no line information for %s; compile with -g or install the debug "
+                               "symbols, then count again",
+                               subject);
+    if (annotator->options->kind == ANNOTATE_ASSEMBLY)
+        return NULL;
+    return g_strdup_printf("%s of the instructions of %s have no source line; --asm shows them",
+                           text_number(files->without_lines->events.count[EVENT_INSTRUCTIONS]).text,
+                           subject);
 }
 
 static GPtrArray *list_gaps(const struct annotator *annotator, const struct sorted_files *files)
 {
-    GPtrArray *gaps = g_ptr_array_new_null_terminated(1, g_free, true);
-    char *lacking =
-        files->lacks_lines ? describe_lacking_lines(annotator, files->shown->len == 0) : NULL;
+    GPtrArray *gaps = g_ptr_array_new_with_free_func(g_free);
+    char *lacking = files->without_lines ? describe_lacking_lines(annotator, files) : NULL;
     if (lacking)
         g_ptr_array_add(gaps, lacking);
     if (files->never_seen->len > 0 && !misses_only_libraries(files))

@@ -18,7 +18,7 @@ static void add_line(struct sheet *sheet, uint64_t number, const struct listed_l
                                           line ? &line->events : NULL);
     g_string_printf(sheet->scratch, "%" PRIu64, number);
     grid_add_cell(sheet->grid, sheet->scratch->str, COLOUR_DIM);
-    g_string_assign(sheet->scratch, number ? "" : "(code that the compiler gave no line)");
+    g_string_truncate(sheet->scratch, 0);
     append_source_line(sheet->scratch, sheet->text, (uint32_t)number);
     grid_add_cell(sheet->grid, sheet->scratch->str, colour);
 }
