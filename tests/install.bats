@@ -104,6 +104,7 @@ zsh_completes() {
 }
 
 @test "the Debian package holds the program and depends on the libraries that it needs" {
+    command -v dpkg-shlibdeps >/dev/null || skip "dpkg-dev is missing"
     build install DESTDIR="$PWD/root" PREFIX=/usr
     (cd "$ROOT" && tracer/package/make_deb "$BATS_TEST_TMPDIR/root" "$BATS_TEST_TMPDIR")
     dpkg-deb -x optally_*_amd64.deb unpacked
