@@ -215,6 +215,7 @@ static void count_what_is_missing(struct session *session)
 static void note_distortions(struct session *session, const struct timed_region *region)
 {
     enum { CYCLES_PER_PASS = 15, CYCLES_PER_STOP = 200000, MATTERS_FROM = 20 /* a twentieth */ };
+    enum { FEW_CALLS = 5 };
     const struct region_timing *timing = &region->timing;
     const char *name = region->region->name;
     uint64_t calls = region->region->counts.calls;
@@ -225,6 +226,10 @@ static void note_distortions(struct session *session, const struct timed_region 
              "a call of %s passes %.0f more probes on average, which is not subtracted "
              "and adds roughly %d cycles each; time fewer or larger regions",
              name, timing->nested_passes, CYCLES_PER_PASS);
+    if (timing->timed_calls && timing->timed_calls < FEW_CALLS &&
+        timing->uncertainty * MATTERS_FROM > timing->cycles.mean)
+        note(session, "%s ran too seldom to warm the caches or resolve its time; call it in a loop",
+             name);
     if (timing->stopped_calls > timing->outliers &&
         (double)(timing->stopped_calls - timing->outliers) * CYCLES_PER_STOP * MATTERS_FROM >
             timing->cycles.mean * (double)timing->timed_calls)

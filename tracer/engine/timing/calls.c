@@ -153,6 +153,8 @@ bool calls_take_step(struct thread *thread)
 static uint64_t batch_size(struct timing *timing)
 {
     enum { SMALLEST = 4, LARGEST = SLOT_RECORDS - 1 };
+    if (!timing->last_calibration)
+        return 0;
     double size = timing->calls_vary ? (double)timing->calls / 4 : (double)timing->calls * 4;
     return (uint64_t)(CLAMP(size, SMALLEST, LARGEST) * g_rand_double_range(timing->random, 0.7, 1));
 }

@@ -10,7 +10,8 @@
 
 enum {
     DOOR_REACH = JUMP_BYTES + INSTRUCTION_MAX_LENGTH,
-    ATTEMPTS = 64,
+    NEIGHBOURHOOD = 16,
+    ATTEMPTS = 256,
     ATTEMPTS_PER_NEIGHBOUR = 16,
 };
 
@@ -153,6 +154,7 @@ static void take(struct detours *detours, GPtrArray *group, struct site *site)
     if (g_ptr_array_find(group, site, NULL))
         return;
     dismantle(detours, site);
+    site->attempts = 0;
     g_ptr_array_add(group, site);
     g_ptr_array_sort(group, compare_descending);
     take_dependants(detours, group, site->address);
@@ -164,6 +166,19 @@ static bool can_patch(const struct detours *detours, program_address address)
 {
     const struct code_range *range = space_find_code(detours->space, address);
     return range && !range->generated && !range->shared;
+}
+
+static bool can_probe(const struct detours *detours, program_address address)
+{
+    uint8_t code[INSTRUCTION_MAX_LENGTH];
+    const struct instruction_form *form =
+        decode(code, space_read_code(detours->space, address, code, sizeof code));
+    return form && can_patch(detours, address) && can_patch(detours, address + form->length - 1);
+}
+
+static GRand *random_of(const struct detours *detours)
+{
+    return detours->space->engine->options.timing->random;
 }
 
 static bool is_entered(const struct detours *detours, const struct site *site, size_t offset)
@@ -232,67 +247,108 @@ static struct door survey_door(const struct detours *detours, const struct site 
     return door;
 }
 
+bool site_traps(const struct site *site)
+{
+    return site->attempts >= ATTEMPTS;
+}
+
 static bool design_door(struct detours *detours, const GPtrArray *group, guint index, bool scatter)
 {
     struct site *site = group->pdata[index];
     bool code_follows;
     site->door = survey_door(detours, site, &code_follows);
-    if (site->door.room == 0)
-        return false;
     for (program_address at = site->address; at < site->address + DOOR_MOST_BYTES; at++)
         close_shortcut(detours, at);
+    if (site_traps(site)) {
+        door_design_trap(&site->door);
+        return true;
+    }
 
     uint8_t code[2 * DOOR_MOST_BYTES];
     size_t size = memory_read(detours->space->memory, site->address, code, DOOR_MOST_BYTES);
-    for (guint i = 0; i < index; i++) {
+    for (guint i = index; i-- > 0;) {
         const struct door *later = &((struct site *)group->pdata[i])->door;
-        if (later->address - site->address < DOOR_MOST_BYTES)
-            memcpy(code + (later->address - site->address), later->bytes, later->size);
+        if (later->address - site->address >= DOOR_MOST_BYTES)
+            break;
+        memcpy(code + (later->address - site->address), later->bytes, later->size);
     }
     const struct site *earlier = index + 1 < group->len ? group->pdata[index + 1] : NULL;
     bool is_leant_on = earlier && site->address - earlier->address < DOOR_MOST_BYTES;
+    territory_crowd_heap(detours->territory, site->attempts >= ATTEMPTS - ATTEMPTS_PER_NEIGHBOUR);
     if (!door_design(&site->door, code, size, scatter && is_leant_on, detours->territory,
-                     detours->space->engine->options.timing->random))
+                     random_of(detours)))
         return false;
-    if (site->door.landing) {
-        if (!territory_claim_landing(detours->territory, site->door.landing))
-            return false;
-        site->landing = site->door.landing;
-    } else {
-        site->landing = territory_reserve(detours->territory, site->address, LANDING_BYTES);
-        door_aim(&site->door, site->landing);
-    }
-    return site->landing != 0;
-}
-
-/* Returns the site for which there was no door, or NULL. */
-static struct site *design_doors(struct detours *detours, const GPtrArray *group, bool scatter)
-{
-    for (guint i = 0; i < group->len; i++) {
-        if (design_door(detours, group, i, scatter))
-            continue;
-        for (guint designed = 0; designed < i; designed++)
-            release_landing(detours, group->pdata[designed]);
-        return group->pdata[i];
-    }
-    return NULL;
+    if (site->door.landing)
+        return true;
+    if (!site->near_landing)
+        site->near_landing = territory_reserve(detours->territory, site->address, LANDING_BYTES);
+    door_aim(&site->door, site->near_landing);
+    return site->near_landing != 0;
 }
 
 /* Gives the instruction after a short door a door too, whose bytes can be chosen. */
-static void take_neighbour(struct detours *detours, GPtrArray *group, const struct site *site)
+static void take_neighbour(struct detours *detours, GPtrArray *group, const struct site *site,
+                           program_address limit)
 {
     bool code_follows;
     struct door door = survey_door(detours, site, &code_follows);
     program_address next = site->address + door.room;
-    if (door.room == 0 || door.room >= JUMP_BYTES || !code_follows || !can_patch(detours, next))
+    if (next >= limit || !code_follows || !can_probe(detours, next))
         return;
     struct site *neighbour = detours_find(detours, next);
     if (!neighbour)
         neighbour = add_site(detours, next);
     if (g_ptr_array_find(group, neighbour, NULL))
-        take_neighbour(detours, group, neighbour);
+        take_neighbour(detours, group, neighbour, limit);
     else if (!neighbour->failed)
         take(detours, group, neighbour);
+}
+
+/* Changes the group so that the site may get a door. Returns the index to go on from. */
+static guint back_off(struct detours *detours, GPtrArray *group, guint index, program_address limit)
+{
+    struct site *site = group->pdata[index];
+    guint size = group->len;
+    if (site->attempts++ % ATTEMPTS_PER_NEIGHBOUR == 0)
+        take_neighbour(detours, group, site, MIN(limit, site->address + DOOR_MOST_BYTES));
+    if (site_traps(site) && !site->hooks && !site->roles) {
+        site->failed = true;
+        g_ptr_array_remove(group, site);
+    }
+    guint steps = (guint)g_rand_int_range(random_of(detours), 1, DOOR_MOST_BYTES);
+    return group->len == size ? index - MIN(index, steps) : 0;
+}
+
+/* Returns the index of the first door whose landing cannot be had after all, or the group's size. */
+static guint claim_landings(struct detours *detours, const GPtrArray *group)
+{
+    territory_crowd_heap(detours->territory, true);
+    for (guint i = 0; i < group->len; i++) {
+        struct site *site = group->pdata[i];
+        if (site->door.landing && site->door.landing != site->near_landing &&
+            !territory_claim_landing(detours->territory, site->door.landing)) {
+            for (guint claimed = 0; claimed < i; claimed++)
+                release_landing(detours, group->pdata[claimed]);
+            return i;
+        }
+        site->landing = site->door.landing;
+    }
+    return group->len;
+}
+
+/* A search with backtracking, since each door's choices depend on the bytes of those after it. */
+static void design_doors(struct detours *detours, GPtrArray *group)
+{
+    program_address limit = ((struct site *)group->pdata[0])->address + NEIGHBOURHOOD;
+    bool scatter = false;
+    for (guint i = 0;; scatter = true) {
+        while (i < group->len && design_door(detours, group, i, scatter))
+            i++;
+        if (i == group->len && (i = claim_landings(detours, group)) == group->len)
+            break;
+        i = back_off(detours, group, i, limit);
+    }
+    territory_crowd_heap(detours->territory, false);
 }
 
 /* Building them */
@@ -357,7 +413,7 @@ static bool write_code(const struct detours *detours, program_address address,
 
 static bool open_door(struct detours *detours, const struct door *door)
 {
-    for (size_t at = 1; at < door->size; at++)
+    for (size_t at = door->landing ? 1 : 0; at < door->size; at++)
         if (door->starts >> at & 1)
             g_hash_table_add(detours->guards, KEY(door->address + at));
     for (size_t at = 0; at < door->size; at += PATCH_MAX_SIZE)
@@ -385,12 +441,13 @@ static bool build(struct detours *detours, struct site *site)
     site->built = true;
     site->extent = MAX(plan.length, site->door.covered < JUMP_BYTES ? DOOR_MOST_BYTES : JUMP_BYTES);
     add_owner(detours, site, address, trampoline->code->len);
-    add_owner(detours, site, site->landing, LANDING_BYTES);
+    if (site->landing)
+        add_owner(detours, site, site->landing, LANDING_BYTES);
 
     g_autoptr(GByteArray) jump = g_byte_array_new();
     append_far_jump(jump, site->landing, address + trampoline->entry);
     return write_code(detours, address, trampoline->code) &&
-           write_code(detours, site->landing, jump) && open_door(detours, &site->door);
+           (!site->landing || write_code(detours, site->landing, jump)) && open_door(detours, &site->door);
 }
 
 static bool is_depended_on(const struct detours *detours, program_address distance)
@@ -416,48 +473,43 @@ static void open_shortcuts(struct detours *detours, const struct site *site)
     }
 }
 
+static void warn_about(const struct detours *detours, const struct site *site, const char *trouble)
+{
+    const struct code_range *range = space_find_code(detours->space, site->address);
+    if (range && (site->hooks || site->roles))
+        engine_warn(detours->space->engine, "at %s+0x%" PRIx64 " %s; time a function around it",
+                    object_name(range->known->object), site->address - range->bias, trouble);
+}
+
 static void give_up(struct detours *detours, struct site *site)
 {
     dismantle(detours, site);
     release_landing(detours, site);
     site->failed = true;
-    const struct code_range *range = space_find_code(detours->space, site->address);
-    if (!range || !(site->hooks || site->roles))
-        return;
-    const char *loss = site->hooks & HOOK_OPENERS   ? "what starts there is not seen"
-                       : site->hooks & HOOK_ERRANDS ? "libraries that load later may be missed"
-                                                    : "what ends there is not timed";
-    engine_warn(detours->space->engine,
-                "no probe can be placed at %s+0x%" PRIx64 " (%s), so %s; time a function around it",
-                object_name(range->known->object), site->address - range->bias,
-                can_patch(detours, site->address) ? "there is no room for a jump"
-                                                  : "the code is generated or shared",
-                loss);
+    warn_about(detours, site,
+               "no probe can be placed, as in code that is generated or shared, so what starts or "
+               "ends there is not timed");
 }
 
 static void build_group(struct detours *detours, GPtrArray *group)
 {
     for (guint i = group->len; i-- > 0;)
-        if (!can_patch(detours, ((struct site *)group->pdata[i])->address))
+        if (!can_probe(detours, ((struct site *)group->pdata[i])->address))
             give_up(detours, g_ptr_array_steal_index(group, i));
-    struct site *stuck;
-    for (unsigned attempt = 0; (stuck = design_doors(detours, group, attempt > 0)); attempt++) {
-        if (attempt % ATTEMPTS == ATTEMPTS - 1) {
-            g_ptr_array_remove(group, stuck);
-            give_up(detours, stuck);
-        } else if (attempt % ATTEMPTS_PER_NEIGHBOUR == 0) {
-            take_neighbour(detours, group, stuck);
-        }
-        territory_crowd_heap(detours->territory, attempt >= ATTEMPTS - ATTEMPTS_PER_NEIGHBOUR / 2);
-    }
-    territory_crowd_heap(detours->territory, false);
+    if (group->len > 0)
+        design_doors(detours, group);
     /* A door may lean on the bytes of those after it. */
     bool ok = true;
     for (guint i = 0; i < group->len; i++)
         if (!(ok = ok && build(detours, group->pdata[i])))
             give_up(detours, group->pdata[i]);
-    for (guint i = 0; i < group->len; i++)
+    for (guint i = 0; i < group->len; i++) {
         open_shortcuts(detours, group->pdata[i]);
+        if (site_traps(group->pdata[i]))
+            warn_about(detours, group->pdata[i],
+                       "there is no room for a jump, so the thread stops there each time, which "
+                       "is slow and adds to the times");
+    }
 }
 
 void detours_update(struct detours *detours)

@@ -14,11 +14,13 @@ struct site {
     unsigned hooks, roles;
     uint32_t region; /* of HOOK_CALL */
     bool built, failed;
+unsigned attempts; /* at a door that have failed */
 
     struct shape shape;
     struct door door;
     struct trampoline trampoline;
     program_address landing; /* where it has a second jump, or 0 */
+    program_address near_landing; /* set aside for it, or 0 */
     size_t extent;           /* the bytes that the door or the copy depends on */
 };
 
@@ -49,6 +51,8 @@ void detours_update(struct detours *detours);
  * False for any other address. */
 bool detours_explain(const struct detours *detours, program_address address, struct point *point,
                      size_t *offset);
+/* Whether the site's door is only a guard. */
+bool site_traps(const struct site *site);
 /* Where a thread that is at this instruction has to run from, any errand there being done. */
 program_address detours_route(const struct detours *detours, program_address address);
 

@@ -28,10 +28,12 @@ struct door {
     program_address landing; /* 0 if it can lead anywhere nearby; see door_aim */
 };
 
-/* `code` is what will lie from the door's address on. With `scatter`, a door that could lead
- * anywhere is given a random landing, which changes the choices of the door before it. */
+/* `code` is what will lie from the door's address on. With `scatter` its bytes are as
+ * random as they can be, which gives the door before it other choices. */
 bool door_design(struct door *door, const uint8_t *code, size_t available, bool scatter,
                  const struct territory *territory, GRand *random);
+/* The last resort: only a guard, so that the tracer has to send every thread on. */
+void door_design_trap(struct door *door);
 void door_aim(struct door *door, program_address landing);
 
 #endif

@@ -4,6 +4,8 @@
 #include <math.h>
 #include <string.h>
 
+enum { COLD_PROBE_TICKS = 2000 };
+
 static void clear_region(void *region)
 {
     distribution_clear(&((struct region_measurements *)region)->ticks);
@@ -74,14 +76,17 @@ static void fill_histogram(const struct distribution *ticks, const struct summar
                            const struct clock_facts *clock, struct region_timing *result)
 {
     enum { EVEN_BINS = HISTOGRAM_MOST_BINS - 1 };
-    const double step = clock->step_ticks, low = (double)ticks->least - step / 2;
+    const double step = clock->step_ticks;
+    double low = (double)ticks->least - step / 2;
+    /* Readings below the probes' cost go in the bin that holds no time at all. */
+    low += step * MAX(floor((clock->probe_ticks - low) / step), 0);
     double high = MIN(summary->fence, summary->p99 + step);
     double width = step * MAX(ceil((high - low) / step / EVEN_BINS), 1);
     size_t even_bins = (size_t)CLAMP(ceil((high - low) / width), 1, EVEN_BINS);
     g_autoptr(GArray) buckets = distribution_buckets(ticks);
     for (guint i = 0; i < buckets->len; i++) {
         const struct bucket *bucket = &g_array_index(buckets, struct bucket, i);
-        size_t bin = (size_t)MIN((bucket->ticks - low) / width, (double)even_bins);
+        size_t bin = (size_t)CLAMP((bucket->ticks - low) / width, 0, (double)even_bins);
         result->histogram[bin].calls += bucket->count;
         result->bins = bin + 1;
     }
@@ -128,6 +133,8 @@ void timing_region(const struct timing *timing, const struct clock_facts *clock,
         distribution_summarise(&timing->yardsticks[YARDSTICK_SHORT_CHAIN], clock->step_ticks)
             .standard_error;
     double chance = 2 * hypot(summary.standard_error, probe_error);
+    /* The first call finds the probes out of every cache, which matters unless it is an outlier. */
+    chance += summary.outliers ? 0 : COLD_PROBE_TICKS / (double)ticks->count;
     result->uncertainty = hypot(hypot(chance, clock->overlap_ticks) * clock->cycles_per_tick,
                                 clock->drift * result->cycles.mean);
     fill_histogram(ticks, &summary, clock, result);

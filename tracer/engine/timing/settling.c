@@ -48,7 +48,9 @@ static void settle_at_guard(struct thread *thread, struct detours *detours)
     /* If the program's own instruction is invalid, the stepper will find that out. */
     thread->signals.due = 0;
     thread->must_step = detours_route(detours, rip) == rip;
-    detours_note_entrance(detours, rip);
+    const struct site *site = detours_find(detours, rip);
+    if (!site || !site_traps(site))
+        detours_note_entrance(detours, rip);
 }
 
 /* A probe faults when the stack of an abandoned call has been unmapped, when the program has taken

@@ -39,6 +39,7 @@ struct territory {
     struct injection injection;
     bool injecting, crowds_heap;
     GArray *taken; /* struct address_range, ascending: mappings, with room to grow */
+    struct address_range heap_room;
 };
 
 static void unmap_chunk(void *chunk)
@@ -109,10 +110,12 @@ static void survey(struct territory *territory)
         struct address_range range = {mapping->start, mapping->end};
         bool in_program = range_contains(range, space->entry) || range.start == program_end;
         program_end = in_program ? range.end : program_end;
-        if (in_program || g_str_equal(mapping->path, "[heap]"))
-            range.end += territory->crowds_heap ? LEAST_HEAP_ROOM : HEAP_ROOM;
-        else if (g_str_equal(mapping->path, "[stack]"))
+        if (in_program || g_str_equal(mapping->path, "[heap]")) {
+            territory->heap_room = (struct address_range){range.end, range.end + HEAP_ROOM};
+            range.end += LEAST_HEAP_ROOM;
+        } else if (g_str_equal(mapping->path, "[stack]")) {
             range.start -= MIN(range.start, stack_room(territory->worker->tracee.tid));
+        }
         g_array_append_val(territory->taken, range);
     }
 }
@@ -125,10 +128,7 @@ void territory_begin(struct territory *territory, struct thread *worker)
 
 void territory_crowd_heap(struct territory *territory, bool allowed)
 {
-    if (allowed == territory->crowds_heap)
-        return;
     territory->crowds_heap = allowed;
-    survey(territory);
 }
 
 void territory_end(struct territory *territory)
@@ -182,7 +182,8 @@ void territory_withdraw(struct territory *territory, struct thread *worker)
 static bool is_free(const struct territory *territory, struct address_range range)
 {
     if (range.start < LOWEST_ADDRESS || range.start > highest_address ||
-        range.end > highest_address || territory_overlaps(territory, range))
+        range.end > highest_address || territory_overlaps(territory, range) ||
+        (!territory->crowds_heap && ranges_overlap(range, territory->heap_room)))
         return false;
     for (guint i = 0; i < territory->taken->len; i++)
         if (ranges_overlap(range, g_array_index(territory->taken, struct address_range, i)))
