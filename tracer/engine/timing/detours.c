@@ -274,9 +274,14 @@ static bool design_door(struct detours *detours, const GPtrArray *group, guint i
     }
     const struct site *earlier = index + 1 < group->len ? group->pdata[index + 1] : NULL;
     bool is_leant_on = earlier && site->address - earlier->address < DOOR_MOST_BYTES;
-    territory_crowd_heap(detours->territory, site->attempts >= ATTEMPTS - ATTEMPTS_PER_NEIGHBOUR);
-    if (!door_design(&site->door, code, size, scatter && is_leant_on, detours->territory,
-                     random_of(detours)))
+    static const enum heap_room rooms[] = {HEAP_ROOM_ALL, HEAP_ROOM_USUAL, HEAP_ROOM_LEAST};
+    bool is_desperate = site->attempts >= ATTEMPTS - ATTEMPTS_PER_NEIGHBOUR, designed = false;
+    for (size_t i = scatter; !designed && i < G_N_ELEMENTS(rooms) - !is_desperate; i++) {
+        territory_leave_heap(detours->territory, rooms[i]);
+        designed = door_design(&site->door, code, size, scatter && is_leant_on, detours->territory,
+                               random_of(detours));
+    }
+    if (!designed)
         return false;
     if (site->door.landing)
         return true;
@@ -319,10 +324,11 @@ static guint back_off(struct detours *detours, GPtrArray *group, guint index, pr
     return group->len == size ? index - MIN(index, steps) : 0;
 }
 
-/* Returns the index of the first door whose landing cannot be had after all, or the group's size. */
+/* Returns the index of the first door whose landing cannot be had after all, or the group's size.
+ */
 static guint claim_landings(struct detours *detours, const GPtrArray *group)
 {
-    territory_crowd_heap(detours->territory, true);
+    territory_leave_heap(detours->territory, HEAP_ROOM_LEAST);
     for (guint i = 0; i < group->len; i++) {
         struct site *site = group->pdata[i];
         if (site->door.landing && site->door.landing != site->near_landing &&
@@ -348,7 +354,7 @@ static void design_doors(struct detours *detours, GPtrArray *group)
             break;
         i = back_off(detours, group, i, limit);
     }
-    territory_crowd_heap(detours->territory, false);
+    territory_leave_heap(detours->territory, HEAP_ROOM_USUAL);
 }
 
 /* Building them */
@@ -447,7 +453,8 @@ static bool build(struct detours *detours, struct site *site)
     g_autoptr(GByteArray) jump = g_byte_array_new();
     append_far_jump(jump, site->landing, address + trampoline->entry);
     return write_code(detours, address, trampoline->code) &&
-           (!site->landing || write_code(detours, site->landing, jump)) && open_door(detours, &site->door);
+           (!site->landing || write_code(detours, site->landing, jump)) &&
+           open_door(detours, &site->door);
 }
 
 static bool is_depended_on(const struct detours *detours, program_address distance)

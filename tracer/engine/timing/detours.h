@@ -14,14 +14,14 @@ struct site {
     unsigned hooks, roles;
     uint32_t region; /* of HOOK_CALL */
     bool built, failed;
-unsigned attempts; /* at a door that have failed */
+    unsigned attempts; /* at a door that have failed */
 
     struct shape shape;
     struct door door;
     struct trampoline trampoline;
-    program_address landing; /* where it has a second jump, or 0 */
+    program_address landing;      /* where it has a second jump, or 0 */
     program_address near_landing; /* set aside for it, or 0 */
-    size_t extent;           /* the bytes that the door or the copy depends on */
+    size_t extent;                /* the bytes that the door or the copy depends on */
 };
 
 struct detours {

@@ -11,8 +11,6 @@ enum {
     ARENA_BYTES = 0x10000,
     CODE_ALIGNMENT = 64,
     ARENA_REACH = 1 << 30,
-    HEAP_ROOM = 1 << 29,
-    LEAST_HEAP_ROOM = 1 << 22,
     STACK_ROOM = 1 << 27,
     SLOTS_AT_ONCE = 16,
     FORGOTTEN_RETURN = 1,
@@ -37,9 +35,10 @@ struct territory {
 
     struct thread *worker;
     struct injection injection;
-    bool injecting, crowds_heap;
+    bool injecting;
     GArray *taken; /* struct address_range, ascending: mappings, with room to grow */
-    struct address_range heap_room;
+    program_address heap_end;
+    enum heap_room heap_room;
 };
 
 static void unmap_chunk(void *chunk)
@@ -110,12 +109,10 @@ static void survey(struct territory *territory)
         struct address_range range = {mapping->start, mapping->end};
         bool in_program = range_contains(range, space->entry) || range.start == program_end;
         program_end = in_program ? range.end : program_end;
-        if (in_program || g_str_equal(mapping->path, "[heap]")) {
-            territory->heap_room = (struct address_range){range.end, range.end + HEAP_ROOM};
-            range.end += LEAST_HEAP_ROOM;
-        } else if (g_str_equal(mapping->path, "[stack]")) {
+        if (in_program || g_str_equal(mapping->path, "[heap]"))
+            territory->heap_end = range.end;
+        else if (g_str_equal(mapping->path, "[stack]"))
             range.start -= MIN(range.start, stack_room(territory->worker->tracee.tid));
-        }
         g_array_append_val(territory->taken, range);
     }
 }
@@ -123,12 +120,13 @@ static void survey(struct territory *territory)
 void territory_begin(struct territory *territory, struct thread *worker)
 {
     territory->worker = worker;
+    territory->heap_room = HEAP_ROOM_USUAL;
     survey(territory);
 }
 
-void territory_crowd_heap(struct territory *territory, bool allowed)
+void territory_leave_heap(struct territory *territory, enum heap_room room)
 {
-    territory->crowds_heap = allowed;
+    territory->heap_room = room;
 }
 
 void territory_end(struct territory *territory)
@@ -181,9 +179,10 @@ void territory_withdraw(struct territory *territory, struct thread *worker)
 
 static bool is_free(const struct territory *territory, struct address_range range)
 {
+    struct address_range heap = {territory->heap_end, territory->heap_end + territory->heap_room};
     if (range.start < LOWEST_ADDRESS || range.start > highest_address ||
         range.end > highest_address || territory_overlaps(territory, range) ||
-        (!territory->crowds_heap && ranges_overlap(range, territory->heap_room)))
+        ranges_overlap(range, heap))
         return false;
     for (guint i = 0; i < territory->taken->len; i++)
         if (ranges_overlap(range, g_array_index(territory->taken, struct address_range, i)))

@@ -7,6 +7,10 @@
 
 enum { LANDING_BYTES = 14 };
 
+/* How far the heap can grow before it meets a page of ours. From there on malloc maps its memory.
+ */
+enum heap_room { HEAP_ROOM_LEAST = 1 << 22, HEAP_ROOM_USUAL = 1 << 29, HEAP_ROOM_ALL = INT32_MAX };
+
 struct territory;
 
 struct territory *territory_new(struct space *space);
@@ -25,8 +29,7 @@ void territory_end(struct territory *territory);
 program_address territory_reserve(struct territory *territory, program_address near, size_t size);
 /* Whether LANDING_BYTES of code could go at exactly this address. */
 bool territory_can_land(const struct territory *territory, program_address address);
-/* As a last resort, landings may go where the heap would grow. malloc then maps its memory. */
-void territory_crowd_heap(struct territory *territory, bool allowed);
+void territory_leave_heap(struct territory *territory, enum heap_room room);
 bool territory_claim_landing(struct territory *territory, program_address address);
 bool territory_add_slots(struct territory *territory);
 
