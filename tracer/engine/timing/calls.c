@@ -17,6 +17,9 @@ enum {
     MOST_TOO_LONG = 2,
 };
 
+/* On a busy machine a step can take a millisecond, so beyond a few the time decides too. */
+enum { STEPS_AT_ANY_PRICE = 1000, MICROSECONDS_PER_CALL = 1000000, MICROSECONDS_FOR_MORE = 300000 };
+
 static bool is_quick(const struct region_measurements *region)
 {
     return region->ticks.least < QUICK_CALL_TICKS;
@@ -36,7 +39,8 @@ static bool needs_counting(const struct timing *timing, const struct region_meas
     if (region->too_long)
         return region->too_long < MOST_TOO_LONG && is_quick(region) &&
                region->steps <= STEPS_FOR_SLOW_CALL;
-    return region->steps < STEPS_PER_REGION &&
+    bool has_time = region->steps < STEPS_AT_ANY_PRICE || timing->stepping_time < MICROSECONDS_FOR_MORE;
+    return has_time && region->steps < STEPS_PER_REGION &&
            region->counted_calls < (varies(region) ? CALLS_IF_VARIED : CALLS_IF_ALIKE);
 }
 
@@ -70,8 +74,10 @@ static void add_count(struct thread *thread)
 void calls_ignore(struct thread *thread)
 {
     struct call *call = &thread->timing->call;
-    if (call->treatment == CALL_COUNTED)
+    if (call->treatment == CALL_COUNTED) {
         measurements_of(timing_of(thread), call->record.region)->being_counted = false;
+        timing_of(thread)->stepping_time += g_get_monotonic_time() - call->stepped_since;
+    }
     if (call->treatment != CALL_NONE)
         call->treatment = CALL_IGNORED;
 }
@@ -100,7 +106,8 @@ static void choose_treatment(struct thread *thread)
     if (region->ticks.count <= region->timed_when_counted || !needs_counting(timing, region))
         return;
     call->treatment = CALL_COUNTED;
-    call->steps_left = is_quick(region) ? STEPS_FOR_QUICK_CALL : STEPS_FOR_SLOW_CALL;
+    call->stepped_since = g_get_monotonic_time();
+    call->most_steps = is_quick(region) ? STEPS_FOR_QUICK_CALL : STEPS_FOR_SLOW_CALL;
     call->instructions_before = regions_counts(thread->engine, thread->region.index)->instructions;
     region->being_counted = true;
     region->timed_when_counted = region->ticks.count + region->ticks.count / CALLS_IF_ALIKE;
@@ -136,12 +143,14 @@ bool calls_take_step(struct thread *thread)
     if (call->treatment != CALL_COUNTED)
         return false;
     struct region_measurements *region = measurements_of(timing_of(thread), call->record.region);
-    if (call->steps_left == 0) {
+    if (call->steps == call->most_steps ||
+        (call->steps > STEPS_AT_ANY_PRICE &&
+         g_get_monotonic_time() - call->stepped_since > MICROSECONDS_PER_CALL)) {
         region->too_long++;
         calls_ignore(thread);
         return false;
     }
-    call->steps_left--;
+    call->steps++;
     region->steps++;
     timing_of(thread)->steps++;
     return true;

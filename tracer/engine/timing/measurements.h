@@ -27,6 +27,7 @@ struct timing {
     GArray *regions; /* struct region_measurements, by the profile's index */
     uint64_t calls;  /* timed in all */
     uint64_t steps;
+    int64_t stepping_time; /* in microseconds */
     bool calls_vary; /* in length, so that more of them are wanted for counting */
     GRand *random;
 

@@ -25,7 +25,8 @@ struct call {
     uint64_t closer;
     bool may_loop;
     bool stopped; /* since its clock started */
-    uint64_t steps_left, instructions_before;
+    uint64_t steps, most_steps, instructions_before;
+    int64_t stepped_since;
 };
 
 struct timing_thread {
