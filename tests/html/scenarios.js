@@ -26,7 +26,7 @@ const scenarios = {
         const source = titled('Source');
         const assembly = titled('Assembly');
         expectAmong(texts('.line', source), /^300 300 · 600 \d+ mulpd %xmm1, %xmm0$/);
-        expectAmong(texts('.line', assembly), /^300 40\w+ mulpd xmm0, xmm1 mix.S:\d+$/);
+        expectAmong(texts('.line', assembly), /^300 40\w+ mulpd xmm0, xmm1 :\d+$/);
         const heat = text =>
             all('.line', assembly)
                 .find(line => line.textContent.includes(text))

@@ -2,7 +2,7 @@
 
 const CONTEXT_LINES = 4;
 const MOST_PROBLEMS = 3;
-const INSTRUCTION_COLUMNS = 36;
+const INSTRUCTION_COLUMNS = 32;
 const ROWS_PER_CHUNK = 100; // the browser lays out only the chunks that are in sight
 const SOURCE_EVENTS = isComparison ? [] : ['inclusive', 'flops_sp', 'flops_dp'];
 const NO_LINES =
@@ -175,6 +175,8 @@ function sourcePane(title, instructions, totals) {
 
 function assemblyPane(title, instructions, hasSeveralParts) {
     const events = [...new Set([INSTRUCTIONS, chosenEvent])];
+    const hasOneFile = new Set(instructions.map(each => each.source)).size === 1;
+    const fileName = source => (hasOneFile ? '' : baseName(source.path));
     const rows = instructions.flatMap((instruction, index) =>
         [
             instruction.begins && hasSeveralParts && {banner: instruction.begins, kind: 'file'},
@@ -188,7 +190,7 @@ function assemblyPane(title, instructions, hasSeveralParts) {
                 remark:
                     instruction.source &&
                     instruction.place !== instructions[index - 1]?.place &&
-                    `${baseName(instruction.source.path)}:${instruction.line}`,
+                    `${fileName(instruction.source)}:${instruction.line}`,
                 place: instruction.place,
                 heat: countOf(instruction.counts, chosenEvent),
                 numbers: events.map(event => countOf(instruction.counts, event)),

@@ -2,6 +2,7 @@
 
 const FRAME_HEIGHT = 20;
 const THINNEST_FRAME = 0.001;
+const THINNEST_NAMED_FRAME = 0.02;
 
 // Each frame gets its parent and `start`, the instructions to its left.
 function placeFrames({names, frames}) {
@@ -44,7 +45,7 @@ function drawFlames(holder, frames, focus) {
                     `--hue: ${frameHue(frame.name)}`,
                 onclick: () => drawFlames(holder, frames, frame),
             },
-            frame.name,
+            width >= THINNEST_NAMED_FRAME && frame.name,
         );
 
     const inside = frames.filter(
