@@ -31,18 +31,23 @@ bool do_starti(struct debugger *debugger, const char *arguments, GError **error)
     return stay(debugger, error);
 }
 
+static const char *main_function(const struct debugger *debugger)
+{
+    static const char *const names[] = {"MAIN__", "main.main", "main"};
+    program_address address;
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+        if (program_find_symbol(debugger, names[i], &address))
+            return names[i];
+    return NULL;
+}
+
 bool do_start(struct debugger *debugger, const char *arguments, GError **error)
 {
-    static const char *const mains[] = {"MAIN__", "main.main", "main"};
-    if (!launch(debugger, arguments, error))
-        return false;
-    for (size_t i = 0; i < G_N_ELEMENTS(mains); i++) {
-        program_address address;
-        if (program_find_symbol(debugger, mains[i], &address))
-            return do_tbreak(debugger, mains[i], error) && run_freely(debugger, error);
-    }
-    say("The program has no symbol \"main\", so it is stopped at its first instruction.\n");
-    return stay(debugger, error);
+    const char *name = main_function(debugger);
+    if (name)
+        return do_tbreak(debugger, name, error) && do_run(debugger, arguments, error);
+    say("The program has no symbol \"main\", so it stops at its first instruction.\n");
+    return do_starti(debugger, arguments, error);
 }
 
 bool do_attach(struct debugger *debugger, const char *arguments, GError **error)

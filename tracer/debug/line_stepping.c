@@ -172,14 +172,16 @@ static bool is_in_stub(const struct debugger *debugger, program_address address)
  * the function. */
 static bool leave_stub(const struct line_step *step)
 {
-    struct user_regs_struct entry = program_registers(step->debugger);
-    struct user_regs_struct now = entry;
-    for (unsigned i = 0; i < LONGEST_STUB; i++) {
-        if (now.rsp >= entry.rsp && !is_in_stub(step->debugger, now.rip))
-            break;
+    struct user_regs_struct now = program_registers(step->debugger);
+    program_address entry_rsp = now.rsp;
+    bool has_left = !is_in_stub(step->debugger, now.rip);
+    for (unsigned i = 0; i < LONGEST_STUB && !has_left; i++) {
+        struct code code = program_code_at(step->debugger, now.rip);
         if (!motion_step_over(step->motion))
             return false;
         now = program_registers(step->debugger);
+        has_left = code.form && code.form->flow == FLOW_INDIRECT_JUMP && now.rsp >= entry_rsp &&
+                   !is_in_stub(step->debugger, now.rip);
     }
     return true;
 }
@@ -240,6 +242,8 @@ static void adopt_line(struct line_step *step)
     step->instance = frame->instance;
     step->line = frame->line;
     adopt_function(step, frame->machine.pc);
+    step->motion->origin.machine = frame->machine;
+    step->motion->origin.instance = frame->instance;
 }
 
 /* A jump into a stub, or into code without lines, is a call that will return to our caller. */

@@ -179,6 +179,16 @@ GArray *location_addresses(struct debugger *debugger, const struct breakpoint *p
     return addresses;
 }
 
+program_address location_start(const struct debugger *debugger, const struct breakpoint *place,
+                               program_address address)
+{
+    struct function function;
+    bool is_named = place->kind == BREAK_AT_FUNCTION &&
+                    program_function_at(debugger, address, &function) &&
+                    function_is_called(function.name, "", place->text);
+    return is_named ? function.start : address;
+}
+
 char *location_absence(const struct debugger *debugger, const struct breakpoint *place)
 {
     GString *text = g_string_new(NULL);

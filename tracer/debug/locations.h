@@ -16,6 +16,9 @@ GArray *location_addresses(struct debugger *debugger, const struct breakpoint *p
 /* Both of those, and a failure if it lies nowhere. */
 GArray *location_resolve(struct debugger *debugger, const char *text, struct breakpoint *place,
                          GError **error);
+/* Where the function that `place` names begins, prologue and all. Otherwise `address` itself. */
+program_address location_start(const struct debugger *debugger, const struct breakpoint *place,
+                               program_address address);
 /* Says that it lies nowhere, with near names. The caller frees it. */
 char *location_absence(const struct debugger *debugger, const struct breakpoint *place);
 

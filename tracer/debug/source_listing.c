@@ -66,7 +66,8 @@ static bool find_line(struct debugger *debugger, const char *location, struct so
     g_autoptr(GArray) addresses = location_resolve(debugger, location, &place, error);
     if (!addresses)
         return false;
-    *line = location_site(debugger, &place, g_array_index(addresses, program_address, 0)).line;
+    program_address address = g_array_index(addresses, program_address, 0);
+    *line = location_site(debugger, &place, location_start(debugger, &place, address)).line;
     return line->file || fail(error, "No line number known for %s; compile it with -g.", location);
 }
 

@@ -76,6 +76,7 @@ struct search {
     bool (*accept)(struct search *search, Dwarf_Die *die, Dwarf_Die *parent);
     program_address address;
     struct variable found;
+    Dwarf_Die declaration; /* the last `extern` of that name */
 };
 
 static bool search_children(struct search *search, Dwarf_Die *parent, int depth)
@@ -84,9 +85,12 @@ static bool search_children(struct search *search, Dwarf_Die *parent, int depth)
     for (int end = dwarf_child(parent, &die); !end && depth < DEEPEST_SCOPE;
          end = dwarf_siblingof(&die, &die)) {
         int tag = dwarf_tag(&die);
-        if (g_strcmp0(dwarf_diename(&die), search->name) == 0 &&
-            !dwarf_hasattr(&die, DW_AT_declaration) && search->accept(search, &die, parent))
-            return true;
+        if (g_strcmp0(dwarf_diename(&die), search->name) == 0) {
+            if (!dwarf_hasattr(&die, DW_AT_declaration) && search->accept(search, &die, parent))
+                return true;
+            if (dwarf_hasattr(&die, DW_AT_declaration) && tag == DW_TAG_variable && depth == 0)
+                search->declaration = die;
+        }
         if ((tag == DW_TAG_namespace || tag == DW_TAG_module || tag == DW_TAG_enumeration_type) &&
             search_children(search, &die, depth + 1))
             return true;
@@ -172,9 +176,15 @@ bool scope_find_by_symbol(const struct variable_scope *scope, const char *name,
         .accept = accept_at_address,
         .address = address + scope->bias,
     };
-    bool found = search_all_units(&search);
-    *variable = search.found;
-    return found;
+    if (search_all_units(&search))
+        *variable = search.found;
+    else if (search.declaration.addr)
+        *variable = (struct variable){.type = type_of_entry(scope->types, &search.declaration),
+                                      .home = VARIABLE_IN_MEMORY,
+                                      .address = search.address};
+    else
+        return false;
+    return true;
 }
 
 static bool accept_type(struct search *search, Dwarf_Die *die, G_GNUC_UNUSED Dwarf_Die *parent)
