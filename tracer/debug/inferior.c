@@ -98,15 +98,19 @@ static const struct redirection *redirection_of(const char *word)
     return NULL;
 }
 
-/* Once the words are split, only the typed text tells an operator from a quoted argument. */
-static bool is_quoted(const char *typed, const char *word)
+/* The words of a command line with their quotes, which tell an argument from a redirection. */
+static char **split_quoted(const char *text)
 {
-    for (const char *quote = "'\"\\"; *quote; quote++) {
-        g_autofree char *start = g_strdup_printf("%c%c", *quote, word[0]);
-        if (strstr(typed, start))
-            return true;
+    g_autoptr(GRegex) word = g_regex_new("(?:\\\\.|'[^']*'|\"(?:[^\"\\\\]|\\\\.)*+\"|\\S)++",
+                                         G_REGEX_RAW, 0, NULL);
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    g_autoptr(GMatchInfo) match = NULL;
+    for (g_regex_match(word, text, 0, &match); g_match_info_matches(match);
+         g_match_info_next(match, NULL)) {
+        g_autofree char *found = g_match_info_fetch(match, 0);
+        g_strv_builder_add(words, found);
     }
-    return false;
+    return g_strv_builder_end(words);
 }
 
 bool inferior_set_arguments(struct debugger *debugger, const char *arguments, GError **error)
@@ -114,22 +118,21 @@ bool inferior_set_arguments(struct debugger *debugger, const char *arguments, GE
     struct inferior *inferior = &debugger->inferior;
     if (!inferior->command)
         return fail(error, "No program to run. Name one after `optally debug`, or use \"attach\".");
-    g_auto(GStrv) words = NULL;
-    if (*arguments && !g_shell_parse_argv(arguments, NULL, &words, error))
-        return false;
+    g_auto(GStrv) words = split_quoted(arguments);
     g_autoptr(GStrvBuilder) command = g_strv_builder_new();
     g_autoptr(GStrvBuilder) files = g_strv_builder_new();
     g_strv_builder_add(command, inferior->command[0]);
-    for (char **word = words; word && *word; word++) {
-        const struct redirection *how = is_quoted(arguments, *word) ? NULL : redirection_of(*word);
-        if (!how) {
-            g_strv_builder_add(command, *word);
-            continue;
-        }
-        const char *file = *word + strlen(how->symbol);
-        if (!*file && !(file = *++word))
-            return fail(error, "\"%s\" needs a file after it.", how->symbol);
-        g_strv_builder_add_many(files, how->symbol, file, NULL);
+    for (char **word = words; *word; word++) {
+        const struct redirection *how = redirection_of(*word);
+        const char *quoted = *word + (how ? strlen(how->symbol) : 0);
+        if (!*quoted && !(quoted = *++word))
+            return fail(error, "A redirection needs a file after it.");
+        g_autofree char *plain = g_shell_unquote(quoted, error);
+        if (!plain)
+            return false;
+        if (how)
+            g_strv_builder_add(files, how->symbol);
+        g_strv_builder_add(how ? files : command, plain);
     }
     g_strfreev(inferior->command);
     g_strfreev(inferior->redirections);
