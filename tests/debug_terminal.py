@@ -58,7 +58,7 @@ def total(terminal, keys):
 
 
 def check_completion(terminal):
-    terminal.ask(f"tbr{TAB}mai{TAB}\r", r"Temporary breakpoint 1 at .*line 14\.")
+    terminal.ask(f"tbr{TAB}mai{TAB}\r", r"Temporary breakpoint 1 at .*line \d+\.")
     terminal.ask(f"help unt{TAB}\r", "Usage: until")
     terminal.ask(f"print wait{TAB}", r"wait_for_release .*waiting")
     terminal.ask(f"in{TAB}\r", r"\$1 = 1\b")

@@ -3,11 +3,12 @@
 
 volatile int waiting = 1;
 
+// clang-format off
 void wait_for_release(void)
 {
-    while (waiting)
-        continue;
+    while (waiting) continue;
 }
+// clang-format on
 
 int main(int argc, char **argv)
 {
