@@ -14,8 +14,8 @@ import batch  # noqa: E402
 from program import SLOTS  # noqa: E402
 
 # The function for -f, calls that make it hot, and a signal every 1 to N cached instructions.
-TRIALS = [("", 0, 0, False), ("helper_*", 1000, 0, False), ("", 0, 40, False), ("", 0, 40, True),
-          ("helper_*", 1000, 40, False)]
+TRIALS = [("", 0, 0, False), ("helper_*", 1000, 0, False), ("", 0, 80, False), ("", 0, 80, True),
+          ("helper_*", 1000, 80, False)]
 
 
 def trace(options, engine, arguments, interrupt_after):
