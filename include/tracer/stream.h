@@ -16,6 +16,7 @@
 typedef uint64_t stream_word;
 
 enum { STREAM_SIZE_BITS = 8, STREAM_SIZE_MASK = (1 << STREAM_SIZE_BITS) - 1 };
+enum { STREAM_PREFETCH_WORDS = 256 };
 
 /* One of a record's words plus a constant. What is known beforehand is relative to the header. */
 struct stream_value {
@@ -111,6 +112,8 @@ static inline struct stream_block *stream_next(struct stream_batch *batch)
     /* Notes have larger numbers than any block. The engine takes over there. */
     if (G_UNLIKELY(header >> STREAM_SIZE_BITS >= batch->block_count))
         return NULL;
+    /* Another core has written the records. */
+    __builtin_prefetch(batch->next + STREAM_PREFETCH_WORDS);
     batch->record = batch->next;
     batch->next += 1 + (header & STREAM_SIZE_MASK);
     return batch->blocks[header >> STREAM_SIZE_BITS];

@@ -5,6 +5,7 @@
 
 /* A gather has three captures, and a repeated instruction five. */
 enum { MOST_CAPTURES = 5 * PATH_MAX_STEPS };
+enum { LINE_WORDS = 8, PREFETCH_WORDS = 256 };
 
 /* A capture, or a header if there is none. */
 struct store {
@@ -31,7 +32,7 @@ struct record_pass {
     size_t record_count, header_count, capture_count, words;
 
     /* How far the emitting has come. */
-    size_t next_record, next_header, next_capture;
+    size_t next_record, next_header, next_capture, prefetched;
     struct window window;
 };
 
@@ -113,7 +114,7 @@ struct record_pass *record_begin_path(struct emitter *emitter)
         return NULL;
     pass.emitter = emitter;
     pass.record_count = pass.header_count = pass.capture_count = pass.words = pass.gprs_used = 0;
-    pass.next_record = pass.next_header = pass.next_capture = 0;
+    pass.next_record = pass.next_header = pass.next_capture = pass.prefetched = 0;
     pass.window.base = GPR_NONE;
     plan_records(&pass, stream);
     for (size_t step = 0; step < path->step_count; step++)
@@ -227,6 +228,10 @@ static void open_window(struct record_pass *pass, size_t step)
     }
     if (pass->window.scratch != GPR_NONE)
         emit_borrow(emitter, pass->window.scratch);
+    size_t end = pass->words_by_segment[pass->segments[step]];
+    for (; pass->prefetched < end; pass->prefetched += LINE_WORDS)
+        record_prefetch(&emitter->code, (struct record_place){pass->window.base,
+                                                              pass->prefetched + PREFETCH_WORDS});
 }
 
 /* Writes the headers of this segment, and of those that will have no window of their own. */

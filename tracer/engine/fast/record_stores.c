@@ -32,6 +32,12 @@ static void store_immediate(struct code *code, uint8_t rex, enum gpr base, int32
     asm_u32(code, value);
 }
 
+void record_prefetch(struct code *code, struct record_place place)
+{
+    ASM(code, GS, REX | place.base >> 3, 0x0f, 0x0d); /* prefetchw */
+    put_operand(code, 1, place.base, distance(place), true);
+}
+
 void record_store_constant(struct code *code, struct record_place place, uint64_t value)
 {
     bool fits = fits_32_bits(value);

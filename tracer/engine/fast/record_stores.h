@@ -11,6 +11,8 @@ struct record_place {
     size_t word;
 };
 
+/* Starts to take the cache line there back from the tracer's core, which has read it. */
+void record_prefetch(struct code *code, struct record_place place);
 void record_store_constant(struct code *code, struct record_place place, uint64_t value);
 void record_store_gpr(struct code *code, struct record_place place, enum gpr source);
 bool capture_needs_scratch(const struct capture *capture);
