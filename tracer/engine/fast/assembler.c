@@ -173,3 +173,22 @@ void asm_jump_back_unless_rcx_one(struct code *code, const uint8_t *target)
     asm_jump_back(code, target);
     asm_land(code, one);
 }
+
+/* `loop` has no long form. It leads into the operand of a nop, where a jump lies. */
+uint8_t *asm_skip_far_unless_rcx_one(struct code *code)
+{
+    if (__builtin_cpu_is("amd")) {
+        ASM(code, 0xe2, 3, 0x0f, 0x1f, 0x84);
+    } else {
+        asm_add_constant(code, GPR_RCX, GPR_RCX, -1);
+        ASM(code, 0xe3, JUMP_SIZE); /* jrcxz */
+    }
+    asm_jump(code, code_here(code));
+    return code->next;
+}
+
+void asm_land_far(struct code *code, uint8_t *skip)
+{
+    int32_t distance = (int32_t)(code->next - skip);
+    memcpy(skip - REL32_SIZE, &distance, sizeof distance);
+}

@@ -78,4 +78,8 @@ void asm_jump_back(struct code *code, const uint8_t *target);
 /* Goes back unless rcx is 1, and leaves it changed. */
 void asm_jump_back_unless_rcx_one(struct code *code, const uint8_t *target);
 
+/* The same to anywhere. Returns the end of the rel32, for asm_land_far. */
+uint8_t *asm_skip_far_unless_rcx_one(struct code *code);
+void asm_land_far(struct code *code, uint8_t *skip);
+
 #endif

@@ -60,12 +60,13 @@ struct cache *cache_build(struct thread *thread, struct cache_mode mode, const G
         .free_slots = g_ptr_array_new_with_free_func(g_free),
         .doorways = g_ptr_array_new_with_free_func(doorways_free),
         .unreachable = g_hash_table_new(NULL, NULL),
-        .counting = g_ptr_array_new(),
+        .owners = g_ptr_array_new(),
         .exits = g_array_new(false, false, sizeof(struct exit)),
         .origins = g_array_new(false, false, sizeof(struct origin)),
         .pages = g_hash_table_new_full(NULL, NULL, NULL, page_free),
         .leads = g_array_new(false, false, sizeof(struct lead)),
         .recordings = g_ptr_array_new_with_free_func(g_free),
+        .promotion.thresholds = g_array_new(false, true, sizeof(uint32_t)),
         .tallies = g_hash_table_new(NULL, NULL),
     };
     for (enum variant variant = 0; variant < VARIANT_COUNT; variant++)
@@ -91,13 +92,14 @@ void cache_discard(struct cache *cache)
     g_ptr_array_unref(cache->free_slots);
     g_ptr_array_unref(cache->doorways);
     g_hash_table_unref(cache->unreachable);
-    g_ptr_array_unref(cache->counting);
+    g_ptr_array_unref(cache->owners);
     g_array_unref(cache->exits);
     g_array_unref(cache->origins);
     g_hash_table_unref(cache->pages);
     g_hash_table_unref(cache->tallies);
     g_ptr_array_unref(cache->recordings);
     g_array_unref(cache->leads);
+    g_array_unref(cache->promotion.thresholds);
     areas_clear(&cache->areas);
     g_free(cache);
 }

@@ -27,6 +27,14 @@ struct lead {
     unsigned depth;
 };
 
+struct promotion {
+    GArray *thresholds;    /* uint32_t by counter: the value at which its fragment is hot, or 0 */
+    int64_t due, interval; /* microseconds */
+    guint thread;          /* where the present look has got to */
+    size_t next;
+    bool found;
+};
+
 struct relay {
     pthread_t thread, tracer;
     bool running;
@@ -49,7 +57,7 @@ struct cache {
 
     GHashTable *entries[VARIANT_COUNT]; /* struct fragment by address */
     GHashTable *chains[VARIANT_COUNT];  /* the first fragment with a landing, by lookup index */
-    GPtrArray *counting;                /* fragments, in the order of their counters */
+    GPtrArray *owners;                /* the fragment of each counter, or NULL */
     GArray *exits;                      /* struct exit */
     GArray *origins;                    /* struct origin */
     GHashTable *pages;                  /* struct page by address */
@@ -58,6 +66,7 @@ struct cache {
     uint32_t counters;
 
     GArray *leads; /* struct lead, the most urgent last */
+    struct promotion promotion;
     struct relay relay;
 };
 

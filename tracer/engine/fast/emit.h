@@ -38,6 +38,10 @@ void emit_departures(struct emitter *emitter);
 void emit_landing(struct emitter *emitter);
 void emit_indirect(struct emitter *emitter, const struct path_step *step);
 
+/* For one that is not the path's last. */
+void emit_guess(struct emitter *emitter, const struct path_step *step);
+void emit_wrong_guess(struct emitter *emitter, const struct path_step *step);
+
 /* emit_checks.c */
 
 /* Leaves unless the program's bytes are as they were, from `first` to the next store. Returns the

@@ -18,7 +18,7 @@ void emit_conditional(struct emitter *emitter, const struct path_step *step)
     }
     ASM(&emitter->code, 0x0f, 0x80 | condition, 0, 0, 0, 0);
     emitter->departures[emitter->departure_count++] =
-        (struct departure){step, emitter->state, {emitter->code.next}};
+        (struct departure){step, emitter->state, emitter->code.next};
 }
 
 /* These have only a short form. */
@@ -69,12 +69,12 @@ void emit_departures(struct emitter *emitter)
 {
     for (size_t i = 0; i < emitter->departure_count; i++) {
         const struct departure *departure = &emitter->departures[i];
-        for (size_t j = 0; j < G_N_ELEMENTS(departure->sites) && departure->sites[j]; j++) {
-            int32_t distance = (int32_t)(emitter->code.next - departure->sites[j]);
-            memcpy(departure->sites[j] - REL32_SIZE, &distance, sizeof distance);
-        }
+        asm_land_far(&emitter->code, departure->skip);
         emitter->state = departure->state;
         emit_mark(emitter);
-        emit_departure(emitter, departure->step);
+        if (is_indirect(departure->step->form->flow))
+            emit_wrong_guess(emitter, departure->step);
+        else
+            emit_departure(emitter, departure->step);
     }
 }

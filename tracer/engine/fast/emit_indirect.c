@@ -10,11 +10,23 @@ static void note_lookup(struct emitter *emitter, enum variant variant)
     emit_mark(emitter);
 }
 
+/* Leaves 1 in rcx if r11 holds this address. */
+static void put_compare_target(struct code *code, program_address address)
+{
+    uint64_t complement = 1 - address;
+    if (fits_32_bits(complement)) {
+        asm_add_constant(code, GPR_RCX, GPR_R11, (int32_t)complement);
+    } else {
+        asm_set(code, GPR_RCX, complement);
+        asm_add(code, GPR_RCX, GPR_RCX, GPR_R11, 0);
+    }
+}
+
 void emit_landing(struct emitter *emitter)
 {
     struct code *code = &emitter->code;
     struct fragment *draft = &emitter->draft;
-    uint64_t complement = 1 - draft->entry.address;
+
     note_lookup(emitter, draft->entry.variant);
     draft->chain = arena_add_word(emitter->arena, 0);
     const uint8_t *to_next = code->next;
@@ -22,12 +34,7 @@ void emit_landing(struct emitter *emitter)
     asm_rel32(code, arena_address(emitter->arena, draft->chain));
 
     draft->landing = (uint16_t)code_size(code);
-    if (fits_32_bits(complement)) {
-        asm_add_constant(code, GPR_RCX, GPR_R11, (int32_t)complement);
-    } else {
-        asm_set(code, GPR_RCX, complement);
-        asm_add(code, GPR_RCX, GPR_RCX, GPR_R11, 0);
-    }
+    put_compare_target(code, draft->entry.address);
     asm_jump_back_unless_rcx_one(code, to_next);
     asm_load(code, GPR_RCX, LOCAL_AT(spills, GPR_RCX));
     asm_load(code, GPR_R11, LOCAL_AT(spills, GPR_R11));
@@ -81,20 +88,31 @@ static void emit_closing_return(struct emitter *emitter, int32_t rise)
     emit_mark(emitter);
 }
 
+static void emit_prepare(struct emitter *emitter, const struct path_step *step)
+{
+    emit_borrow(emitter, GPR_R11);
+    emit_borrow(emitter, GPR_RCX);
+    if (step->form->flow != FLOW_RETURN)
+        emit_load_target(emitter, step);
+    if (step->raising == RAISE_IN_BRANCH)
+        emit_count(emitter, RAISE_IN_BRANCH);
+}
+
+/* A target that is no address makes the branch itself fault, so it may have to be undone. */
+static void emit_sign(struct emitter *emitter, int32_t rise_to_come)
+{
+    asm_store_constant_32(
+        &emitter->code, LOCAL(last_indirect),
+        emit_exit_record(emitter, EXIT_INDIRECT, (uint64_t)(int64_t)rise_to_come));
+}
+
 void emit_indirect(struct emitter *emitter, const struct path_step *step)
 {
     enum flow flow = step->form->flow;
     enum variant variant = emitter->path->entry.variant;
     int32_t rise = stack_rise(emitter->path, step);
-    emit_borrow(emitter, GPR_R11);
-    emit_borrow(emitter, GPR_RCX);
-    if (flow != FLOW_RETURN)
-        emit_load_target(emitter, step);
-    if (step->raising == RAISE_IN_BRANCH)
-        emit_count(emitter, RAISE_IN_BRANCH);
-    /* A target that is no address makes the branch itself fault, so it may have to be undone. */
-    asm_store_constant_32(&emitter->code, LOCAL(last_indirect),
-                          emit_exit_record(emitter, EXIT_INDIRECT, (uint64_t)(int64_t)rise));
+    emit_prepare(emitter, step);
+    emit_sign(emitter, rise);
     if (flow == FLOW_RETURN && variant == VARIANT_CALL) {
         if (emitter->cache->mode.inline_gates)
             emit_closing_return(emitter, rise);
@@ -105,4 +123,34 @@ void emit_indirect(struct emitter *emitter, const struct path_step *step)
     else if (flow == FLOW_INDIRECT_CALL)
         emit_push_return_address(emitter, step);
     emit_lookup(emitter, variant);
+}
+
+void emit_guess(struct emitter *emitter, const struct path_step *step)
+{
+    const struct path *path = emitter->path;
+    enum flow flow = step->form->flow;
+    int32_t rise = stack_rise(path, step);
+    emit_prepare(emitter, step);
+    if (flow == FLOW_RETURN && path->entry.variant == VARIANT_CALL)
+        emit_frame_check(emitter, rise);
+    if (flow == FLOW_RETURN)
+        emit_pop_target(&emitter->code, rise);
+    else if (flow == FLOW_INDIRECT_CALL)
+        emit_push_return_address(emitter, step);
+    emitter->state.stack_words = rise / (int32_t)sizeof(program_address);
+    emit_mark(emitter);
+    put_compare_target(&emitter->code, path->blocks[step->block + 1].address);
+    emitter->departures[emitter->departure_count++] =
+        (struct departure){step, emitter->state, asm_skip_far_unless_rcx_one(&emitter->code)};
+    emitter->state.stack_words = 0;
+    emit_position(emitter, step->at + step->form->length);
+    emit_give_back(emitter, GPR_RCX);
+    emit_give_back(emitter, GPR_R11);
+}
+
+void emit_wrong_guess(struct emitter *emitter, const struct path_step *step)
+{
+    emit_sign(emitter, 0);
+    emit_raise(emitter, emitter->path->blocks[step->block].counter, RAISE_IN_BRANCH);
+    emit_lookup(emitter, emitter->path->entry.variant);
 }

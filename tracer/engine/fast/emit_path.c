@@ -25,7 +25,10 @@ static void emit_step(struct emitter *emitter, const struct path_step *step)
     case FLOW_INDIRECT_JUMP:
     case FLOW_INDIRECT_CALL:
     case FLOW_RETURN:
-        emit_indirect(emitter, step);
+        if (emitter->path->blocks[step->block].ending == ENDS_GUESSING)
+            emit_guess(emitter, step);
+        else
+            emit_indirect(emitter, step);
         return;
     case FLOW_SYSCALL:
         emit_syscall(emitter, step);

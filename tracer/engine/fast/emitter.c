@@ -1,7 +1,7 @@
 #include "emitter.h"
 #include "links.h"
 
-enum { ALIGNMENT = 16, HOT_ALIGNMENT = 64, NO_CONDITION = 16 };
+enum { HOT_ALIGNMENT = 32, NO_CONDITION = 16 };
 
 static struct zone *zone_for(struct arena *arena, const struct path *path)
 {
@@ -11,7 +11,7 @@ static struct zone *zone_for(struct arena *arena, const struct path *path)
 void emitter_begin(struct emitter *emitter, struct cache *cache, struct arena *arena,
                    const struct path *path)
 {
-    uint32_t alignment = path->is_hot ? HOT_ALIGNMENT : ALIGNMENT;
+    uint32_t alignment = path->loops ? LOOP_ALIGNMENT : path->is_hot ? HOT_ALIGNMENT : 1;
     uint32_t start = (zone_for(arena, path)->next + alignment - 1) & -alignment;
     emitter->cache = cache;
     emitter->arena = arena;
@@ -23,6 +23,7 @@ void emitter_begin(struct emitter *emitter, struct cache *cache, struct arena *a
         .block_count = (uint8_t)path->block_count,
         .counter_count = (uint8_t)path->counter_count,
         .is_hot = path->is_hot,
+        .loops = path->loops,
         .can_change = path->can_change,
         .first_exit = cache->exits->len,
         .first_counter = cache->counters,
@@ -66,8 +67,8 @@ struct fragment *emitter_finish(struct emitter *emitter)
     struct zone *zone = zone_for(emitter->arena, emitter->path);
     zone->next = fragment->start + fragment->size;
     g_ptr_array_add(zone->owners, fragment);
-    if (fragment->counter_count)
-        g_ptr_array_add(cache->counting, fragment);
+    g_ptr_array_set_size(cache->owners, (int)cache->counters);
+for (size_t i = 0; i < fragment->counter_count; i++) cache->owners->pdata[fragment->first_counter + i] = fragment;
     return fragment;
 }
 

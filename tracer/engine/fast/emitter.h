@@ -7,13 +7,13 @@
 #include "arenas.h"
 #include "path.h"
 
-enum { MOST_CODE = UINT16_MAX, MOST_MARKS = 24 * PATH_MAX_STEPS };
+enum { LOOP_ALIGNMENT = 64, MOST_CODE = UINT16_MAX, MOST_MARKS = 24 * PATH_MAX_STEPS };
 
 /* A way off the path that has a counter, written after the path itself. */
 struct departure {
     const struct path_step *step;
     struct mark state;
-    uint8_t *sites[2]; /* the ends of the rel32s that lead to it */
+    uint8_t *skip; /* the jump that leads to it */
 };
 
 struct emitter {

@@ -11,6 +11,7 @@
 #include "harvest.h"
 #include "mailbox.h"
 #include "pages.h"
+#include "promotion.h"
 
 static struct cache *cache_of(const struct space *space)
 {
@@ -158,7 +159,7 @@ static bool poll_space(struct space *space)
 {
     struct cache *cache = cache_of(space);
     return cache && (mailbox_serve(cache) | doorways_serve(cache) || ahead_work(cache) ||
-                     rings_drain(cache));
+                     rings_drain(cache) || promotion_work(cache));
 }
 
 static bool doze(struct space *space, bool asleep)
@@ -166,7 +167,8 @@ static bool doze(struct space *space, bool asleep)
     struct cache *cache = cache_of(space);
     if (cache && asleep)
         rings_catch_up(cache);
-    return cache && (!mailbox_set_asleep(cache, asleep) || cache->doorways->len > 0);
+    return cache && (!mailbox_set_asleep(cache, asleep) || cache->doorways->len > 0 ||
+                     promotion_is_eager(cache));
 }
 
 static uint64_t uncollected(const struct space *space)

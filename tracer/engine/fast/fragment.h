@@ -68,14 +68,15 @@ enum whereabouts {
 struct mark {
     uint16_t offset; /* in the copy */
     uint16_t at;
-    uint16_t spilled; /* a bit per enum gpr */
-    uint8_t counted;  /* how many of the fragment's counters this pass has raised */
+    uint16_t spilled;     /* a bit per enum gpr */
+    unsigned counted : 6; /* how many of the fragment's counters this pass has raised */
     unsigned whereabouts : 2;
     bool verbatim : 1; /* `at` advances as the copy does */
     bool flags_saved : 1;
     bool repeating : 1;     /* the counter holds iterations that are still to come */
     bool repeated : 1;      /* and the string instruction is the one before `at` */
     bool tallied_ahead : 1; /* the tally has one segment more than `counted` */
+    signed stack_words : 2; /* by which a branch that is not complete has raised rsp */
     bool after_syscall : 1; /* rcx holds an address in the copy */
 };
 
@@ -110,16 +111,20 @@ struct fragment {
     uint16_t body, landing; /* where direct and indirect branches enter; no landing is 0 */
     uint16_t mark_count, exit_count;
     uint8_t block_count, counter_count;
-    bool is_odd;     /* all that it does is to call the stepper */
-    bool is_hot;     /* laid out from a profile */
-    bool can_change; /* it checks the program's bytes */
-    bool explored;   /* its successors have been translated ahead */
-    bool retired;    /* nothing leads to it any more */
+    bool is_odd : 1; /* all that it does is to call the stepper */
+    bool is_hot : 1; /* laid out from counters */
+    bool can_be_hot : 1;
+    bool loops : 1;      /* a hot path that leads back to its start */
+    bool can_change : 1; /* it checks the program's bytes */
+    bool explored : 1;   /* its successors have been translated ahead */
+    bool retired : 1;    /* nothing leads to it any more */
+    bool stale : 1;      /* and the program's code may have changed */
     uint32_t first_exit, first_counter;
-    uint32_t incoming;     /* the first of the exits that are linked to it */
-    uint32_t opens;        /* the region whose calls its one counter counts, or NO_REGION */
-    uint32_t chain;        /* in the arena: where its landing sends other addresses */
-    struct fragment *next; /* with a landing in the same chain */
+    uint32_t incoming;            /* the first of the exits that are linked to it */
+    uint32_t opens;               /* the region whose calls its one counter counts, or NO_REGION */
+    uint32_t chain;               /* in the arena: where its landing sends other addresses */
+    struct fragment *next;        /* with a landing in the same chain */
+    const struct fragment *basis; /* of a hot path: the fragment that it has replaced */
     struct block *blocks;
     struct mark *marks;
     uint8_t *bytes;

@@ -19,51 +19,35 @@ void harvest_derive(const struct fragment *fragment, const uint64_t *counters,
     }
 }
 
-/* The first fragment that has a counter at or after this one. */
-static guint first_counting(const struct cache *cache, size_t counter)
+struct address_range harvest_next_touched(const struct cache *cache, const struct slot *slot,
+                                          size_t from)
 {
-    guint low = 0;
-    for (guint high = cache->counting->len; low < high;) {
-        guint middle = (low + high) / 2;
-        const struct fragment *fragment = cache->counting->pdata[middle];
-        if (fragment->first_counter + fragment->counter_count <= counter)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    const size_t base = offsetof(struct local, counters), size = sizeof(uint64_t);
+    struct address_range bytes = {0};
+    if (from < cache->counters)
+        bytes = areas_next_touched(&cache->areas, &slot->area, base + from * size);
+    if (bytes.end == 0)
+        return bytes;
+    return (struct address_range){(bytes.start - base) / size,
+                                  MIN((bytes.end - base) / size, cache->counters)};
 }
 
-/* Reading a page that the thread never touched would allocate it. */
-void harvest_for_each(const struct cache *cache, const struct slot *slot,
-                      void (*visit)(struct fragment *, uint64_t *counters, void *context),
-                      void *context)
+/* Visits each fragment whose counters in this slot are not all zero. */
+static void for_each_counted(const struct cache *cache, const struct slot *slot,
+                             void (*visit)(struct fragment *, uint64_t *counters, void *context),
+                             void *context)
 {
     uint64_t *counters = slot->local->counters;
-    const size_t base = offsetof(struct local, counters);
     size_t next = 0;
-    while (next < cache->counters) {
-        struct address_range touched =
-            areas_next_touched(&cache->areas, &slot->area, base + next * sizeof *counters);
-        if (touched.end == 0)
-            return;
-        next = MAX(next, (touched.start - base) / sizeof *counters);
-        size_t end = MIN((touched.end - base) / sizeof *counters, cache->counters);
-        for (guint i = 0; next < end; next++) {
-            if (!counters[next])
-                continue;
-            struct fragment *fragment = i < cache->counting->len ? cache->counting->pdata[i] : NULL;
-            if (!fragment || next - fragment->first_counter >= fragment->counter_count) {
-                i = first_counting(cache, next);
-                fragment = i < cache->counting->len ? cache->counting->pdata[i] : NULL;
-            }
-            if (fragment && next >= fragment->first_counter) {
+    for (struct address_range touched;
+         touched = harvest_next_touched(cache, slot, next), touched.start < touched.end;)
+        for (next = touched.start; next < touched.end; next++) {
+            struct fragment *fragment = counters[next] && next < cache->owners->len ? cache->owners->pdata[next] : NULL;
+            if (fragment) {
                 visit(fragment, counters + fragment->first_counter, context);
                 next = fragment->first_counter + fragment->counter_count - 1U;
-                i++;
             }
         }
-    }
 }
 
 struct collection {
@@ -142,8 +126,8 @@ void harvest_collect(struct cache *cache, struct thread *thread)
 {
     struct collection collection = {cache, thread, thread->slot->charge, 0};
     if (cache->mode.inline_gates)
-        harvest_for_each(cache, thread->slot, collect_calls, &collection);
-    harvest_for_each(cache, thread->slot, collect_blocks, &collection);
+        for_each_counted(cache, thread->slot, collect_calls, &collection);
+    for_each_counted(cache, thread->slot, collect_blocks, &collection);
     collect_tallies(&collection);
     finish(&collection);
 }
@@ -185,6 +169,6 @@ uint64_t harvest_estimate(const struct cache *cache, const struct slot *slot)
 {
     uint64_t instructions = 0;
     if (slot->charge.counted)
-        harvest_for_each(cache, slot, add_estimate, &instructions);
+        for_each_counted(cache, slot, add_estimate, &instructions);
     return instructions;
 }

@@ -21,9 +21,9 @@ void harvest_prefix(struct cache *cache, struct thread *thread, const struct fra
                     size_t size);
 /* Roughly what a running thread's counters hold. */
 uint64_t harvest_estimate(const struct cache *cache, const struct slot *slot);
-/* Calls `visit` for each fragment whose counters in this slot are not all zero. */
-void harvest_for_each(const struct cache *cache, const struct slot *slot,
-                      void (*visit)(struct fragment *, uint64_t *counters, void *context),
-                      void *context);
+/* The next counters, from this one on, whose pages the thread has touched: reading any others would
+ * allocate them. Empty if there are none. */
+struct address_range harvest_next_touched(const struct cache *cache, const struct slot *slot,
+                                          size_t from);
 
 #endif

@@ -148,6 +148,7 @@ static void replace(struct cache *cache, struct fragment *old, struct fragment *
 
 void links_retire(struct cache *cache, struct fragment *fragment)
 {
+    fragment->stale = true;
     if (fragment->retired)
         return;
     g_hash_table_remove(cache->entries[fragment->entry.variant],

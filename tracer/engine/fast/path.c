@@ -7,12 +7,12 @@
 #include <string.h>
 
 /* Each further segment is less likely to run, and more likely to be copied twice. */
-enum { MOST_BLOCKS = 12, LONGEST_BLOCK = UINT8_MAX - INSTRUCTION_MAX_LENGTH };
+enum { MOST_BLOCKS = 4, LONGEST_BLOCK = UINT8_MAX - INSTRUCTION_MAX_LENGTH };
 
 void path_begin(struct path *path, struct entry entry)
 {
     path->entry = entry;
-    path->is_hot = path->can_change = false;
+    path->is_hot = path->loops = path->can_change = false;
     path->step_count = path->block_count = path->size = path->counter_count = 0;
 }
 
@@ -125,6 +125,8 @@ static bool goes_on_after(struct walk *walk, const struct instruction_form *form
     const struct path *path = walk->path;
     if (form->flow == FLOW_CONDITIONAL || form->flow == FLOW_LOOP) {
         walk->can_count = false;
+        if (cache_find(walk->cache, (struct entry){walk->address, path->entry.variant}))
+            return false;
     } else if (form->flow == FLOW_JUMP || form->flow == FLOW_CALL) {
         walk->address = step_target(path, &path->steps[path->step_count - 1]);
         if (walk->can_count || path->can_change)

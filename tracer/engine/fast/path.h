@@ -24,7 +24,7 @@ struct path_step {
 
 struct path {
     struct entry entry;
-    bool is_hot;
+    bool is_hot, loops;
     bool can_change; /* without a system call, so the copy checks the original */
     size_t step_count, block_count, size, counter_count;
     struct path_step steps[PATH_MAX_STEPS + 1];

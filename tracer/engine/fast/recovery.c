@@ -67,6 +67,14 @@ static bool is_canonical(uint64_t address)
     return address + USER_ADDRESS_LIMIT < 2 * USER_ADDRESS_LIMIT;
 }
 
+static const struct block *block_at(const struct fragment *fragment, size_t at)
+{
+    const struct block *block = fragment->blocks + fragment->block_count - 1;
+    while (block->at > at)
+        block--;
+    return block;
+}
+
 /* Puts the thread back before a branch that would have faulted, for the stepper to try it. */
 static bool undo_wild_branch(const struct cache *cache, struct thread *thread, struct place *place)
 {
@@ -74,15 +82,10 @@ static bool undo_wild_branch(const struct cache *cache, struct thread *thread, s
         place->exit->kind != EXIT_INDIRECT)
         return false;
     thread_registers(thread)->rsp -= place->exit->target;
+    const struct block *block = block_at(place->fragment, place->mark.at);
+    if (block->ending == ENDS_GUESSING)
+        thread->slot->local->counters[place->fragment->first_counter + block->counter]--;
     return true;
-}
-
-static const struct block *block_at(const struct fragment *fragment, size_t at)
-{
-    const struct block *block = fragment->blocks + fragment->block_count - 1;
-    while (block->at > at)
-        block--;
-    return block;
 }
 
 static struct entry next_entry(const struct cache *cache, const struct place *place,
@@ -109,6 +112,7 @@ static void restore_registers(struct thread *thread, const struct mark *mark, st
     for (enum gpr gpr = 0; gpr < GPR_COUNT; gpr++)
         if (mark->spilled >> gpr & 1)
             *register_by_number(registers, gpr) = local->spills[gpr];
+    registers->rsp -= mark->stack_words * sizeof(program_address);
     if (mark->after_syscall)
         registers->rcx = registers->rip;
     if (mark->flags_saved)

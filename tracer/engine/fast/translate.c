@@ -1,8 +1,10 @@
 #include "translate.h"
+#include "../core.h"
 #include "counter_pass.h"
 #include "emit.h"
 #include "links.h"
 #include "pages.h"
+#include "promotion.h"
 
 enum { COUNTER_RESERVE = 2 * PATH_MAX_BLOCKS };
 
@@ -10,6 +12,14 @@ static bool has_room(struct cache *cache, const struct arena *arena)
 {
     cache->full |= !arena_has_room(arena) || cache->counters > COUNTER_CAPACITY - COUNTER_RESERVE;
     return !cache->full;
+}
+
+/* Tallies and records rely on every segment counting its own runs. */
+static bool can_be_hot(const struct cache *cache, const struct path *path)
+{
+    return path->counter_count > 0 && !path->is_hot && !path->can_change &&
+           path->steps[0].form->flow != FLOW_SYSCALL && !cache->mode.tallies &&
+           !cache->space->engine->options.observer;
 }
 
 static void emit_body(struct emitter *emitter)
@@ -43,9 +53,13 @@ struct fragment *translate_path(struct cache *cache, struct arena *arena, struct
     emitter_begin(&emitter, cache, arena, path);
     if (landing)
         emit_landing(&emitter);
+    if (path->loops)
+        asm_nops(&emitter.code, -code_here(&emitter.code) % LOOP_ALIGNMENT);
     emitter.draft.body = (uint16_t)code_size(&emitter.code);
     emit_body(&emitter);
+    emitter.draft.can_be_hot = can_be_hot(cache, path);
     struct fragment *fragment = emitter_finish(&emitter);
+    promotion_watch(cache, fragment);
     pages_add_fragment(cache, fragment);
     links_publish(cache, fragment);
     return fragment;

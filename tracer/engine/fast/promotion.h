@@ -1,0 +1,14 @@
+/* Watches the counters while the program runs, and replaces fragments that run often by hot paths.
+ */
+#ifndef FAST_PROMOTION_H
+#define FAST_PROMOTION_H
+
+#include "cache.h"
+
+void promotion_watch(struct cache *cache, const struct fragment *fragment);
+/* Does a little of that work if it is due. True if there is more. */
+bool promotion_work(struct cache *cache);
+/* Whether the next look is due too soon for the tracer to sleep long. */
+bool promotion_is_eager(const struct cache *cache);
+
+#endif
