@@ -30,3 +30,9 @@ agree() {
 @test "a handler at any position of the copied code sees the program's own state" {
     agree handled 1200 40
 }
+
+@test "hot paths run and count like the fragments that they replace" {
+    agree hasty 1400 200
+    agree hasty-rare 1600 100
+    agree hasty-handled 1800 40
+}

@@ -26,6 +26,7 @@ class Mode:
     warm_up_calls: int = 0  # of helper_shared, before the first program
     interrupt_after: int = 0  # the fast engine signals the thread every 1 to N cached instructions
     handles_interrupts: bool = False
+    hasty: bool = False  # the fast engine lays out hot paths at once
 
 
 MODES = {
@@ -35,10 +36,14 @@ MODES = {
     "interrupted": Mode(interrupt_after=40),
     "handled": Mode(interrupt_after=40, handles_interrupts=True),
     "hot-interrupted": Mode("helper_*", warm_up_calls=1000, interrupt_after=40),
+    "hasty": Mode(hasty=True),
+    "hasty-hot": Mode("helper_*", warm_up_calls=1000, hasty=True),
+    "hasty-rare": Mode("program_{seed}", hasty=True),
+    "hasty-handled": Mode(interrupt_after=40, handles_interrupts=True, hasty=True),
 }
 # Batches take turns. The interrupted ones cost the most.
-SCHEDULE = ["whole", "hot", "rare", "interrupted", "whole", "hot", "rare", "handled",
-            "whole", "hot", "rare", "hot-interrupted", "whole", "hot", "whole", "whole"]
+SCHEDULE = ["whole", "hot", "rare", "interrupted", "hasty", "hasty-hot", "hasty-rare", "handled",
+            "whole", "hot", "rare", "hot-interrupted", "hasty", "hasty", "whole", "hasty-handled"]
 
 
 class Difference(Exception):
@@ -111,6 +116,8 @@ def check(trial, options):
     environment = dict(os.environ)
     if mode.interrupt_after:
         environment["OPTALLY_TEST_INTERRUPT_AFTER"] = str(mode.interrupt_after)
+    if mode.hasty:
+        environment["OPTALLY_TEST_HASTY"] = "1"
     tables = []
     for engine in ("step", "fast"):
         command = [options.optally, "count", "--engine", engine, *scope, "--format", "json",

@@ -4,7 +4,7 @@
 
 /* In instructions. A path that is long enough ends where another one starts. */
 enum { LONG_ENOUGH = 24, LONGEST_THROUGH_CALLS = 100, UNROLLED_LENGTH = 32 };
-enum { MOST_CALLS = 8, FEW_RUNS = 8, LOOKAHEAD = 4 };
+enum { MOST_CALLS = 8 };
 /* Shares of a branch's runs, and of the path's. */
 static const double rare = 0.3, long_loop = 0.95, unlikely = 0.2;
 
@@ -73,10 +73,10 @@ static bool choose_direction(struct walk *walk, struct flow_counts flow)
 {
     struct path_step *step = last_step(walk);
     program_address target = step_target(walk->path, step);
-    double share = flow.runs < FEW_RUNS ? 0.5 : MIN(1, (double)flow.onward / (double)flow.runs);
+    double share = flow.runs == 0 ? 0.5 : MIN(1, (double)flow.onward / (double)flow.runs);
     bool taking = share < 0.5;
     share = MAX(share, 1 - share);
-    walk->likelihood *= flow.runs < FEW_RUNS ? 0 : share;
+    walk->likelihood *= flow.runs == 0 ? 0 : share;
     step->departs_over_flags = flags_are_dead_at(walk, taking ? walk->next : target);
     if (1 - share < rare)
         last_block(walk)->counting = COUNTS_DEPARTURES;

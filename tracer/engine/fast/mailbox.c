@@ -2,6 +2,8 @@
 #include "../syscalls.h"
 #include "ahead.h"
 #include "links.h"
+#include "probing.h"
+#include "promotion.h"
 #include "slots.h"
 
 #include <linux/futex.h>
@@ -99,6 +101,8 @@ static program_address answer(struct cache *cache, struct thread *thread)
 static void serve(struct cache *cache, struct thread *thread)
 {
     struct local *local = thread->slot->local;
+    if (probing_is_hasty())
+        promotion_hurry(cache);
     local->answer = answer(cache, thread);
     if (!local->answer) {
         thread->slot->interrupted = true;

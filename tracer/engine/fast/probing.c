@@ -19,6 +19,14 @@ static int steps_to_make(void)
     return most ? g_rand_int_range(random, 1, most + 1) : 0;
 }
 
+bool probing_is_hasty(void)
+{
+    static int hasty = -1;
+    if (hasty < 0)
+        hasty = g_getenv("OPTALLY_TEST_HASTY") != NULL;
+    return hasty;
+}
+
 /* These would show the trap flag. */
 static bool can_be_stepped(const struct thread *thread)
 {
@@ -47,7 +55,7 @@ static bool step_once(struct thread *thread)
 bool probing_interfere(struct cache *cache, struct thread *thread)
 {
     int steps = steps_to_make();
-    if (steps == 0 || !can_be_stepped(thread))
+    if (steps == 0)
         return false;
     trap_guard_enter(thread);
     thread->before = thread->tracee.registers;
@@ -58,8 +66,10 @@ bool probing_interfere(struct cache *cache, struct thread *thread)
         mailbox_serve(cache);
     }
     trap_guard_leave(thread);
+    /* What cannot be stepped here is left to the stepper, with no handler in between. */
+    thread->must_step = steps > 0;
     uint64_t blocked = 0;
-    if (stopped && tracee_get_signal_mask(&thread->tracee, &blocked) &&
+    if (stopped && steps == 0 && tracee_get_signal_mask(&thread->tracee, &blocked) &&
         !(blocked & signal_bit(SIGURG)))
         tgkill(thread->process->pid, thread->tracee.tid, SIGURG);
     if (stopped)

@@ -1,7 +1,8 @@
-/* For tests: interrupts threads at every position of the emitted sequences.
+/* For tests: reaches every emitted sequence, and interrupts threads at every position of them.
  *
  * With OPTALLY_TEST_INTERRUPT_AFTER=N in the environment, a thread that enters the cache is
- * stepped through up to N instructions of the copy, and then gets a SIGURG. */
+ * stepped through up to N instructions of the copy, and then gets a SIGURG. With
+ * OPTALLY_TEST_HASTY set, a fragment is hot as soon as it has run once. */
 #ifndef FAST_PROBING_H
 #define FAST_PROBING_H
 
@@ -9,5 +10,7 @@
 
 /* In place of resuming the thread. False if it does nothing. */
 bool probing_interfere(struct cache *cache, struct thread *thread);
+
+bool probing_is_hasty(void);
 
 #endif

@@ -1,12 +1,18 @@
 #include "promotion.h"
 #include "harvest.h"
 #include "hot_path.h"
+#include "probing.h"
 #include "translate.h"
 
 /* Enough runs to tell which way branches go, and to expect as many again. */
 enum { HOT_RUNS = 2000 };
 /* Looking takes cache lines from the program, so it gets rarer while nothing is found. */
 enum { FIRST_INTERVAL = 2000, LONGEST_INTERVAL = 64000, COUNTERS_PER_MICROSECOND = 8, BATCH = 8 };
+
+static uint64_t hot_runs(void)
+{
+    return probing_is_hasty() ? 1 : HOT_RUNS;
+}
 
 static void set_threshold(struct cache *cache, const struct fragment *fragment, uint64_t runs)
 {
@@ -19,7 +25,7 @@ static void set_threshold(struct cache *cache, const struct fragment *fragment, 
 void promotion_watch(struct cache *cache, const struct fragment *fragment)
 {
     if (fragment->can_be_hot)
-        set_threshold(cache, fragment, HOT_RUNS);
+        set_threshold(cache, fragment, hot_runs());
 }
 
 /* Its runs so far may all have come along the new path, so it has to earn them again. */
@@ -27,7 +33,7 @@ static void note_absorbed(struct cache *cache, const struct fragment *fragment,
                           const uint64_t *counters)
 {
     if (!fragment->retired)
-        set_threshold(cache, fragment, counters[fragment->first_counter] + HOT_RUNS);
+        set_threshold(cache, fragment, counters[fragment->first_counter] + hot_runs());
 }
 
 static void promote(struct cache *cache, struct fragment *cold, const uint64_t *counters)
@@ -63,12 +69,11 @@ static bool look_further(struct cache *cache, const struct slot *slot)
     return touched.start < end;
 }
 
-bool promotion_work(struct cache *cache)
+static bool look(struct cache *cache)
 {
     struct promotion *promotion = &cache->promotion;
     const GPtrArray *threads = cache->space->threads;
-    if (threads->len == 0 || g_get_monotonic_time() < promotion->due)
-        return false;
+
     for (; promotion->thread < threads->len; promotion->thread++, promotion->next = 0) {
         const struct thread *thread = threads->pdata[promotion->thread];
         if (thread->motion == MOTION_CACHED && look_further(cache, thread->slot))
@@ -77,10 +82,22 @@ bool promotion_work(struct cache *cache)
     promotion->interval = promotion->found
                               ? FIRST_INTERVAL
                               : CLAMP(2 * promotion->interval, FIRST_INTERVAL, LONGEST_INTERVAL);
-    promotion->due = g_get_monotonic_time() + MAX(promotion->interval, cache->counters / COUNTERS_PER_MICROSECOND);
+    promotion->due = g_get_monotonic_time() +
+                     MAX(promotion->interval, cache->counters / COUNTERS_PER_MICROSECOND);
     promotion->thread = 0;
     promotion->found = false;
     return false;
+}
+
+bool promotion_work(struct cache *cache)
+{
+    return g_get_monotonic_time() >= cache->promotion.due && look(cache);
+}
+
+void promotion_hurry(struct cache *cache)
+{
+    while (look(cache))
+        continue;
 }
 
 bool promotion_is_eager(const struct cache *cache)

@@ -8,6 +8,8 @@
 void promotion_watch(struct cache *cache, const struct fragment *fragment);
 /* Does a little of that work if it is due. True if there is more. */
 bool promotion_work(struct cache *cache);
+/* Does all of it now. */
+void promotion_hurry(struct cache *cache);
 /* Whether the next look is due too soon for the tracer to sleep long. */
 bool promotion_is_eager(const struct cache *cache);
 
