@@ -130,6 +130,8 @@ void leave_cache(struct cache *cache, struct thread *thread)
         engine_abort(thread->engine, error);
     }
     thread_registers(thread)->gs_base = slot->own_gs_base;
+    /* Only probing sets it here, and after a `popf` the kernel takes it for the program's. */
+    thread_registers(thread)->eflags &= ~(uint64_t)TRAP_FLAG;
     regions_end_lease(thread->engine, slot->lease.calls, slot->local->lease);
     slot->lease.calls = 0;
     if (thread->metered)
