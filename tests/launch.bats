@@ -118,6 +118,12 @@ refused() {
         mv "$open/profile" "$PROFILE"
         assert_figures calls=5 instructions=1510
     done
+    # It cannot suspend the program's seccomp filter.
+    install -m 755 "$(compile state/sandboxed.c)" "$open"
+    run -159 limited setpriv --reuid 65534 --regid 65534 --clear-groups "$open/${OPTALLY##*/}" \
+        -q -o "$open/profile" -- "$open/sandboxed"
+    mv "$open/profile" "$PROFILE"
+    assert_figures function:kernel=128
     rm -r "$open"
 }
 

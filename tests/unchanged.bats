@@ -36,6 +36,10 @@ load cases
     check_case state/rseq.c
 }
 
+@test "a seccomp filter of its own" {
+    check_case state/sandboxed.c
+}
+
 @test "an unwinder's view" {
     check_case state/backtrace.c
 }

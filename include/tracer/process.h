@@ -117,6 +117,7 @@ static inline uint64_t signal_bit(int signal)
 struct thread_status {
     pid_t process, tracer;
     char state;
+    unsigned sandboxes; /* how many seccomp filters it is under; strict mode is one */
     uint64_t pending, ignored, caught; /* a signal_bit each */
 };
 
@@ -172,6 +173,9 @@ int mapping_open(const struct mapping *mapping, pid_t tid);
 
 /* Making a stopped thread do something for us */
 
+/* A seccomp filter that optally is not under itself, and that may kill for an unexpected call. */
+enum sandbox { SANDBOX_NONE, SANDBOX_SUSPENDED, SANDBOX_IN_FORCE };
+
 /* The thread must be between instructions, with no signal about to be delivered. It runs with all
  * signals blocked, and injection_end leaves it in an interrupt stop as it was. */
 struct injection {
@@ -179,18 +183,20 @@ struct injection {
     struct stop_queue *queue;
     const struct memory *memory;
     program_address syscall_instruction;
+    bool launched; /* the thread descends from a process_launch */
 
     struct user_regs_struct saved_registers;
     uint64_t saved_mask;
     program_address scratch; /* INJECTION_SCRATCH_BYTES that the calls may use */
     uint8_t saved_scratch[64];
+    enum sandbox sandbox;
     bool lost; /* the thread died */
 };
 
 enum { INJECTION_SCRATCH_BYTES = sizeof((struct injection *)0)->saved_scratch };
 
 void injection_begin(struct injection *injection);
-/* Returns the result, or minus an error number. */
+/* Returns the result, or minus an error number: EPERM for most while a sandbox is in force. */
 int64_t injection_syscall(struct injection *injection, long number, const uint64_t arguments[6]);
 /* Calls a function without arguments; false if it faulted. */
 bool injection_call(struct injection *injection, program_address function, uint64_t *result);

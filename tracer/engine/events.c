@@ -10,14 +10,20 @@
 
 #include <sched.h>
 
+/* Takes the error over. */
+static void warn_of_loss(struct engine *engine, GError *error)
+{
+    engine_warn(engine, "%s; it runs on uncounted", error->message);
+    g_error_free(error);
+}
+
 static void give_up_on(struct thread *thread, pid_t pid, GError *error)
 {
     if (pid == thread->engine->first_pid && !thread->engine->main_program) {
         kill(pid, SIGKILL);
         engine_abort(thread->engine, error);
     } else {
-        engine_warn(thread->engine, "%s; it runs on uncounted", error->message);
-        g_error_free(error);
+        warn_of_loss(thread->engine, error);
     }
     detach_thread(thread);
 }
@@ -78,15 +84,17 @@ static void on_exec(struct thread *thread, pid_t pid)
     }
 }
 
-/* A forked child starts with a copy of its parent's patches, and with none of its other trappings.
- */
-static struct space *fork_space(const struct space *parent, pid_t pid, GError **error)
+/* A forked child has a copy of its parent's patches, and none of its other trappings. */
+static struct space *fork_space(const struct space *parent, pid_t pid)
 {
-    struct space *space = space_new(parent->engine, pid, error);
-    if (space) {
-        patches_undo_in_copy(parent, space->memory);
-        hooks_inherit(space, parent);
+    GError *error = NULL;
+    struct space *space = space_new(parent->engine, pid, &error);
+    if (!space) {
+        warn_of_loss(parent->engine, error);
+        return NULL;
     }
+    patches_undo_in_copy(parent, space->memory);
+    hooks_inherit(space, parent);
     return space;
 }
 
@@ -99,14 +107,8 @@ static void adopt(struct thread *parent, struct thread *child, uint64_t flags)
         regions_note_new_thread(child);
         return;
     }
-    GError *error = NULL;
-    struct space *space = flags & CLONE_VM ? parent->space : fork_space(parent->space, pid, &error);
-    if (!space) {
-        engine_warn(engine, "%s; it runs on uncounted", error->message);
-        g_error_free(error);
-        return;
-    }
-    if (engine->options.scope.no_children && space != parent->space)
+    struct space *space = flags & CLONE_VM ? parent->space : fork_space(parent->space, pid);
+    if (!space || (engine->options.scope.no_children && space != parent->space))
         return;
     struct process *process = process_new(engine, pid, engine->options.scope.no_children);
     process->ignores_trap = parent->process->ignores_trap;

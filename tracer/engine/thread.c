@@ -150,6 +150,7 @@ struct injection thread_begin_injection(struct thread *thread)
         .queue = &thread->engine->stops,
         .memory = thread->space->memory,
         .syscall_instruction = space_syscall_instruction(thread->space),
+        .launched = !thread->engine->attached,
     };
     if (thread->motion == MOTION_STOPPED)
         injection_begin(&injection);

@@ -1,8 +1,11 @@
 /* Runs system calls and functions in a stopped thread, without a trap that it could notice. */
+#include "options.h"
 #include "tracer/process.h"
 
 #include <errno.h>
 #include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 enum { STACK_ALIGNMENT = 16, DIRECTION_FLAG = 0x400 };
 
@@ -12,8 +15,31 @@ static uint64_t fault_signals(void)
     return signal_bit(SIGSEGV) | signal_bit(SIGBUS) | signal_bit(SIGILL) | signal_bit(SIGFPE);
 }
 
+static bool set_options(const struct injection *injection, long more)
+{
+    long options = injection->launched ? LAUNCH_OPTIONS : TRACE_OPTIONS;
+    return ptrace(PTRACE_SETOPTIONS, injection->tracee->tid, 0, options | more) == 0;
+}
+
+/* The kernel lets only an administrator suspend a filter, or read it. */
+static enum sandbox enter_sandbox(const struct injection *injection)
+{
+    struct thread_status its, ours;
+    if (!thread_status_read(injection->tracee->tid, &its) || its.sandboxes == 0 ||
+        !thread_status_read(getpid(), &ours) || its.sandboxes <= ours.sandboxes)
+        return SANDBOX_NONE;
+    return set_options(injection, PTRACE_O_SUSPEND_SECCOMP) ? SANDBOX_SUSPENDED : SANDBOX_IN_FORCE;
+}
+
+/* These only undo what optally has done, and hardly a filter forbids them. */
+static bool is_worth_the_risk(long number)
+{
+    return number == SYS_munmap || number == SYS_rt_sigaction;
+}
+
 void injection_begin(struct injection *injection)
 {
+    injection->sandbox = enter_sandbox(injection);
     injection->saved_registers = injection->tracee->registers;
     injection->scratch =
         (injection->saved_registers.rsp - RED_ZONE_BYTES - INJECTION_SCRATCH_BYTES) &
@@ -66,6 +92,8 @@ int64_t injection_syscall(struct injection *injection, long number, const uint64
 {
     if (!injection->syscall_instruction)
         return -ENOSYS;
+    if (injection->sandbox == SANDBOX_IN_FORCE && !is_worth_the_risk(number))
+        return -EPERM;
     struct user_regs_struct *registers = prepare(injection, injection->syscall_instruction);
     registers->rax = (uint64_t)number;
     registers->rdi = arguments[0];
@@ -100,6 +128,8 @@ bool injection_call(struct injection *injection, program_address function, uint6
 
 void injection_end(struct injection *injection)
 {
+    if (injection->sandbox == SANDBOX_SUSPENDED)
+        set_options(injection, 0);
     /* Only from an interrupt stop will the kernel restart a call that the thread was in. */
     prepare(injection, injection->saved_registers.rip);
     if (run_until(injection, RESUME_TO_INTERRUPT, STOP_INTERRUPT)) {

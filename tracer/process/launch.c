@@ -196,7 +196,7 @@ static pid_t start(struct launch *launch, char *path, struct stop_queue *queue, 
         close(ends[0]);
         become_program(launch, path, shell_argv, ends[1]);
     }
-    bool seized = pid > 0 && ptrace(PTRACE_SEIZE, pid, 0, TRACE_OPTIONS | PTRACE_O_EXITKILL) == 0;
+    bool seized = pid > 0 && ptrace(PTRACE_SEIZE, pid, 0, LAUNCH_OPTIONS) == 0;
     int cause = errno;
     close(ends[1]);
     if (seized)

@@ -34,6 +34,8 @@ bool thread_status_read(pid_t tid, struct thread_status *status)
         .process = (pid_t)number(text, "\nTgid:\t", 10),
         .tracer = (pid_t)number(text, "\nTracerPid:\t", 10),
         .state = *field(text, "\nState:\t"),
+        .sandboxes = (unsigned)MAX(number(text, "\nSeccomp_filters:\t", 10),
+                                   number(text, "\nSeccomp:\t", 10) != 0),
         .pending = number(text, "\nSigPnd:\t", 16) | number(text, "\nShdPnd:\t", 16),
         .ignored = number(text, "\nSigIgn:\t", 16),
         .caught = number(text, "\nSigCgt:\t", 16),
