@@ -6,6 +6,8 @@
 
 #include "tracer/process.h"
 
+#include <unistd.h>
+
 struct watcher {
     const struct run_request *request;
     struct engine_options engine_options;
@@ -33,8 +35,7 @@ static void on_warning(const char *message, void *context)
 static void on_progress(uint64_t instructions, void *context)
 {
     struct watcher *watcher = context;
-    if (!watcher->request->no_progress)
-        progress_show(&watcher->progress, instructions, seconds_since(watcher->started));
+    progress_show(&watcher->progress, instructions, seconds_since(watcher->started));
 }
 
 static struct profile_run *begin_run(const struct run_request *request, struct profile *profile)
@@ -91,7 +92,7 @@ static struct engine *start_engine(struct watcher *watcher, struct profile *prof
         .scope = options->scope,
         .keep_aslr = options->keep_aslr,
         .warn = on_warning,
-        .progress = on_progress,
+        .progress = watcher->request->no_progress || !isatty(STDERR_FILENO) ? NULL : on_progress,
         .context = watcher,
     };
     if (options->pid)
