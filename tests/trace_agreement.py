@@ -18,8 +18,10 @@ TRIALS = [("", 0, 0, False), ("helper_*", 1000, 0, False), ("", 0, 80, False), (
           ("helper_*", 1000, 80, False)]
 
 
-def trace(options, engine, arguments, interrupt_after):
+def trace(options, engine, arguments, interrupt_after, hasty):
     environment = dict(os.environ)
+    if hasty:  # paths count as hot at once
+        environment["OPTALLY_TEST_HASTY"] = "1"
     if interrupt_after:
         environment["OPTALLY_TEST_INTERRUPT_AFTER"] = str(interrupt_after)
     path = options.folder / engine
@@ -29,12 +31,12 @@ def trace(options, engine, arguments, interrupt_after):
     return output, [line for line in lines if int(line.split()[1], 16) not in batch.INTERRUPT_CODE]
 
 
-def compare(options, seeds, trial, memory):
+def compare(options, seeds, trial, memory, hasty):
     function, warm_up_calls, interrupt_after, handled = trial
     mode = SimpleNamespace(warm_up_calls=warm_up_calls, handles_interrupts=handled)
     program = batch.build(options.folder, seeds, mode, frozenset())
     arguments = ["--memory"] * memory + ["-f", function] * bool(function) + [program]
-    (expected, step), (output, fast) = (trace(options, engine, arguments, interrupt_after)
+    (expected, step), (output, fast) = (trace(options, engine, arguments, interrupt_after, hasty)
                                         for engine in ("step", "fast"))
     if not step or output != expected:
         sys.exit(f"{seeds}, {trial}: no trace, or the programs compute different things")
@@ -56,7 +58,7 @@ def main():
         for number in range(options.batches):
             turn, trial = divmod(number, len(TRIALS))
             seeds = range(number * SLOTS, number * SLOTS + options.programs)
-            compare(options, seeds, TRIALS[trial], memory=turn % 4 != 1)
+            compare(options, seeds, TRIALS[trial], memory=turn % 3 != 1, hasty=number % 2)
     print("the traces agree")
 
 

@@ -1,4 +1,5 @@
 #include "arenas.h"
+#include "../core.h"
 #include "placement.h"
 
 enum { MIB = 1 << 20, ARENA_SIZE = 128 * MIB, DISTANCE_FROM_CODE = 1024 * MIB, GRANULE_BITS = 26 };
@@ -12,15 +13,21 @@ static const struct {
     [ZONE_WORDS] = {8 * MIB, MIB},
 };
 
+/* Copies that write records are more than twice as large. */
+static uint32_t growth(const struct cache *cache)
+{
+    return cache->space->engine->options.observer ? 3 : 1;
+}
+
 static struct arena *arena_new(struct cache *cache, const struct area *area)
 {
     struct arena *arena = g_new(struct arena, 1);
     arena->area = *area;
     arena->waiting = waiting_emit(&(struct code){area->view, area->view, area->address});
     uint32_t start = PAGE_BYTES;
-    for (enum zone_kind kind = 0; kind < ZONE_COUNT; start += zone_sizes[kind++].size)
+    for (enum zone_kind kind = 0; kind < ZONE_COUNT; start = arena->zones[kind++].end)
         arena->zones[kind] =
-            (struct zone){start, start, start + zone_sizes[kind].size,
+            (struct zone){start, start, start + zone_sizes[kind].size * growth(cache),
                           g_ptr_array_new_with_free_func(kind <= ZONE_CODE ? g_free : NULL)};
     g_ptr_array_add(cache->arenas, arena);
     return arena;
@@ -41,7 +48,7 @@ static struct address_range extent(const struct arena *arena)
 
 static struct arena *map_arena(struct cache *cache, struct thread *thread, program_address hint)
 {
-    struct area_request request = {hint, .size = ARENA_SIZE};
+    struct area_request request = {hint, .size = (size_t)ARENA_SIZE * growth(cache)};
     struct area area;
     bool mapped = hint ? areas_add(&cache->areas, thread, &request, &area)
                        : cache_add_remote_area(cache, thread, request, &area);
@@ -58,8 +65,9 @@ struct arena *arenas_for(struct cache *cache, program_address code, struct threa
     if (!fits_32_bits(code) && !g_hash_table_contains(cache->unreachable, granule)) {
         if (!thread)
             return NULL;
-        program_address hint = placement_near(cache->space, cache->avoided, code,
-                                              DISTANCE_FROM_CODE, ARENA_SIZE + PAGE_BYTES);
+        program_address hint =
+            placement_near(cache->space, cache->avoided, code, DISTANCE_FROM_CODE,
+                           ARENA_SIZE * growth(cache) + PAGE_BYTES);
         struct arena *arena = hint ? map_arena(cache, thread, hint) : NULL;
         if (arena && is_within_reach(extent(arena), code))
             return arena;

@@ -159,7 +159,7 @@ static bool poll_space(struct space *space)
 {
     struct cache *cache = cache_of(space);
     return cache && (mailbox_serve(cache) | doorways_serve(cache) || ahead_work(cache) ||
-                     rings_drain(cache) || promotion_work(cache));
+                     promotion_work(cache) || rings_drain(cache));
 }
 
 static bool doze(struct space *space, bool asleep)

@@ -1,5 +1,4 @@
 #include "translate.h"
-#include "../core.h"
 #include "counter_pass.h"
 #include "emit.h"
 #include "links.h"
@@ -14,12 +13,11 @@ static bool has_room(struct cache *cache, const struct arena *arena)
     return !cache->full;
 }
 
-/* Tallies and records rely on every segment counting its own runs. */
+/* Tallies rely on every segment counting its own runs. */
 static bool can_be_hot(const struct cache *cache, const struct path *path)
 {
     return path->counter_count > 0 && !path->is_hot && !path->can_change &&
-           path->steps[0].form->flow != FLOW_SYSCALL && !cache->mode.tallies &&
-           !cache->space->engine->options.observer;
+           path->steps[0].form->flow != FLOW_SYSCALL && !cache->mode.tallies;
 }
 
 static void emit_body(struct emitter *emitter)
