@@ -118,14 +118,14 @@ shape() {
     sed -E -e 's|[KMG]?/sec *|RATE|; s/ +\( \+-.*//; s/"\(null\)"/""/' \
         -e '/ \+- .*elapsed/s/[ 0-9.]+/ /g; /^# started/s/on .*[0-9]{4}$//' \
         -e '/^ /!s/[0-9]+(\.|[,;%]|$)/N\1/g' \
-        -e ':wide' -e 's/^( .*) ([0-9])/\10\2/; t wide' -e 's/[0-9]/0/g; s/misses:u/misses/; s/ +$//'
+        -e ':wide' -e 's/^( .*) ([0-9])/\10\2/; t wide' -e 's/[0-9]/0/g; s/ +$//'
 }
 
 @test "the layouts are those of the installed perf" {
     [[ $(perf --version 2>&1) == *' 6.1.'* ]] || skip "perf 6.1 is not installed"
     perf stat -e task-clock:u true 2>/dev/null || skip "perf may not count here"
     # Both count the first three, and neither the last.
-    local events=task-clock:u,duration_time:u,cpu-clock:u,node-prefetch-misses:u flags
+    local events=task-clock:u,duration_time:u,cpu-clock:u,software/config=99/u flags
     for flags in -B '-x,' '-x;' -j '-r2' '-r2 -x,' '-r2 -j'; do
         read -ra flags <<<"$flags"
         perf stat "${flags[@]}" -e "$events" -o theirs "$MIX"

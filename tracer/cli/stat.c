@@ -93,6 +93,7 @@ static bool run_intervals(struct session *session, struct engine *engine, struct
                           struct run_stop *stop, GError **error)
 {
     const struct stat_options *options = session->options;
+    session->start = times_since((struct run_times){0});
     for (uint64_t count = 1;; count++) {
         double due = (double)(count * options->interval) / 1e3;
         double now = (double)times_since(session->start).elapsed / 1e9;
