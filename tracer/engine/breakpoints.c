@@ -134,12 +134,15 @@ void breakpoints_place(struct space *space)
         find_addresses(placed, space, false, stops);
         find_addresses(placed, space, true, resolvers);
     }
+    g_autoptr(GArray) goals = address_array_new();
     if (engine->steering.goal && engine->steering.goal_space == space)
-        g_array_append_vals(stops, engine->steering.goal->addresses,
+        g_array_append_vals(goals, engine->steering.goal->addresses,
                             (guint)engine->steering.goal->address_count);
     g_array_sort(stops, compare_addresses);
+    g_array_sort(goals, compare_addresses);
     g_array_sort(resolvers, compare_addresses);
     hooks_replace(space, HOOK_BREAKPOINT, stops);
+    hooks_replace(space, HOOK_GOAL, goals);
     hooks_replace(space, HOOK_RESOLVER, resolvers);
 }
 

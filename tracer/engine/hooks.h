@@ -13,15 +13,16 @@ enum hook_kind {
     HOOK_RESOLVER = 1 << 5, /* of an IFUNC */
     HOOK_LOADER = 1 << 6,   /* the dynamic loader announces a change */
     HOOK_PROGRAM_ENTRY = 1 << 7,
-    HOOK_BREAKPOINT = 1 << 8, /* a debugger's, or the goal of its run */
+    HOOK_BREAKPOINT = 1 << 8, /* a debugger's */
     HOOK_SECTION = 1 << 9,    /* the start of an rseq critical section; native code needs no stop */
+    HOOK_GOAL = 1 << 10,      /* of a debugger's run */
 
     HOOK_OPENERS = HOOK_CALL | HOOK_START | HOOK_START_MARK,
     HOOK_MARKS = HOOK_START_MARK | HOOK_STOP_MARK,
     /* Those that lead to more openers. */
     HOOK_SCOUTS = HOOK_RESOLVER | HOOK_LOADER | HOOK_PROGRAM_ENTRY,
     /* Those that only the tracer can serve. */
-    HOOK_ERRANDS = HOOK_SCOUTS | HOOK_BREAKPOINT | HOOK_SECTION,
+    HOOK_ERRANDS = HOOK_SCOUTS | HOOK_BREAKPOINT | HOOK_SECTION | HOOK_GOAL,
 };
 
 enum { MARK_LENGTH = 8 };
