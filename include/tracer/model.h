@@ -28,8 +28,14 @@ void cost_changes_apply(const struct cost_changes *changes, struct profile *prof
 
 struct models;
 
-/* `collect` must not be empty. With `warm`, the caches see what runs outside regions too. */
-struct models *models_new(const struct collection *collect, bool warm, struct profile *profile);
+struct model_options {
+    bool warm; /* the caches see what runs outside regions too */
+    bool live; /* the profile has the misses so far whenever engine_run returns */
+};
+
+/* `collect` must not be empty. */
+struct models *models_new(const struct collection *collect, const struct model_options *options,
+                          struct profile *profile);
 const struct observer *models_observer(const struct models *models);
 /* Completes the profile. Call it once the engine has been freed. */
 void models_finish(struct models *models);

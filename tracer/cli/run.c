@@ -78,7 +78,9 @@ static bool start_models(struct watcher *watcher, struct profile *profile, struc
         add_warning(watcher, profile,
                     "the modelled caches were empty when optally attached, so the first use of "
                     "each line counts as a miss");
-    watcher->models = models_new(&run->collected, scoped && !options->cold_caches, profile);
+    struct model_options use = {.warm = scoped && !options->cold_caches,
+                                .live = request->drive != NULL};
+    watcher->models = models_new(&run->collected, &use, profile);
     return true;
 }
 

@@ -1,9 +1,27 @@
 #include "cache.h"
 
-struct cache cache_new(const struct cache_geometry *geometry, const struct cache *like)
+#include <string.h>
+
+void first_cache_init(struct first_cache *cache, const struct cache_geometry *geometry,
+                      const struct first_cache *like)
 {
-    size_t count = geometry->size / geometry->line;
-    return (struct cache){
+    uint32_t count = geometry->size / geometry->line;
+    *cache = (struct first_cache){
+        .slots = g_new0(struct cache_way, count),
+        .clock = like ? like->clock : 0,
+        .sets = count / geometry->ways,
+        .ways = geometry->ways,
+        .line_bits = (unsigned)__builtin_ctz(geometry->line),
+    };
+    if (like)
+        memcpy(cache->slots, like->slots, count * sizeof *like->slots);
+}
+
+void last_cache_init(struct last_cache *cache, const struct cache_geometry *geometry,
+                     const struct last_cache *like)
+{
+    uint32_t count = geometry->size / geometry->line;
+    *cache = (struct last_cache){
         .lines = like ? g_memdup2(like->lines, count * sizeof(uint64_t)) : g_new0(uint64_t, count),
         .sets = count / geometry->ways,
         .ways = geometry->ways,
@@ -11,7 +29,12 @@ struct cache cache_new(const struct cache_geometry *geometry, const struct cache
     };
 }
 
-void cache_clear(struct cache *cache)
+void first_cache_clear(struct first_cache *cache)
+{
+    g_clear_pointer(&cache->slots, g_free);
+}
+
+void last_cache_clear(struct last_cache *cache)
 {
     g_clear_pointer(&cache->lines, g_free);
 }

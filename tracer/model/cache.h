@@ -1,32 +1,72 @@
-/* One set-associative cache that replaces the least recently used line. */
+/* Set-associative caches that replace the least recently used line. A line number of 0 marks an
+ * empty way: programs cannot map that line. */
 #ifndef MODEL_CACHE_H
 #define MODEL_CACHE_H
 
 #include "tracer/extras.h"
 
-struct cache {
-    /* Each set's line numbers, the latest first. 0 is empty: programs cannot map that line. */
+enum { CACHE_HINTS = 1 << 13 };
+
+struct cache_way {
+    uint64_t line, used_at;
+};
+
+/* A first-level cache is made for hits. A hint says where a line was last seen, and a clock keeps
+ * the order, so a hit costs the same in every way and has no branch to mispredict. */
+struct first_cache {
+    struct cache_way *slots; /* set after set */
+    uint64_t clock;
+    uint32_t sets, ways; /* the sets are a power of two */
+    unsigned line_bits;
+    uint16_t hints[CACHE_HINTS]; /* slots, by a line's low bits; any may be wrong */
+};
+
+/* The last level is made for size: half the memory, and a set in the order of use. */
+struct last_cache {
     uint64_t *lines;
-    uint64_t sets, ways;
+    uint32_t sets, ways;
     unsigned line_bits;
 };
 
-/* Empty, or a copy of `like` if that is not NULL. */
-struct cache cache_new(const struct cache_geometry *geometry, const struct cache *like);
-void cache_clear(struct cache *cache);
+/* Each starts empty, or as a copy of `like` if that is not NULL. */
+void first_cache_init(struct first_cache *cache, const struct cache_geometry *geometry,
+                      const struct first_cache *like);
+void last_cache_init(struct last_cache *cache, const struct cache_geometry *geometry,
+                     const struct last_cache *like);
+void first_cache_clear(struct first_cache *cache);
+void last_cache_clear(struct last_cache *cache);
 
-/* Where the line's set starts in `lines`. */
-static inline size_t cache_set_of(const struct cache *cache, uint64_t line)
+static inline struct cache_way *first_cache_guess(const struct first_cache *cache, uint64_t line)
 {
-    uint64_t mask = cache->sets - 1;
-    return (cache->sets & mask ? line % cache->sets : line & mask) * cache->ways;
+    return &cache->slots[cache->hints[line % CACHE_HINTS]];
 }
 
-/* Makes the line the set's latest. Returns whether it was missing. */
-static inline bool set_misses(uint64_t *set, size_t ways, uint64_t line)
+/* These bring in a line, and return whether it was missing. */
+
+static inline bool first_cache_misses_line(struct first_cache *cache, uint64_t line)
 {
+    size_t set = (line & (cache->sets - 1)) * cache->ways;
+    size_t chosen = set;
+    uint64_t earliest = UINT64_MAX;
+    for (size_t slot = set; slot < set + cache->ways; slot++) {
+        /* The line itself goes before all. Masks keep the compiler from branching. */
+        const struct cache_way *way = &cache->slots[slot];
+        uint64_t rank = (way->used_at + 1) & (0 - (uint64_t)(way->line != line));
+        chosen = rank < earliest ? slot : chosen;
+        earliest = MIN(rank, earliest);
+    }
+    cache->slots[chosen] = (struct cache_way){line, ++cache->clock};
+    cache->hints[line % CACHE_HINTS] = (uint16_t)chosen;
+    return earliest != 0;
+}
+
+static inline bool last_cache_misses_line(const struct last_cache *cache, uint64_t line)
+{
+    uint64_t mask = cache->sets - 1;
+    uint64_t *set =
+        cache->lines + (cache->sets & mask ? line % cache->sets : line & mask) * cache->ways;
     uint64_t moved = line;
-    for (size_t way = 0; way < ways; way++) {
+    for (size_t way = 0; way < cache->ways; way++) {
         uint64_t found = set[way];
         set[way] = moved;
         if (found == line)
@@ -36,13 +76,23 @@ static inline bool set_misses(uint64_t *set, size_t ways, uint64_t line)
     return true;
 }
 
-/* Brings in the bytes from `first` to `last`. Returns whether any was missing. */
-static inline bool cache_misses(const struct cache *cache, program_address first,
-                                program_address last)
+/* These bring in the bytes from `first` to `last`, and return whether any was missing. */
+
+static inline bool first_cache_misses(struct first_cache *cache, program_address first,
+                                      program_address last)
 {
     bool missed = false;
     for (uint64_t line = first >> cache->line_bits; line <= last >> cache->line_bits; line++)
-        missed |= set_misses(cache->lines + cache_set_of(cache, line), cache->ways, line);
+        missed |= first_cache_misses_line(cache, line);
+    return missed;
+}
+
+static inline bool last_cache_misses(const struct last_cache *cache, program_address first,
+                                     program_address last)
+{
+    bool missed = false;
+    for (uint64_t line = first >> cache->line_bits; line <= last >> cache->line_bits; line++)
+        missed |= last_cache_misses_line(cache, line);
     return missed;
 }
 

@@ -66,12 +66,16 @@ struct cache_plan *cache_plan_new(const struct stream_block *block, unsigned i1_
     struct touch touches[2 * UINT8_MAX];
     size_t accesses = list_accesses(block, touches);
     size_t count = accesses + list_fetches(block, i1_line_bits, touches + accesses);
+    uint64_t first_line = block->address >> i1_line_bits;
+    uint64_t last_line = (block->address + block->size - 1) >> i1_line_bits;
     struct cache_plan *plan =
         g_malloc0(sizeof *plan + count * (sizeof(struct touch) + sizeof(struct misses)));
     *plan = (struct cache_plan){
         .address = block->address,
         .branch_key = predictor_key(block->address + block->size),
-        .size = block->size,
+        .end = block->address + block->size,
+        .first_line = block->irregular || last_line - first_line > 1 ? UINT64_MAX : first_line,
+        .last_line = last_line,
         .prediction = prediction_for(block->flow),
         .access_count = (uint8_t)accesses,
         .fetch_count = (uint8_t)(count - accesses),

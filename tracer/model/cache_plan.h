@@ -21,14 +21,14 @@ struct touch {
 };
 
 struct cache_plan {
-    program_address address;
+    program_address address, end;
+    /* Of I1. The first is that of no cache if the block is irregular or has more than two. */
+    uint64_t first_line, last_line;
     uint64_t branch_misses;
     uint32_t branch_key;
-    uint16_t size;
     uint8_t prediction;
     uint8_t access_count, fetch_count;
     bool irregular;
-    bool listed; /* among those whose misses are the present thread's */
     const struct stream_block *block;
     /* Accesses, then fetches. An irregular block has two accesses, which stand for its reads and
      * its writes. A struct misses for each lies behind them, out of the inner loop's way. */

@@ -1,26 +1,25 @@
 /* --cache-sim: each thread has its own I1, D1 and predictor, and each process its own LL.
  *
  * The inner loop runs once for every block that the program runs, so it settles the usual case in
- * place: the line is already the latest of its set, and nothing changes. */
+ * place: the line is where its hint says. */
 #include "cache_plan.h"
 #include "predictor.h"
 
 #include <string.h>
 
 struct process_cache {
-    struct cache ll;
+    struct last_cache ll;
     uint32_t process;
     unsigned threads;
 };
 
 struct core {
-    struct cache i1, d1;
     struct process_cache *shared;
     uint32_t thread;
     /* The block whose last instruction has gone nobody yet knows where. */
     struct cache_plan *undecided;
-    bool undecided_counts;
-    bool counts;
+    bool counts; /* its latest batch does */
+    struct first_cache i1, d1;
     struct predictor predictor;
 };
 
@@ -34,14 +33,15 @@ struct cache_sim {
     /* Plans are shared, so their misses go to the profile whenever another thread's turn comes. */
     struct core *present;
     GPtrArray *listed;
+    GPtrArray *ready;             /* by block: the listed plans, and NULL for the others */
     struct cache_plan *no_branch; /* is undecided where no block is */
 };
 
 static void list_plan(struct cache_sim *sim, struct cache_plan *plan)
 {
-    if (plan->listed)
+    if (!plan->block || sim->ready->pdata[plan->block->index])
         return;
-    plan->listed = true;
+    sim->ready->pdata[plan->block->index] = plan;
     g_ptr_array_add(sim->listed, plan);
 }
 
@@ -52,7 +52,7 @@ static void switch_to(struct cache_sim *sim, struct core *core)
     for (uint32_t i = 0; i < sim->listed->len; i++) {
         struct cache_plan *plan = sim->listed->pdata[i];
         cache_plan_hand_over(plan, sim->profile, sim->present->thread);
-        plan->listed = false;
+        sim->ready->pdata[plan->block->index] = NULL;
     }
     g_ptr_array_set_size(sim->listed, 0);
     sim->present = core;
@@ -60,19 +60,22 @@ static void switch_to(struct cache_sim *sim, struct core *core)
         list_plan(sim, core->undecided);
 }
 
-G_GNUC_NO_INLINE static void touch_lines(const struct core *core, const struct cache *first_level,
-                                         program_address address, uint32_t last_byte,
-                                         struct misses *misses)
+static inline void pass_on(const struct core *core, program_address first, program_address last,
+                           struct misses *misses)
 {
-    if (!cache_misses(first_level, address, address + last_byte))
-        return;
     misses->first_level += core->counts;
-    misses->last_level +=
-        cache_misses(&core->shared->ll, address, address + last_byte) & core->counts;
+    misses->last_level += last_cache_misses(&core->shared->ll, first, last) & core->counts;
+}
+
+G_GNUC_NO_INLINE static void touch_data(struct core *core, program_address address,
+                                        uint32_t last_byte, struct misses *misses)
+{
+    if (first_cache_misses(&core->d1, address, address + last_byte))
+        pass_on(core, address, address + last_byte, misses);
 }
 
 /* How many accesses of the span, from that at `address` on, lie wholly in its line. At least 1. */
-static uint64_t accesses_in_line(const struct cache *cache, const struct stream_span *span,
+static uint64_t accesses_in_line(const struct first_cache *cache, const struct stream_span *span,
                                  program_address address)
 {
     uint64_t line = UINT64_C(1) << cache->line_bits;
@@ -84,23 +87,22 @@ static uint64_t accesses_in_line(const struct cache *cache, const struct stream_
 }
 
 /* The spans take turns. Rounds that stay in the lines of the one before can only hit. */
-static void run_in_turn(const struct core *core, struct cache_plan *plan,
-                        const struct stream_span *spans, size_t count)
+static void run_in_turn(struct core *core, struct cache_plan *plan, const struct stream_span *spans,
+                        size_t count)
 {
     for (uint64_t round = 0; round < spans[0].count;) {
         uint64_t alike = count <= core->d1.ways ? UINT64_MAX : 1;
         for (const struct stream_span *span = spans; span < spans + count; span++) {
             program_address address = span->address + round * (uint64_t)span->stride;
-            touch_lines(core, &core->d1, address, span->size - 1,
-                        plan_misses(plan, &plan->touches[span->writes]));
+            touch_data(core, address, span->size - 1,
+                       plan_misses(plan, &plan->touches[span->writes]));
             alike = MIN(alike, accesses_in_line(&core->d1, span, address));
         }
         round += alike;
     }
 }
 
-static void run_irregular(const struct core *core, struct cache_plan *plan,
-                          const stream_word *record)
+static void run_irregular(struct core *core, struct cache_plan *plan, const stream_word *record)
 {
     struct stream_span spans[STREAM_MAX_SPANS];
     size_t count = stream_spans(plan->block, record, spans);
@@ -109,63 +111,76 @@ static void run_irregular(const struct core *core, struct cache_plan *plan,
         run_in_turn(core, plan, spans + i, together);
 }
 
-static inline void run_accesses(const struct core *core, const struct cache *d1,
-                                struct cache_plan *plan, const struct touch *from,
-                                const struct touch *to, const stream_word *record)
+G_ALWAYS_INLINE static inline void run_accesses(struct core *core, unsigned line_bits,
+                                                struct cache_plan *plan, const struct touch *from,
+                                                const struct touch *to, const stream_word *record)
 {
     for (const struct touch *access = from; access < to; access++) {
         program_address address = record[access->word] + access->offset;
-        uint64_t first = address >> d1->line_bits;
-        uint64_t last = (address + access->last_byte) >> d1->line_bits;
-        if (G_UNLIKELY(d1->lines[(first & (d1->sets - 1)) * d1->ways] != first || first != last))
-            touch_lines(core, &core->d1, address, access->last_byte, plan_misses(plan, access));
+        uint64_t line = address >> line_bits;
+        struct cache_way *way = first_cache_guess(&core->d1, line);
+        if (G_LIKELY(way->line == line && (address + access->last_byte) >> line_bits == line))
+            way->used_at = ++core->d1.clock;
+        else
+            touch_data(core, address, access->last_byte, plan_misses(plan, access));
     }
 }
 
+static inline bool fetch_misses(struct first_cache *i1, program_address first, program_address last)
+{
+    bool missed = false;
+    for (uint64_t line = first >> i1->line_bits; line <= last >> i1->line_bits; line++) {
+        struct cache_way *way = first_cache_guess(i1, line);
+        if (way->line == line)
+            way->used_at = ++i1->clock;
+        else
+            missed |= first_cache_misses_line(i1, line);
+    }
+    return missed;
+}
+
 /* Fetches and accesses must reach LL in the program's order, wherever the engine ends blocks. */
-G_GNUC_NO_INLINE static void run_in_order(const struct core *core, struct cache_plan *plan,
+G_GNUC_NO_INLINE static void run_in_order(struct core *core, struct cache_plan *plan,
                                           const stream_word *record)
 {
     const struct touch *fetches = plan->touches + plan->access_count;
     const struct touch *done = plan->touches;
     for (const struct touch *fetch = fetches; fetch < fetches + plan->fetch_count; fetch++) {
         program_address last = fetch->offset + fetch->last_byte;
-        if (!cache_misses(&core->i1, fetch->offset, last))
+        if (!fetch_misses(&core->i1, fetch->offset, last))
             continue;
         const struct touch *due = done;
         while (due < fetches && due->instruction < fetch->instruction)
             due++;
-        run_accesses(core, &core->d1, plan, done, due, record);
+        run_accesses(core, core->d1.line_bits, plan, done, due, record);
         done = due;
-        struct misses *misses = plan_misses(plan, fetch);
-        misses->first_level += core->counts;
-        misses->last_level += cache_misses(&core->shared->ll, fetch->offset, last) & core->counts;
+        pass_on(core, fetch->offset, last, plan_misses(plan, fetch));
     }
     if (plan->irregular)
         run_irregular(core, plan, record);
     else
-        run_accesses(core, &core->d1, plan, done, fetches, record);
+        run_accesses(core, core->d1.line_bits, plan, done, fetches, record);
 }
 
-static inline bool is_latest(const struct cache *cache, uint64_t line)
+/* Fetches the whole block if that only takes hits where the hints say. */
+static inline bool fetch_hits(struct first_cache *i1, const struct cache_plan *plan)
 {
-    return cache->lines[(line & (cache->sets - 1)) * cache->ways] == line;
-}
-
-static inline bool code_is_latest(const struct cache *i1, const struct cache_plan *plan)
-{
-    uint64_t first = plan->address >> i1->line_bits;
-    uint64_t last = (plan->address + plan->size - 1) >> i1->line_bits;
-    return (int)is_latest(i1, first) & is_latest(i1, last) & (last - first < 2) & !plan->irregular;
+    struct cache_way *first = first_cache_guess(i1, plan->first_line);
+    struct cache_way *last = first_cache_guess(i1, plan->last_line);
+    if ((first->line ^ plan->first_line) | (last->line ^ plan->last_line))
+        return false;
+    uint64_t clock = i1->clock += 2;
+    first->used_at = clock - 1;
+    last->used_at = clock;
+    return true;
 }
 
 static inline void decide(struct predictor *predictor, struct cache_plan *plan, bool counts,
                           program_address target)
 {
-    if (plan->prediction == PREDICT_DIRECTION)
+    if (G_LIKELY(plan->prediction == PREDICT_DIRECTION))
         plan->branch_misses +=
-            counts & predictor_misses_direction(predictor, plan->branch_key,
-                                                target != plan->address + plan->size);
+            counts & predictor_misses_direction(predictor, plan->branch_key, target != plan->end);
     else if (plan->prediction == PREDICT_TARGET)
         plan->branch_misses +=
             counts & predictor_misses_target(predictor, plan->branch_key, target);
@@ -181,35 +196,50 @@ G_GNUC_NO_INLINE static struct cache_plan *prepare(struct cache_sim *sim,
     return *plan;
 }
 
+G_ALWAYS_INLINE static inline void run_records(struct cache_sim *sim, struct stream_batch *batch,
+                                               unsigned d1_line_bits, bool counts)
+{
+    struct core *core = sim->present;
+    void *const *ready = sim->ready->pdata;
+    struct cache_plan *undecided = core->undecided;
+    const struct stream_batch whole = *batch;
+    const stream_word *record = whole.next;
+    for (const stream_word *next; is_block_record(record, &whole); record = next) {
+        next = record_after(record);
+        struct cache_plan *plan = ready[record_block_index(record)];
+        if (G_UNLIKELY(!plan))
+            plan = prepare(sim, batch->blocks[record_block_index(record)]);
+        decide(&core->predictor, undecided, counts, plan->address);
+        undecided = plan;
+        if (G_LIKELY(fetch_hits(&core->i1, plan)))
+            run_accesses(core, d1_line_bits, plan, plan->touches,
+                         plan->touches + plan->access_count, record);
+        else
+            run_in_order(core, plan, record);
+    }
+    batch->next = record;
+    core->undecided = undecided;
+}
+
 static void run(struct model *model, void *thread, struct stream_batch *batch)
 {
+    enum { USUAL_LINE_BITS = 6 };
     struct cache_sim *sim = (struct cache_sim *)model;
     struct core *core = thread;
+    if (!is_block_record(batch->next, batch))
+        return;
+    block_table_for(sim->plans, batch);
+    block_table_for(sim->ready, batch);
     switch_to(sim, core);
+    /* A branch at a region's edge counts as its own batch did. */
+    decide(&core->predictor, core->undecided, core->counts,
+           batch->blocks[record_block_index(batch->next)]->address);
+    core->undecided = sim->no_branch;
     core->counts = batch->counted;
-
-    void *const *plans = block_table_for(sim->plans, batch);
-    const struct cache i1 = core->i1;
-    const struct cache d1 = core->d1;
-    struct cache_plan *undecided = core->undecided;
-    bool undecided_counts = core->undecided_counts;
-    struct stream_batch rest = *batch;
-    for (const struct stream_block *block; (block = stream_next(&rest));) {
-        struct cache_plan *plan = plans[record_block_index(rest.record)];
-        if (G_UNLIKELY(!plan || !plan->listed))
-            plan = prepare(sim, block);
-        decide(&core->predictor, undecided, undecided_counts, plan->address);
-        undecided = plan;
-        undecided_counts = rest.counted;
-        if (G_LIKELY(code_is_latest(&i1, plan)))
-            run_accesses(core, &d1, plan, plan->touches, plan->touches + plan->access_count,
-                         rest.record);
-        else
-            run_in_order(core, plan, rest.record);
-    }
-    *batch = rest;
-    core->undecided = undecided;
-    core->undecided_counts = undecided_counts;
+    if (core->d1.line_bits == USUAL_LINE_BITS && core->counts)
+        run_records(sim, batch, USUAL_LINE_BITS, true);
+    else
+        run_records(sim, batch, core->d1.line_bits, core->counts);
 }
 
 static void note(struct model *model, void *thread, const struct stream_event *event)
@@ -218,7 +248,7 @@ static void note(struct model *model, void *thread, const struct stream_event *e
     struct core *core = thread;
     if (event->kind == STREAM_HANDLER_ENTERED) {
         switch_to(sim, core);
-        decide(&core->predictor, core->undecided, core->undecided_counts, event->interrupted_rip);
+        decide(&core->predictor, core->undecided, core->counts, event->interrupted_rip);
         core->undecided = sim->no_branch;
     } else if (!sim->sees_surroundings &&
                (event->kind == STREAM_REGION_CLOSED || event->kind == STREAM_GAP)) {
@@ -232,7 +262,7 @@ static struct process_cache *join_process(struct cache_sim *sim, uint32_t proces
     struct process_cache *shared = g_hash_table_lookup(sim->processes, &process);
     if (!shared) {
         shared = g_new0(struct process_cache, 1);
-        shared->ll = cache_new(&sim->caches[CACHE_LL], parent ? &parent->shared->ll : NULL);
+        last_cache_init(&shared->ll, &sim->caches[CACHE_LL], parent ? &parent->shared->ll : NULL);
         shared->process = process;
         g_hash_table_insert(sim->processes, &shared->process, shared);
     }
@@ -245,8 +275,8 @@ static void *begin_thread(struct model *model, const struct stream_thread *threa
     struct cache_sim *sim = (struct cache_sim *)model;
     const struct core *parent = forker;
     struct core *core = parent ? g_memdup2(parent, sizeof *core) : g_new0(struct core, 1);
-    core->i1 = cache_new(&sim->caches[CACHE_I1], parent ? &parent->i1 : NULL);
-    core->d1 = cache_new(&sim->caches[CACHE_D1], parent ? &parent->d1 : NULL);
+    first_cache_init(&core->i1, &sim->caches[CACHE_I1], parent ? &parent->i1 : NULL);
+    first_cache_init(&core->d1, &sim->caches[CACHE_D1], parent ? &parent->d1 : NULL);
     core->shared = join_process(sim, thread->process_index, parent);
     core->thread = thread->thread_index;
     core->undecided = sim->no_branch;
@@ -261,11 +291,11 @@ static void end_thread(struct model *model, void *thread)
         switch_to(sim, NULL);
     if (--core->shared->threads == 0) {
         g_hash_table_remove(sim->processes, &core->shared->process);
-        cache_clear(&core->shared->ll);
+        last_cache_clear(&core->shared->ll);
         g_free(core->shared);
     }
-    cache_clear(&core->i1);
-    cache_clear(&core->d1);
+    first_cache_clear(&core->i1);
+    first_cache_clear(&core->d1);
     g_free(core);
 }
 
@@ -279,6 +309,7 @@ static void finish(struct model *model)
     struct cache_sim *sim = (struct cache_sim *)model;
     g_ptr_array_unref(sim->plans);
     g_ptr_array_unref(sim->listed);
+    g_ptr_array_unref(sim->ready);
     g_hash_table_unref(sim->processes);
     g_free(sim->no_branch);
     g_free(sim);
@@ -296,6 +327,6 @@ struct model *cache_sim_new(struct profile *profile, const struct cache_geometry
     sim->processes = g_hash_table_new(g_int_hash, g_int_equal);
     sim->listed = g_ptr_array_new();
     sim->no_branch = g_new0(struct cache_plan, 1);
-    sim->no_branch->listed = true;
+    sim->ready = g_ptr_array_new();
     return &sim->model;
 }

@@ -284,14 +284,41 @@ static void switch_to(struct call_graph *graph, struct shadow *next)
     graph->present = next;
 }
 
-static inline void run_piece(struct call_graph *graph, struct shadow *shadow, struct piece *piece)
+/* For a block that is called, that is of another function than the last, or that has several.
+ * Returns its last piece. */
+static inline struct piece *enter_block(struct call_graph *graph, struct shadow *shadow,
+                                        struct piece *piece)
 {
-    if (shadow->at.call_rsp)
-        call(graph, shadow, piece, shadow->at.call_rsp);
-    else if (G_UNLIKELY(piece->function != shadow->at.last->function))
-        jump(graph, shadow, piece, piece->is_entry);
-    shadow->at = (struct position){.last = piece};
-    shadow->now += piece->count;
+    for (;; piece = piece->next) {
+        if (shadow->at.call_rsp)
+            call(graph, shadow, piece, shadow->at.call_rsp);
+        else if (piece->function != shadow->at.last->function)
+            jump(graph, shadow, piece, piece->is_entry);
+        shadow->at = (struct position){.last = piece};
+        shadow->now += piece->count;
+        if (G_LIKELY(piece->end != END_CONTINUED))
+            return piece;
+    }
+}
+
+/* Passes over the records of blocks that stay in the running function, as most do. */
+static inline const stream_word *run_within(struct shadow *shadow, void *const *pieces,
+                                            const stream_word *record,
+                                            const struct stream_batch *batch)
+{
+    struct piece *last = shadow->at.last;
+    const struct profile_function *function = last->function;
+    uint64_t now = shadow->now;
+    for (; is_block_record(record, batch); record = record_after(record)) {
+        struct piece *piece = pieces[record_block_index(record)];
+        if (!piece || piece->end != END_PLAIN || piece->function != function)
+            break;
+        now += piece->count;
+        last = piece;
+    }
+    shadow->at.last = last;
+    shadow->now = now;
+    return record;
 }
 
 static void run(struct model *model, void *thread, struct stream_batch *batch)
@@ -300,20 +327,21 @@ static void run(struct model *model, void *thread, struct stream_batch *batch)
     struct shadow *shadow = thread;
     switch_to(graph, shadow);
     void *const *pieces = block_table_for(graph->sites.pieces, batch);
-    struct stream_batch rest = *batch;
-    for (const struct stream_block *block; (block = stream_next(&rest));) {
-        struct piece *piece = pieces[record_block_index(rest.record)];
+    const struct stream_batch whole = *batch;
+    const stream_word *record = whole.next;
+    for (;; record = record_after(record)) {
+        if (!shadow->at.call_rsp)
+            record = run_within(shadow, pieces, record, &whole);
+        if (!is_block_record(record, &whole))
+            break;
+        struct piece *piece = pieces[record_block_index(record)];
         if (G_UNLIKELY(!piece))
-            piece = call_sites_add_block(&graph->sites, block);
-        for (;; piece = piece->next) {
-            run_piece(graph, shadow, piece);
-            if (G_LIKELY(piece->end != END_CONTINUED))
-                break;
-        }
+            piece = call_sites_add_block(&graph->sites, whole.blocks[record_block_index(record)]);
+        piece = enter_block(graph, shadow, piece);
         if (piece->end != END_PLAIN)
-            end_piece(graph, shadow, piece, rest.record);
+            end_piece(graph, shadow, piece, record);
     }
-    *batch = rest;
+    batch->next = record;
 }
 
 static void end_all_calls(struct shadow *shadow)

@@ -38,9 +38,21 @@ void **block_table_for(GPtrArray *table, const struct stream_batch *batch);
 guint pointer_pair_hash(const void *pair);
 gboolean pointer_pair_equal(const void *one, const void *other);
 
+/* The steps of stream_next, for loops that leave the block alone. */
+
+static inline bool is_block_record(const stream_word *record, const struct stream_batch *batch)
+{
+    return record < batch->end && *record >> STREAM_SIZE_BITS < batch->block_count;
+}
+
 static inline size_t record_block_index(const stream_word *record)
 {
-    return record[0] >> STREAM_SIZE_BITS;
+    return *record >> STREAM_SIZE_BITS;
+}
+
+static inline const stream_word *record_after(const stream_word *record)
+{
+    return record + 1 + (*record & STREAM_SIZE_MASK);
 }
 
 #endif

@@ -72,20 +72,21 @@ static bool pause_models(void *context)
     return true;
 }
 
-struct models *models_new(const struct collection *collect, bool warm, struct profile *profile)
+struct models *models_new(const struct collection *collect, const struct model_options *options,
+                          struct profile *profile)
 {
     struct models *models = g_new0(struct models, 1);
     models->observer = (struct observer){
         .wants_addresses = collect->cache_sim,
         .wants_stack = collect->call_graph,
-        .wants_surroundings = collect->cache_sim && warm,
+        .wants_surroundings = collect->cache_sim && options->warm,
         .run = run,
         .event = note,
-        .pause = pause_models,
+        .pause = options->live ? pause_models : NULL,
         .context = models,
     };
     if (collect->cache_sim)
-        models->list[models->count++] = cache_sim_new(profile, collect->caches, warm);
+        models->list[models->count++] = cache_sim_new(profile, collect->caches, options->warm);
     if (collect->call_graph)
         models->list[models->count++] = call_graph_new(profile);
     if (collect->per_call)

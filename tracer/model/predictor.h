@@ -6,11 +6,13 @@
 
 enum { PREDICTOR_COUNTERS = 1 << 15, PREDICTOR_HISTORY_BITS = 12, PREDICTOR_TARGET_BITS = 11 };
 
+enum leaning { WEAKLY_TAKEN, STRONGLY_TAKEN, WEAKLY_NOT_TAKEN, STRONGLY_NOT_TAKEN };
+
 /* Starts as all zero. */
 struct predictor {
     uint32_t history; /* of conditional branches, the latest in bit 0 */
     uint32_t last_target;
-    int8_t counters[PREDICTOR_COUNTERS];          /* from -2 to 1; taken is predicted from 0 up */
+    uint8_t counters[PREDICTOR_COUNTERS];         /* an enum leaning */
     uint32_t targets[1 << PREDICTOR_TARGET_BITS]; /* their low halves */
 };
 
@@ -24,11 +26,16 @@ static inline uint32_t predictor_key(program_address branch)
  * would be mispredicted as often as the program's. */
 static inline bool predictor_misses_direction(struct predictor *predictor, uint32_t key, bool taken)
 {
-    static const int8_t next[2][4] = {{-2, -2, -1, 0}, {-1, 0, 1, 1}};
+    static const uint8_t next[][2] = {
+        [WEAKLY_TAKEN] = {WEAKLY_NOT_TAKEN, STRONGLY_TAKEN},
+        [STRONGLY_TAKEN] = {WEAKLY_TAKEN, STRONGLY_TAKEN},
+        [WEAKLY_NOT_TAKEN] = {STRONGLY_NOT_TAKEN, WEAKLY_TAKEN},
+        [STRONGLY_NOT_TAKEN] = {STRONGLY_NOT_TAKEN, WEAKLY_NOT_TAKEN},
+    };
     uint32_t history = predictor->history;
-    int8_t *counter = &predictor->counters[(key ^ history) % PREDICTOR_COUNTERS];
-    bool missed = (*counter >= 0) != taken;
-    *counter = next[taken][*counter + 2];
+    uint8_t *counter = &predictor->counters[(key ^ history) % PREDICTOR_COUNTERS];
+    bool missed = (*counter < WEAKLY_NOT_TAKEN) != taken;
+    *counter = next[*counter][taken];
     predictor->history = (history << 1 | taken) % (1 << PREDICTOR_HISTORY_BITS);
     return missed;
 }
