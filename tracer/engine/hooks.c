@@ -230,16 +230,14 @@ static void visit(struct thread *thread, struct hook hook)
         (open == REGION_MARKS && (hook.kinds & HOOK_STOP_MARK)))
         regions_close(thread);
 
-    if (thread->region.kind != REGION_NONE) {
-        if ((hook.kinds & HOOK_CALL) && hook.region != thread->region.index)
-            regions_counts(thread->engine, hook.region)->ran_nested = true;
-    } else if (hook.kinds & HOOK_CALL) {
+    if (thread->region.kind != REGION_NONE)
+        return;
+    if (hook.kinds & HOOK_CALL)
         regions_open(thread, REGION_CALL, hook.region);
-    } else if (hook.kinds & HOOK_START) {
+    else if (hook.kinds & HOOK_START)
         regions_open(thread, REGION_RANGE, regions->range);
-    } else if (hook.kinds & HOOK_START_MARK) {
+    else if (hook.kinds & HOOK_START_MARK)
         regions_open(thread, REGION_MARKS, regions->marks);
-    }
 }
 
 void hooks_visit(struct thread *thread)
