@@ -106,6 +106,18 @@ check_accesses() {
     assert_equal "$output" "the traces agree"
 }
 
+@test "the call graph of hot paths, whose blocks share records, is the stepped one" {
+    program=$(compile trace/hot_calls.c)
+    for engine in step fast; do
+        OPTALLY_TEST_HASTY=1 count "$engine" --call-graph --per-call -f work "$program"
+        query address '.regions, (.rows | sort_by(.object, .address)[])' >"$TRACE.$engine"
+        optally report --format folded "$PROFILE" | sort >>"$TRACE.$engine"
+    done
+    grep -q '"inclusive"' "$TRACE.step"
+    grep -q '^work;collatz;abs@plt ' "$TRACE.step"
+    diff "$TRACE.step" "$TRACE.fast"
+}
+
 @test "timer signals lose and repeat nothing" {
     for engine in $ENGINES; do
         trace "$engine" 0 --memory -f fill "$(compile trace/ticking.c)"

@@ -1,4 +1,5 @@
-"""Traces the random programs of tests/differential on both engines, and compares the lines."""
+"""Runs the random programs of tests/differential on both engines, and compares what observers of
+the stream make of them: the trace, with memory and without, and the call graph."""
 
 import argparse
 import itertools
@@ -6,40 +7,71 @@ import os
 import subprocess
 import sys
 import tempfile
+from dataclasses import dataclass
 from pathlib import Path
-from types import SimpleNamespace
 
 sys.path.insert(0, str(Path(__file__).parent / "differential"))
 import batch  # noqa: E402
 from program import SLOTS  # noqa: E402
 
-# The function for -f, calls that make it hot, and a signal every 1 to N cached instructions.
-TRIALS = [("", 0, 0, False), ("helper_*", 1000, 0, False), ("", 0, 80, False), ("", 0, 80, True),
-          ("helper_*", 1000, 80, False)]
+# Far enough to get past the longest sequence that copied code has before an instruction.
+INTERRUPT_AFTER = 80
 
 
-def trace(options, engine, arguments, interrupt_after, hasty):
+@dataclass(frozen=True)
+class Trial:
+    observer: str
+    hot_regions: bool = False
+    hasty: bool = False  # the fast engine lays out hot paths at once
+    interrupted: bool = False  # at any position of the copied code
+    handles_interrupts: bool = False
+
+    @property
+    def warm_up_calls(self):
+        return 1000 * self.hot_regions
+
+
+TRIALS = [
+    Trial("memory"),
+    Trial("memory", hot_regions=True, hasty=True, interrupted=True),
+    Trial("memory", hasty=True, interrupted=True, handles_interrupts=True),
+    Trial("trace", hot_regions=True, interrupted=True),
+    Trial("graph", hasty=True, interrupted=True),
+    Trial("graph", hot_regions=True, hasty=True),
+    Trial("graph", hot_regions=True, hasty=True, interrupted=True),
+]
+
+
+def run(options, trial, *arguments):
     environment = dict(os.environ)
-    if hasty:  # paths count as hot at once
+    if trial.hasty:
         environment["OPTALLY_TEST_HASTY"] = "1"
-    if interrupt_after:
-        environment["OPTALLY_TEST_INTERRUPT_AFTER"] = str(interrupt_after)
+    if trial.interrupted:
+        environment["OPTALLY_TEST_INTERRUPT_AFTER"] = str(INTERRUPT_AFTER)
+    return subprocess.run([options.optally, *arguments], env=environment, capture_output=True,
+                          check=True).stdout
+
+
+def observe(options, trial, engine, program):
+    """The program's output, and the observer's as lines."""
     path = options.folder / engine
-    output = subprocess.run([options.optally, "trace", "--engine", engine, "-o", path, *arguments],
-                            env=environment, capture_output=True, check=True).stdout
-    lines = path.read_text().splitlines()
-    return output, [line for line in lines if int(line.split()[1], 16) not in batch.INTERRUPT_CODE]
+    common = ["--engine", engine, "-o", path, *["-f", "helper_*"] * trial.hot_regions, program]
+    if trial.observer != "graph":
+        output = run(options, trial, "trace", *["--memory"] * (trial.observer == "memory"), *common)
+        return output, [line for line in path.read_text().splitlines()
+                        if int(line.split()[1], 16) not in batch.INTERRUPT_CODE]
+    output = run(options, trial, "-q", "--call-graph", *["--per-call"] * trial.hot_regions, *common)
+    views = (["--format", "folded"], ["--format", "csv", "--by", "address", "--show", "calls,inclusive"])
+    return output, [line for view in views
+                    for line in sorted(run(options, trial, "report", path, *view).decode().splitlines())]
 
 
-def compare(options, seeds, trial, memory, hasty):
-    function, warm_up_calls, interrupt_after, handled = trial
-    mode = SimpleNamespace(warm_up_calls=warm_up_calls, handles_interrupts=handled)
-    program = batch.build(options.folder, seeds, mode, frozenset())
-    arguments = ["--memory"] * memory + ["-f", function] * bool(function) + [program]
-    (expected, step), (output, fast) = (trace(options, engine, arguments, interrupt_after, hasty)
+def compare(options, seeds, trial):
+    program = batch.build(options.folder, seeds, trial, frozenset())
+    (expected, step), (output, fast) = (observe(options, trial, engine, program)
                                         for engine in ("step", "fast"))
     if not step or output != expected:
-        sys.exit(f"{seeds}, {trial}: no trace, or the programs compute different things")
+        sys.exit(f"{seeds}, {trial}: nothing was observed, or the programs compute different things")
     for number, (stepped, copied) in enumerate(itertools.zip_longest(step, fast)):
         if stepped != copied:
             context = "\n".join(step[max(number - 5, 0):number])
@@ -50,15 +82,14 @@ def compare(options, seeds, trial, memory, hasty):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--optally", default="build/optally")
-    parser.add_argument("--batches", type=int, default=len(TRIALS) + 2)
+    parser.add_argument("--batches", type=int, default=len(TRIALS))
     parser.add_argument("--programs", type=int, default=30, help=f"in a batch, up to {SLOTS}")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         options.folder = Path(folder)
         for number in range(options.batches):
-            turn, trial = divmod(number, len(TRIALS))
             seeds = range(number * SLOTS, number * SLOTS + options.programs)
-            compare(options, seeds, TRIALS[trial], memory=turn % 3 != 1, hasty=number % 2)
+            compare(options, seeds, TRIALS[number % len(TRIALS)])
     print("the traces agree")
 
 

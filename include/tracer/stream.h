@@ -58,6 +58,11 @@ struct stream_block {
     /* Before the last instruction, if that is a call, return or indirect jump and wants_stack. */
     struct stream_value rsp;
 
+    /* With joins_blocks: the block that ran just before this one and has no record of its own, or
+     * NULL. It may have one before it too. None of them ends in a call, return or indirect jump. */
+    const struct stream_block *joined;
+    uint16_t instructions_run; /* with those of the joined blocks */
+
     const struct stream_instruction *instructions;
     const uint8_t *bytes;
     struct object *object;
@@ -151,6 +156,7 @@ struct observer {
     bool wants_stack;
     /* Also what runs outside the scope's regions, which then no longer runs natively. */
     bool wants_surroundings;
+    bool joins_blocks; /* one record may stand for several blocks; not with wants_addresses */
 
     /* Walks the batch to its end, or returns false to hear no more of any thread's records. */
     bool (*run)(void *context, struct stream_thread *thread, struct stream_batch *batch);

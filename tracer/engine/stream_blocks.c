@@ -170,6 +170,7 @@ static void number_block(struct planner *planner, uint32_t index)
 {
     struct planned_block *plan = &planner->plan;
     plan->block.index = index;
+    plan->block.instructions_run = plan->block.instruction_count;
     plan->header = (stream_word)index << STREAM_SIZE_BITS | (planner->words - 1U);
     for (size_t i = 0; i < plan->block.access_count; i++)
         relate_to_header(&planner->accesses[i].address, plan->header);
@@ -266,10 +267,44 @@ const struct planned_block *block_table_shorten(struct block_table *table,
     return plan_block(table, block, last->offset + last->length);
 }
 
+static guint hash_join(const void *key)
+{
+    const struct stream_block *block = key;
+    return block->joined->index * 31 + (guint)block->address;
+}
+
+static gboolean same_join(const void *one, const void *other)
+{
+    const struct stream_block *a = one;
+    const struct stream_block *b = other;
+    return a->joined == b->joined && a->bytes == b->bytes;
+}
+
+const struct planned_block *block_table_join(struct block_table *table,
+                                             const struct planned_block *before,
+                                             const struct planned_block *plan)
+{
+    struct planned_block like = *plan;
+    like.block.joined = &before->block;
+    struct planned_block *join = g_hash_table_lookup(table->joins, &like);
+    if (join)
+        return join;
+    like.block.data = NULL;
+    like.block.index = table->blocks->len;
+    like.block.instructions_run += before->block.instructions_run;
+    like.header =
+        (stream_word)like.block.index << STREAM_SIZE_BITS | (plan->header & STREAM_SIZE_MASK);
+    join = g_memdup2(&like, sizeof like);
+    g_ptr_array_add(table->blocks, join);
+    g_hash_table_add(table->joins, join);
+    return join;
+}
+
 void block_table_init(struct block_table *table, const struct observer *observer)
 {
     *table = (struct block_table){observer, g_ptr_array_new_with_free_func(g_free),
-                                  g_hash_table_new(hash_block, same_block)};
+                                  g_hash_table_new(hash_block, same_block),
+                                  g_hash_table_new(hash_join, same_join)};
 }
 
 void block_table_clear(struct block_table *table)
@@ -281,5 +316,6 @@ void block_table_clear(struct block_table *table)
             observer->release_block(observer->context, block);
     }
     g_hash_table_unref(table->known);
+    g_hash_table_unref(table->joins);
     g_ptr_array_unref(table->blocks);
 }

@@ -39,7 +39,8 @@ struct planned_block {
 struct block_table {
     const struct observer *observer;
     GPtrArray *blocks; /* struct planned_block, by index */
-    GHashTable *known;
+    GHashTable *known; /* those that are not joined */
+    GHashTable *joins;
 };
 
 void block_table_init(struct block_table *table, const struct observer *observer);
@@ -54,6 +55,11 @@ const struct planned_block *block_table_plan(struct block_table *table,
 /* The block of another's first `count` instructions. */
 const struct planned_block *block_table_shorten(struct block_table *table,
                                                 const struct stream_block *block, size_t count);
+/* The same block as `plan`, for a record that also stands for the one before, which has no values.
+ */
+const struct planned_block *block_table_join(struct block_table *table,
+                                             const struct planned_block *before,
+                                             const struct planned_block *plan);
 
 static inline size_t record_words(stream_word header)
 {

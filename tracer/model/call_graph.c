@@ -120,21 +120,29 @@ static inline struct stack_node *stack_through(struct call_graph *graph, struct 
     return edge->to;
 }
 
+static inline struct edge *edge_to(struct call_graph *graph, const struct shadow *shadow,
+                                   struct piece *target)
+{
+    struct edge *edge = shadow->at.last->latest[target->is_plt_jump];
+    if (G_UNLIKELY(!edge || edge->target != target || !edge->listed))
+        edge = call_sites_edge(&graph->sites, shadow->at.last, target);
+    return edge;
+}
+
 /* Has the running frame start calling the target, and returns the edge. */
 static inline struct edge *leave_for(struct call_graph *graph, struct shadow *shadow,
                                      struct piece *target)
 {
-    struct edge *edge = shadow->at.last->latest;
-    if (G_UNLIKELY(!edge || edge->target != target || !edge->listed))
-        edge = call_sites_edge(&graph->sites, shadow->at.last, target);
+    struct edge *edge = edge_to(graph, shadow, target);
     charge_stack(shadow);
     shadow->frames[shadow->running].calling = edge;
     shadow->frames[shadow->running].charged_up_to = shadow->now;
     return edge;
 }
 
-static inline void push(struct call_graph *graph, struct shadow *shadow, struct edge *edge,
-                        program_address entry_rsp, uint32_t chain)
+G_ALWAYS_INLINE static inline void push(struct call_graph *graph, struct shadow *shadow,
+                                        struct edge *edge, program_address entry_rsp,
+                                        uint32_t chain)
 {
     struct routine *routine = edge->target->routine;
     struct stack_node *stack = stack_through(graph, edge, shadow->frames[shadow->running].stack);
@@ -223,7 +231,7 @@ G_GNUC_NO_INLINE static uint32_t frames_out_of_reach(struct shadow *shadow, prog
 }
 
 /* Ends the frames that lie below `rsp`. Returns whether there were any. */
-static inline bool unwind(struct shadow *shadow, program_address rsp)
+G_ALWAYS_INLINE static inline bool unwind(struct shadow *shadow, program_address rsp)
 {
     uint32_t top = shadow->top;
     uint32_t floor = G_UNLIKELY(shadow->handlers->len) ? frames_out_of_reach(shadow, rsp) : 0;
@@ -321,6 +329,31 @@ static inline const stream_word *run_within(struct shadow *shadow, void *const *
     return record;
 }
 
+/* Whether a PLT entry has been called, and the next record shows that it has passed the call on. */
+static inline bool passes_call_on(const struct shadow *shadow, const struct piece *stub,
+                                  void *const *pieces, const stream_word *record,
+                                  const struct stream_batch *batch)
+{
+    const stream_word *next = record_after(record);
+    if (shadow->at.call_rsp != record[stub->rsp_word] + stub->rsp_offset ||
+        stub->routine->innermost || shadow->handlers->len || !is_block_record(next, batch))
+        return false;
+    const struct piece *target = pieces[record_block_index(next)];
+    return target && target->routine != stub->routine;
+}
+
+/* Counts what its frame would, and leaves the call to be made. */
+static inline void pass_stub(struct call_graph *graph, struct shadow *shadow, struct piece *stub)
+{
+    struct edge *edge = edge_to(graph, shadow, stub);
+    edge->counts.calls++;
+    edge->counts.inclusive += stub->count;
+    edge->counts.outermost += stub->count;
+    stack_through(graph, edge, shadow->frames[shadow->running].stack)->self += stub->count;
+    shadow->now += stub->count;
+    shadow->stack_charged_up_to += stub->count;
+}
+
 static void run(struct model *model, void *thread, struct stream_batch *batch)
 {
     struct call_graph *graph = (struct call_graph *)model;
@@ -337,6 +370,10 @@ static void run(struct model *model, void *thread, struct stream_batch *batch)
         struct piece *piece = pieces[record_block_index(record)];
         if (G_UNLIKELY(!piece))
             piece = call_sites_add_block(&graph->sites, whole.blocks[record_block_index(record)]);
+        if (piece->is_plt_jump && passes_call_on(shadow, piece, pieces, record, &whole)) {
+            pass_stub(graph, shadow, piece);
+            continue;
+        }
         piece = enter_block(graph, shadow, piece);
         if (piece->end != END_PLAIN)
             end_piece(graph, shadow, piece, record);

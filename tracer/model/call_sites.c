@@ -58,38 +58,57 @@ static enum piece_end end_of(enum flow flow)
     }
 }
 
-struct piece *call_sites_add_block(struct call_sites *sites, const struct stream_block *block)
+static struct piece *new_piece(struct call_sites *sites, const struct profile_function *function,
+                               struct instruction_place first, object_address address)
 {
-    struct piece *first = NULL;
-    struct piece *piece = NULL;
+    struct piece *piece = g_new(struct piece, 1);
+    *piece = (struct piece){.function = function,
+                            .end = END_CONTINUED,
+                            .is_entry = address == function->start,
+                            .routine = routine_of(sites, function),
+                            .first = first};
+    return piece;
+}
+
+/* Adds a block's instructions to the list that ends with `piece`, and returns its new end. */
+static struct piece *extend(struct call_sites *sites, struct piece *piece,
+                            const struct stream_block *block)
+{
     object_address known_up_to = 0;
     for (size_t i = 0; i < block->instruction_count; i++) {
+        struct instruction_place place = {block, i};
         object_address address = block->object_address + block->instructions[i].offset;
-        const struct profile_function *function = piece ? piece->function : NULL;
-        if (!piece || address >= known_up_to) {
+        const struct profile_function *function = piece->function;
+        if (address >= known_up_to) {
             known_up_to = block->object_address + block->size;
             function =
                 profile_function_at(sites->profile, block->object_index, address, &known_up_to);
         }
-        if (!piece || function != piece->function) {
-            struct piece **link = piece ? &piece->next : &first;
-            piece = *link = g_new(struct piece, 1);
-            *piece = (struct piece){
-                .function = function,
-                .first = (uint8_t)i,
-                .end = END_CONTINUED,
-                .is_entry = address == function->start,
-                .rsp_word = block->rsp.word,
-                .rsp_offset = block->rsp.offset,
-                .routine = routine_of(sites, function),
-                .block = block,
-            };
+        if (function != piece->function) {
+            piece->next = new_piece(sites, function, place, address);
+            piece = piece->next;
         }
         piece->count++;
-        if (i + 1 == block->instruction_count)
-            piece->end = end_of(block->flow);
+        piece->last = place;
     }
-    return sites->pieces->pdata[block->index] = first;
+    return piece;
+}
+
+struct piece *call_sites_add_block(struct call_sites *sites, const struct stream_block *block)
+{
+    g_autoptr(GSList) in_order = NULL;
+    for (const struct stream_block *each = block; each; each = each->joined)
+        in_order = g_slist_prepend(in_order, (void *)each);
+    struct piece before_first = {0};
+    struct piece *last = &before_first;
+    for (const GSList *link = in_order; link; link = link->next)
+        last = extend(sites, last, link->data);
+    last->end = end_of(block->flow);
+    last->is_plt_jump = last->end == END_INDIRECT_JUMP && last->is_entry &&
+                        last->routine->is_stub && !last->routine->is_plt_head;
+    last->rsp_word = (uint8_t)block->rsp.word;
+    last->rsp_offset = block->rsp.offset;
+    return sites->pieces->pdata[block->index] = before_first.next;
 }
 
 void call_sites_list(struct call_sites *sites, struct edge *edge)
@@ -103,13 +122,20 @@ void call_sites_list(struct call_sites *sites, struct edge *edge)
 struct edge *call_sites_edge(struct call_sites *sites, struct piece *site, struct piece *target)
 {
     struct edge like = {.site = site, .target = target};
-    struct edge *edge = g_hash_table_lookup(sites->edges, &like);
+    struct edge **recent = &sites->recent[pointer_pair_bits(site, target, RECENT_EDGE_BITS)];
+    bool is_recent = *recent && (*recent)->site == site && (*recent)->target == target;
+    struct edge *edge = is_recent ? *recent : g_hash_table_lookup(sites->edges, &like);
     if (!edge) {
         edge = g_memdup2(&like, sizeof like);
         g_hash_table_add(sites->edges, edge);
     }
     call_sites_list(sites, edge);
-    return site->latest = edge;
+    return site->latest[target->is_plt_jump] = *recent = edge;
+}
+
+static uint32_t block_in_profile(struct profile *profile, struct instruction_place place)
+{
+    return place.block ? profile_block_of(profile, place.block, place.number) : NO_CALL_SITE;
 }
 
 void call_sites_hand_over(struct call_sites *sites, uint32_t thread)
@@ -117,13 +143,9 @@ void call_sites_hand_over(struct call_sites *sites, uint32_t thread)
     struct profile *profile = sites->profile;
     for (uint32_t i = 0; i < sites->listed->len; i++) {
         struct edge *edge = sites->listed->pdata[i];
-        const struct piece *site = edge->site;
         if (edge->counts.calls || edge->counts.inclusive || edge->counts.outermost)
-            profile_count_calls(
-                profile, thread,
-                site->block ? profile_block_of(profile, site->block, site->first + site->count - 1U)
-                            : NO_CALL_SITE,
-                profile_block_of(profile, edge->target->block, edge->target->first), &edge->counts);
+            profile_count_calls(profile, thread, block_in_profile(profile, edge->site->last),
+                                block_in_profile(profile, edge->target->first), &edge->counts);
         edge->counts = (struct call_counts){0};
         edge->listed = false;
     }

@@ -24,18 +24,24 @@ enum piece_end {
     END_INDIRECT_JUMP,
 };
 
-/* The instructions of a block that are of one function, which nearly always is all of them. */
+struct instruction_place {
+    const struct stream_block *block;
+    size_t number;
+};
+
+/* The instructions of a record that are of one function, which nearly always is all of them. */
 struct piece {
     const struct profile_function *function;
-    uint8_t first, count; /* of the block's instructions */
+    uint16_t count;
     uint8_t end;
-    bool is_entry;     /* it starts where its function does */
-    uint32_t rsp_word; /* this and the next are the block's stream_value */
+    bool is_plt_jump; /* all of a PLT entry that has been bound */
+    bool is_entry;    /* it starts where its function does */
+    uint8_t rsp_word; /* this and the next are the block's stream_value */
     uint64_t rsp_offset;
-    struct edge *latest; /* of those from here */
+    struct edge *latest[2]; /* of those from here, by their target's is_plt_jump */
     struct routine *routine;
     struct piece *next; /* with END_CONTINUED */
-    const struct stream_block *block;
+    struct instruction_place first, last;
 };
 
 /* From the last instruction of `site` to the first of `target`. */
@@ -46,12 +52,15 @@ struct edge {
     bool listed;
 };
 
+enum { RECENT_EDGE_BITS = 12 };
+
 struct call_sites {
     struct profile *profile;
     GPtrArray *pieces;    /* each block's first */
     struct piece nowhere; /* the site of what has no caller */
     GHashTable *routines, *edges;
-    GPtrArray *listed; /* the edges that may have counts */
+    struct edge *recent[1 << RECENT_EDGE_BITS]; /* saves a site with many targets the lookup */
+    GPtrArray *listed;                          /* the edges that may have counts */
 };
 
 void call_sites_init(struct call_sites *sites, struct profile *profile);

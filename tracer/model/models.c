@@ -80,6 +80,7 @@ struct models *models_new(const struct collection *collect, const struct model_o
         .wants_addresses = collect->cache_sim,
         .wants_stack = collect->call_graph,
         .wants_surroundings = collect->cache_sim && options->warm,
+        .joins_blocks = !collect->cache_sim,
         .run = run,
         .event = note,
         .pause = options->live ? pause_models : NULL,

@@ -23,7 +23,7 @@ static void run(G_GNUC_UNUSED struct model *model, void *thread, struct stream_b
     uint64_t instructions = 0;
     struct stream_batch rest = *batch;
     for (const struct stream_block *block; (block = stream_next(&rest));)
-        instructions += block->instruction_count;
+        instructions += block->instructions_run;
     *batch = rest;
     ((struct open_call *)thread)->instructions += instructions;
 }

@@ -3,15 +3,28 @@
 #include "model.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 void stack_tree_init(struct stack_tree *tree)
 {
     *tree = (struct stack_tree){
         .root.index = NO_STACK,
         .nodes = g_ptr_array_new(),
-        .node_set = g_hash_table_new(pointer_pair_hash, pointer_pair_equal),
+        .buckets = g_new0(struct stack_node *, 1 << STACK_BUCKET_BITS),
         .limit = STACK_TREE_MOST_NODES,
     };
+}
+
+static struct stack_node **bucket_of(const struct stack_tree *tree, const struct stack_node *parent,
+                                     const struct profile_function *function)
+{
+    return &tree->buckets[pointer_pair_bits(parent, function, STACK_BUCKET_BITS)];
+}
+
+static void prepend(struct stack_node **list, struct stack_node *node)
+{
+    node->next = *list;
+    *list = node;
 }
 
 struct stack_node *stack_tree_child(struct stack_tree *tree, struct stack_node *parent,
@@ -19,13 +32,15 @@ struct stack_node *stack_tree_child(struct stack_tree *tree, struct stack_node *
 {
     if (parent->depth == STACK_MOST_DEPTH)
         parent = parent->parent;
-    struct stack_node like = {.parent = parent, .function = function, .depth = parent->depth + 1};
-    struct stack_node *node = g_hash_table_lookup(tree->node_set, &like);
-    if (!node) {
-        node = g_memdup2(&like, sizeof like);
-        g_ptr_array_add(tree->nodes, node);
-        g_hash_table_add(tree->node_set, node);
-    }
+    struct stack_node **bucket = bucket_of(tree, parent, function);
+    for (struct stack_node *node = *bucket; node; node = node->next)
+        if (node->parent == parent && node->function == function)
+            return node;
+    struct stack_node *node = tree->spare ? tree->spare : g_new0(struct stack_node, 1);
+    tree->spare = node->next;
+    *node = (struct stack_node){.parent = parent, .function = function, .depth = parent->depth + 1};
+    prepend(bucket, node);
+    g_ptr_array_add(tree->nodes, node);
     return node;
 }
 
@@ -65,13 +80,16 @@ void stack_tree_prune(struct stack_tree *tree, const GPtrArray *in_use)
         if (nodes[i]->total > light)
             continue;
         nodes[i]->parent->others += nodes[i]->self + nodes[i]->others;
-        g_clear_pointer(&nodes[i], g_free);
+        prepend(&tree->spare, g_steal_pointer(&nodes[i]));
     }
-    g_hash_table_steal_all(tree->node_set);
+    memset(tree->buckets, 0, sizeof(void *) << STACK_BUCKET_BITS);
     int kept = 0;
-    for (uint32_t i = 0; i < tree->nodes->len; i++)
-        if (nodes[i])
-            g_hash_table_add(tree->node_set, nodes[kept++] = nodes[i]);
+    for (uint32_t i = 0; i < tree->nodes->len; i++) {
+        if (!nodes[i])
+            continue;
+        prepend(bucket_of(tree, nodes[i]->parent, nodes[i]->function), nodes[i]);
+        nodes[kept++] = nodes[i];
+    }
     g_ptr_array_set_size(tree->nodes, kept);
     tree->limit = MAX(STACK_TREE_MOST_NODES, (size_t)kept * 3 / 2);
 }
@@ -90,7 +108,9 @@ void stack_tree_finish(struct stack_tree *tree, struct profile *profile)
         node->index = profile_count_stack(profile, node->parent->index, node->function, node->self);
         count_others(node, profile);
     }
+    for (struct stack_node *node = tree->spare; node; node = node->next)
+        g_ptr_array_add(tree->nodes, node);
     g_ptr_array_set_free_func(tree->nodes, g_free);
     g_ptr_array_unref(tree->nodes);
-    g_hash_table_unref(tree->node_set);
+    g_free(tree->buckets);
 }

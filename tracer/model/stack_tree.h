@@ -4,11 +4,12 @@
 
 #include "tracer/calls.h"
 
-enum { STACK_TREE_MOST_NODES = 1 << 17 };
+enum { STACK_TREE_MOST_NODES = 1 << 17, STACK_BUCKET_BITS = 17 };
 
 struct stack_node {
     struct stack_node *parent;               /* NULL in the root, which is no stack */
     const struct profile_function *function; /* with the parent, the key */
+    struct stack_node *next;                 /* in its bucket, or among the spare ones */
     uint64_t self;
     uint64_t others; /* in callees whose nodes have gone */
     uint64_t total;  /* only while pruning */
@@ -19,9 +20,18 @@ struct stack_node {
 struct stack_tree {
     struct stack_node root;
     GPtrArray *nodes; /* parents first */
-    GHashTable *node_set;
+    /* A large program looks for a node at many of its calls, and makes millions of them. With a
+     * GHashTable and malloc that takes much of its time. */
+    struct stack_node **buckets, *spare;
     size_t limit;
 };
+
+/* A hash of two pointers, of so many bits. */
+static inline size_t pointer_pair_bits(const void *first, const void *second, unsigned bits)
+{
+    const uint64_t golden_ratio = 0x9e3779b97f4a7c15;
+    return ((uintptr_t)first * golden_ratio + (uintptr_t)second) * golden_ratio >> (64 - bits);
+}
 
 void stack_tree_init(struct stack_tree *tree);
 /* Past STACK_MOST_DEPTH the function takes the place of the parent's. */

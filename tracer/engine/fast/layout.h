@@ -48,6 +48,7 @@ struct local {
     /* For an observer, as record_pass.h explains. */
     _Atomic uint32_t record_base;
     uint32_t record_used;
+    uint64_t record_last;
     uint64_t fs_base;
     bool full_granules[256]; /* where a base means that its chunk is full */
 

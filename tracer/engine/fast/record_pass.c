@@ -27,6 +27,7 @@ struct record_pass {
     uint16_t gprs_used;                             /* anywhere on the path */
     uint8_t segments[PATH_MAX_STEPS + 1];           /* of each step */
     uint16_t words_by_segment[PATH_MAX_BLOCKS + 1]; /* of a pass that ends with it */
+    const struct planned_block *last_by_segment[PATH_MAX_BLOCKS + 1];
     struct placed_record records[PATH_MAX_STEPS];
     struct store headers[PATH_MAX_STEPS + 1], captures[MOST_CAPTURES];
     size_t record_count, header_count, capture_count, words;
@@ -52,10 +53,30 @@ static void add_header(struct record_pass *pass, stream_word header, size_t step
         (struct store){.header = header, .word = (uint16_t)pass->words, .step = (uint8_t)step};
 }
 
-static void add_record(struct record_pass *pass, const struct planned_block *plan, size_t step)
+static bool joins_blocks(const struct emitter *emitter)
 {
-    pass->records[pass->record_count++] =
-        (struct placed_record){plan, .at = pass->emitter->path->steps[step].at};
+    return emitter->cache->space->engine->options.observer->joins_blocks;
+}
+
+/* Only hot paths are worth the further blocks. */
+static bool can_be_joined(const struct record_pass *pass, const struct planned_block *plan)
+{
+    return pass->emitter->path->is_hot && joins_blocks(pass->emitter) && !plan->capture_count &&
+           !is_call(plan->block.flow) && !is_indirect(plan->block.flow);
+}
+
+static void add_record(struct record_pass *pass, struct block_table *table,
+                       const struct planned_block *plan, size_t step)
+{
+    const struct planned_block *before =
+        pass->record_count ? pass->records[pass->record_count - 1].plan : NULL;
+    if (before && can_be_joined(pass, before)) {
+        plan = block_table_join(table, before, plan);
+        pass->header_count--;
+        pass->words--;
+    }
+    pass->records[pass->record_count++] = (struct placed_record){
+        plan, (uint16_t)pass->words, .at = pass->emitter->path->steps[step].at};
     add_header(pass, plan->header, step);
     for (size_t i = 0; i < plan->capture_count; i++) {
         const struct capture *capture = &plan->captures[i];
@@ -80,11 +101,12 @@ static void plan_records(struct record_pass *pass, struct stream *stream)
             const struct planned_block *plan =
                 block_table_plan(&stream->table, range, block->address + done,
                                  path->bytes + block->at + done, block->size - done);
-            add_record(pass, plan, step);
+            add_record(pass, &stream->table, plan, step);
             done += plan->block.size;
             step += plan->block.instruction_count;
         }
         pass->words_by_segment[segment] = (uint16_t)pass->words;
+        pass->last_by_segment[segment] = pass->records[pass->record_count - 1].plan;
         segment += block_can_depart(block);
     }
 }
@@ -204,6 +226,10 @@ static void emit_begin_pass(struct emitter *emitter, enum gpr base)
     asm_load_32(code, GPR_RCX, LOCAL(record_used));
     asm_load_32(code, base, LOCAL(record_base));
     asm_add(code, base, base, GPR_RCX, 0);
+    if (joins_blocks(emitter)) {
+        asm_load(code, GPR_RCX, LOCAL(record_last));
+        record_store_gpr(code, (struct record_place){base, -1}, GPR_RCX);
+    }
     asm_store_32(code, LOCAL(record_base), base);
     emit_mark(emitter);
     emitter->draft.recording->begun = emitter->state.offset;
@@ -214,6 +240,25 @@ static void emit_used(struct emitter *emitter, size_t words)
 {
     asm_store_constant_32(&emitter->code, LOCAL(record_used),
                           (uint32_t)(words * sizeof(stream_word)));
+}
+
+static void emit_last_header(struct emitter *emitter, stream_word header)
+{
+    if (joins_blocks(emitter))
+        record_store_constant(&emitter->code, record_local(LOCAL(record_last)), header);
+}
+
+static void emit_last_rsp(struct emitter *emitter)
+{
+    if (joins_blocks(emitter))
+        asm_store(&emitter->code, LOCAL(record_last), GPR_RSP);
+}
+
+static void begin_segment(struct record_pass *pass, size_t segment)
+{
+    emit_used(pass->emitter, pass->words_by_segment[segment]);
+    if (!pass->last_by_segment[segment]->capture_count)
+        emit_last_header(pass->emitter, pass->last_by_segment[segment]->header);
 }
 
 static void open_window(struct record_pass *pass, size_t step)
@@ -269,6 +314,8 @@ static void emit_captures(struct record_pass *pass, size_t step)
         record_store_capture(&pass->emitter->code,
                              (struct record_place){pass->window.base, store->word}, store->capture,
                              pass->window.scratch);
+        if (store->word + 1 == pass->words_by_segment[pass->segments[step]])
+            emit_last_rsp(pass->emitter);
     }
     if (step == pass->window.last_step)
         close_window(pass);
@@ -284,7 +331,7 @@ void record_step(struct record_pass *pass, const struct path_step *step)
         if (number == 0 || captures_at(pass, number))
             emit_captures(pass, number);
         if (begins_segment && step->form)
-            emit_used(emitter, pass->words_by_segment[pass->segments[number]]);
+            begin_segment(pass, pass->segments[number]);
         emit_mark(emitter);
     }
     struct placed_record *record = &pass->recording->records[pass->next_record];
@@ -296,8 +343,10 @@ void record_step(struct record_pass *pass, const struct path_step *step)
 
 void record_closing_return(struct emitter *emitter)
 {
-    if (emitter->draft.recording)
-        emit_used(emitter, emitter->draft.recording->words + 1U);
+    if (!emitter->draft.recording)
+        return;
+    emit_used(emitter, emitter->draft.recording->words + 1U);
+    emit_last_header(emitter, RECORDED_CLOSING);
 }
 
 /* A gate writes one note, with its place left in `base`. False if there is no observer. */
@@ -320,12 +369,15 @@ void record_opening_gate(struct emitter *emitter, uint32_t region, program_addre
     record_store_constant(&emitter->code, (struct record_place){base, OPENING_REGION}, region);
     record_store_constant(&emitter->code, (struct record_place){base, OPENING_RIP}, rip);
     record_store_gpr(&emitter->code, (struct record_place){base, OPENING_RSP}, GPR_RSP);
+    emit_last_rsp(emitter);
     emit_give_back(emitter, base);
 }
 
 void record_closing_gate(struct emitter *emitter)
 {
     enum gpr base = first_spare(0);
-    if (begin_note(emitter, RECORDED_CLOSING, base))
-        emit_give_back(emitter, base);
+    if (!begin_note(emitter, RECORDED_CLOSING, base))
+        return;
+    emit_last_header(emitter, RECORDED_CLOSING);
+    emit_give_back(emitter, base);
 }

@@ -3,7 +3,10 @@
  * A pass through a fragment writes at fixed distances from `record_base`, and each of its segments
  * stores in `record_used` how far that goes if the pass leaves there. The next pass adds the two.
  * So a record may be written before its block has run, and a segment needs a register only where it
- * has a value to capture. What is true of a pass that is cut short is worked out from its marks. */
+ * has a value to capture. What is true of a pass that is cut short is worked out from its marks.
+ *
+ * Where blocks are joined, the last header depends on where the pass leaves. Each segment then puts
+ * the last word in `record_last`, and the next pass moves it to its place. */
 #ifndef FAST_RECORD_PASS_H
 #define FAST_RECORD_PASS_H
 
@@ -12,6 +15,7 @@
 
 struct placed_record {
     const struct planned_block *plan;
+    uint16_t word;     /* of its header; that of the block before if they are joined */
     uint16_t at;       /* of its first instruction among the fragment's bytes */
     uint16_t captured; /* in the copy: from here on, that instruction's values are in the record */
 };

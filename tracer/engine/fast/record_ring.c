@@ -10,9 +10,10 @@ enum { SLICE_BYTES = 16 * 1024, GRANULE_BYTES = 1 << RECORD_GRANULE_BITS };
 _Static_assert(2 * PATH_MAX_STEPS * IRREGULAR_MAX_WORDS * sizeof(stream_word) < GRANULE_BYTES,
                "a chunk can overflow");
 
+/* A chunk's first pass may store a word before it. */
 static uint32_t chunk_start(size_t number)
 {
-    return (uint32_t)LOCAL(records) + (uint32_t)number * RECORD_CHUNK_BYTES;
+    return (uint32_t)LOCAL(records) + (uint32_t)number * RECORD_CHUNK_BYTES + sizeof(stream_word);
 }
 
 static stream_word *word_at(const struct slot *slot, uint32_t distance)
@@ -23,7 +24,8 @@ static stream_word *word_at(const struct slot *slot, uint32_t distance)
 /* The program can scribble on what says where its records end. */
 static uint32_t within_chunk(const struct ring *ring, uint32_t distance, size_t room)
 {
-    return CLAMP(distance, ring->chunk, ring->chunk + RECORD_CHUNK_BYTES - (uint32_t)room) &
+    return CLAMP(distance, ring->chunk,
+                 ring->chunk + RECORD_CHUNK_BYTES - (uint32_t)(room + sizeof(stream_word))) &
            -(uint32_t)sizeof(stream_word);
 }
 
@@ -31,6 +33,16 @@ static uint32_t end_of_passes(const struct slot *slot, uint32_t more)
 {
     return within_chunk(&slot->ring, slot->local->record_base + more,
                         RECORD_MAX_WORDS * sizeof(stream_word));
+}
+
+/* For a thread that is between two passes: does what the next would do first. */
+static uint32_t close_last_pass(const struct thread *thread)
+{
+    const struct slot *slot = thread->slot;
+    uint32_t end = end_of_passes(slot, slot->local->record_used);
+    if (thread->engine->options.observer->joins_blocks)
+        word_at(slot, end)[-1] = slot->local->record_last;
+    return end;
 }
 
 /* Delivers the records that begin before `end`. */
@@ -78,7 +90,7 @@ void ring_swap(struct thread *thread)
 {
     struct slot *slot = thread->slot;
     deliver_full_chunk(thread, RECORD_CHUNK_BYTES);
-    slot->ring.full_end = end_of_passes(slot, slot->local->record_used);
+    slot->ring.full_end = close_last_pass(thread);
     use_chunk(slot, chunk_start(slot->ring.chunk == chunk_start(0)));
 }
 
@@ -133,12 +145,27 @@ static size_t mend_pass(struct thread *thread, const struct recording *recording
         }
         if (done < plan->block.instruction_count)
             plan = block_table_shorten(&thread->engine->stream->table, &plan->block, done);
-        else if (record->at + plan->block.size == mark->at)
+        else
+            size = record->word;
+        if (record->at + record->plan->block.size == mark->at)
             stream_capture(thread, plan, done, words + size);
         words[size] = plan->header;
         size += record_words(plan->header);
     }
     return size;
+}
+
+/* Where the records of a stopped thread end, once they have been put right. */
+static uint32_t settle_records(struct thread *thread, const struct recording *recording,
+                               const struct mark *mark)
+{
+    const struct slot *slot = thread->slot;
+    if (!recording || mark->whereabouts != BEFORE_BYTE || mark->offset < recording->begun)
+        return close_last_pass(thread);
+    uint32_t base =
+        within_chunk(&slot->ring, slot->local->record_base, recording->words * sizeof(stream_word));
+    size_t words = mend_pass(thread, recording, mark, word_at(slot, base));
+    return end_of_passes(slot, (uint32_t)(words * sizeof(stream_word)));
 }
 
 void ring_end(struct thread *thread, const struct fragment *fragment, const struct mark *mark)
@@ -147,15 +174,9 @@ void ring_end(struct thread *thread, const struct fragment *fragment, const stru
     if (!slot->ring.chunk)
         return;
     deliver_full_chunk(thread, RECORD_CHUNK_BYTES);
-    const struct recording *recording = fragment ? fragment->recording : NULL;
-    uint32_t last_pass = mark ? slot->local->record_used : 0;
-    if (mark && recording && mark->whereabouts == BEFORE_BYTE && mark->offset >= recording->begun) {
-        uint32_t base = within_chunk(&slot->ring, slot->local->record_base,
-                                     recording->words * sizeof(stream_word));
-        size_t words =
-            stream_of_thread(thread) ? mend_pass(thread, recording, mark, word_at(slot, base)) : 0;
-        last_pass = (uint32_t)(words * sizeof(stream_word));
-    }
-    deliver(thread, end_of_passes(slot, last_pass));
+    if (mark && stream_of_thread(thread))
+        deliver(thread, settle_records(thread, fragment ? fragment->recording : NULL, mark));
+    else
+        deliver(thread, end_of_passes(slot, 0));
     slot->ring = (struct ring){0};
 }

@@ -6,7 +6,7 @@ enum { NEEDS_SIB = 4, NO_INDEX = GPR_RSP, NO_BASE = GPR_RBP, DISP8 = 0x40, DISP3
 
 static int32_t distance(struct record_place place)
 {
-    return (int32_t)(place.word * sizeof(stream_word));
+    return (int32_t)place.word * (int32_t)sizeof(stream_word);
 }
 
 /* [base + distance]. EVEX scales a short displacement, so it gets a long one. */
@@ -27,8 +27,13 @@ static void put_operand(struct code *code, unsigned reg, enum gpr base, int32_t 
 static void store_immediate(struct code *code, uint8_t rex, enum gpr base, int32_t distance,
                             uint32_t value)
 {
-    ASM(code, GS, rex | base >> 3, 0xc7);
-    put_operand(code, 0, base, distance, true);
+    if (base == GPR_NONE) {
+        ASM(code, GS, rex, 0xc7, NEEDS_SIB, NO_INDEX << 3 | NO_BASE);
+        asm_u32(code, (uint32_t)distance);
+    } else {
+        ASM(code, GS, rex | base >> 3, 0xc7);
+        put_operand(code, 0, base, distance, true);
+    }
     asm_u32(code, value);
 }
 

@@ -8,8 +8,14 @@
 /* A word of the pass's records, whose distance from the ring's base is in `base`. */
 struct record_place {
     enum gpr base;
-    size_t word;
+    ptrdiff_t word;
 };
+
+/* A word of struct local, as a place for record_store_constant. */
+static inline struct record_place record_local(int32_t offset)
+{
+    return (struct record_place){GPR_NONE, offset / (int32_t)sizeof(stream_word)};
+}
 
 /* Starts to take the cache line there back from the tracer's core, which has read it. */
 void record_prefetch(struct code *code, struct record_place place);
