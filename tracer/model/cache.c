@@ -13,6 +13,8 @@ void first_cache_init(struct first_cache *cache, const struct cache_geometry *ge
         .ways = geometry->ways,
         .line_bits = (unsigned)__builtin_ctz(geometry->line),
     };
+    for (uint32_t line = 0; line < CACHE_HINTS; line++)
+        cache->hints[line] = (uint16_t)((line & (cache->sets - 1)) * cache->ways);
     if (like)
         memcpy(cache->slots, like->slots, count * sizeof *like->slots);
 }

@@ -5,7 +5,7 @@
 
 #include "tracer/extras.h"
 
-enum { CACHE_HINTS = 1 << 13 };
+enum { CACHE_HINTS = 1 << 13, USUAL_WAYS = 8, USUAL_LINE_BITS = 6 };
 
 struct cache_way {
     uint64_t line, used_at;
@@ -36,6 +36,13 @@ void last_cache_init(struct last_cache *cache, const struct cache_geometry *geom
 void first_cache_clear(struct first_cache *cache);
 void last_cache_clear(struct last_cache *cache);
 
+/* Whether its lines have the usual size, and a hint never leads to the set of the next line. */
+static inline bool first_cache_is_usual(const struct first_cache *cache)
+{
+    return cache->line_bits == USUAL_LINE_BITS && cache->sets > 1 && cache->sets <= CACHE_HINTS &&
+           cache->sets * cache->ways <= UINT16_MAX;
+}
+
 static inline struct cache_way *first_cache_guess(const struct first_cache *cache, uint64_t line)
 {
     return &cache->slots[cache->hints[line % CACHE_HINTS]];
@@ -43,28 +50,39 @@ static inline struct cache_way *first_cache_guess(const struct first_cache *cach
 
 /* These bring in a line, and return whether it was missing. */
 
-static inline bool first_cache_misses_line(struct first_cache *cache, uint64_t line)
+/* `ways` is the cache's. Where it is a constant, the loops unroll. */
+static inline bool first_cache_misses_line(struct first_cache *cache, size_t ways, uint64_t line)
 {
-    size_t set = (line & (cache->sets - 1)) * cache->ways;
-    size_t chosen = set;
-    uint64_t earliest = UINT64_MAX;
-    for (size_t slot = set; slot < set + cache->ways; slot++) {
-        /* The line itself goes before all. Masks keep the compiler from branching. */
-        const struct cache_way *way = &cache->slots[slot];
-        uint64_t rank = (way->used_at + 1) & (0 - (uint64_t)(way->line != line));
-        chosen = rank < earliest ? slot : chosen;
-        earliest = MIN(rank, earliest);
+    size_t first = (line & (cache->sets - 1)) * ways;
+    struct cache_way *set = &cache->slots[first];
+    size_t chosen = 0;
+#pragma GCC unroll 8
+    for (; chosen < ways; chosen++)
+        if (G_UNLIKELY(set[chosen].line == line))
+            break;
+    bool missed = chosen == ways;
+    if (G_LIKELY(missed)) {
+        /* With the way in the low digits, a plain minimum finds it, and nothing branches. */
+        uint64_t earliest = UINT64_MAX;
+#pragma GCC unroll 8
+        for (size_t way = 0; way < ways; way++)
+            earliest = MIN(earliest, set[way].used_at * ways + way);
+        chosen = earliest % ways;
     }
-    cache->slots[chosen] = (struct cache_way){line, ++cache->clock};
-    cache->hints[line % CACHE_HINTS] = (uint16_t)chosen;
-    return earliest != 0;
+    set[chosen] = (struct cache_way){line, ++cache->clock};
+    cache->hints[line % CACHE_HINTS] = (uint16_t)(first + chosen);
+    return missed;
+}
+
+static inline uint64_t *last_cache_set(const struct last_cache *cache, uint64_t line)
+{
+    uint64_t mask = cache->sets - 1;
+    return cache->lines + (cache->sets & mask ? line % cache->sets : line & mask) * cache->ways;
 }
 
 static inline bool last_cache_misses_line(const struct last_cache *cache, uint64_t line)
 {
-    uint64_t mask = cache->sets - 1;
-    uint64_t *set =
-        cache->lines + (cache->sets & mask ? line % cache->sets : line & mask) * cache->ways;
+    uint64_t *set = last_cache_set(cache, line);
     uint64_t moved = line;
     for (size_t way = 0; way < cache->ways; way++) {
         uint64_t found = set[way];
@@ -82,8 +100,15 @@ static inline bool first_cache_misses(struct first_cache *cache, program_address
                                       program_address last)
 {
     bool missed = false;
-    for (uint64_t line = first >> cache->line_bits; line <= last >> cache->line_bits; line++)
-        missed |= first_cache_misses_line(cache, line);
+    for (uint64_t line = first >> cache->line_bits; line <= last >> cache->line_bits; line++) {
+        struct cache_way *way = first_cache_guess(cache, line);
+        if (way->line == line)
+            way->used_at = ++cache->clock;
+        else if (G_LIKELY(cache->ways == USUAL_WAYS))
+            missed |= first_cache_misses_line(cache, USUAL_WAYS, line);
+        else
+            missed |= first_cache_misses_line(cache, cache->ways, line);
+    }
     return missed;
 }
 

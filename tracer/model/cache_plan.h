@@ -24,6 +24,7 @@ struct cache_plan {
     program_address address, end;
     /* Of I1. The first is that of no cache if the block is irregular or has more than two. */
     uint64_t first_line, last_line;
+    struct cache_way *first_way, *last_way; /* where the present thread last had them */
     uint64_t branch_misses;
     uint32_t branch_key;
     uint8_t prediction;

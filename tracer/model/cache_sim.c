@@ -13,12 +13,24 @@ struct process_cache {
     unsigned threads;
 };
 
+/* A first-level miss on its way to LL. */
+struct request {
+    program_address first, last;
+    struct misses *misses;
+};
+
+enum { MOST_REQUESTS = 64 };
+
 struct core {
     struct process_cache *shared;
     uint32_t thread;
     /* The block whose last instruction has gone nobody yet knows where. */
     struct cache_plan *undecided;
     bool counts; /* its latest batch does */
+    uint32_t history;
+    /* They wait here while the host fetches their sets, and no longer than their batch lasts. */
+    struct request requests[MOST_REQUESTS];
+    size_t request_count;
     struct first_cache i1, d1;
     struct predictor predictor;
 };
@@ -42,6 +54,7 @@ static void list_plan(struct cache_sim *sim, struct cache_plan *plan)
     if (!plan->block || sim->ready->pdata[plan->block->index])
         return;
     sim->ready->pdata[plan->block->index] = plan;
+    plan->first_way = plan->last_way = sim->present->i1.slots;
     g_ptr_array_add(sim->listed, plan);
 }
 
@@ -60,11 +73,26 @@ static void switch_to(struct cache_sim *sim, struct core *core)
         list_plan(sim, core->undecided);
 }
 
-static inline void pass_on(const struct core *core, program_address first, program_address last,
+G_GNUC_NO_INLINE static void serve_requests(struct core *core)
+{
+    const struct last_cache ll = core->shared->ll;
+    for (size_t i = 0; i < core->request_count; i++) {
+        const struct request *request = &core->requests[i];
+        request->misses->first_level += core->counts;
+        request->misses->last_level +=
+            last_cache_misses(&ll, request->first, request->last) & core->counts;
+    }
+    core->request_count = 0;
+}
+
+static inline void pass_on(struct core *core, program_address first, program_address last,
                            struct misses *misses)
 {
-    misses->first_level += core->counts;
-    misses->last_level += last_cache_misses(&core->shared->ll, first, last) & core->counts;
+    const struct last_cache *ll = &core->shared->ll;
+    __builtin_prefetch(last_cache_set(ll, first >> ll->line_bits));
+    core->requests[core->request_count++] = (struct request){first, last, misses};
+    if (core->request_count == MOST_REQUESTS)
+        serve_requests(core);
 }
 
 G_GNUC_NO_INLINE static void touch_data(struct core *core, program_address address,
@@ -111,32 +139,23 @@ static void run_irregular(struct core *core, struct cache_plan *plan, const stre
         run_in_turn(core, plan, spans + i, together);
 }
 
-G_ALWAYS_INLINE static inline void run_accesses(struct core *core, unsigned line_bits,
+/* `usual` is a constant, and true only if first_cache_is_usual says so of D1. */
+G_ALWAYS_INLINE static inline void run_accesses(struct core *core, bool usual,
                                                 struct cache_plan *plan, const struct touch *from,
                                                 const struct touch *to, const stream_word *record)
 {
+    unsigned line_bits = usual ? USUAL_LINE_BITS : core->d1.line_bits;
     for (const struct touch *access = from; access < to; access++) {
         program_address address = record[access->word] + access->offset;
-        uint64_t line = address >> line_bits;
-        struct cache_way *way = first_cache_guess(&core->d1, line);
-        if (G_LIKELY(way->line == line && (address + access->last_byte) >> line_bits == line))
+        uint64_t first = address >> line_bits;
+        struct cache_way *way = first_cache_guess(&core->d1, first);
+        /* Looking for the last byte's line in the first's set also rules out a crossing. */
+        if (G_LIKELY(way->line == (address + access->last_byte) >> line_bits &&
+                     (usual || way->line == first)))
             way->used_at = ++core->d1.clock;
         else
             touch_data(core, address, access->last_byte, plan_misses(plan, access));
     }
-}
-
-static inline bool fetch_misses(struct first_cache *i1, program_address first, program_address last)
-{
-    bool missed = false;
-    for (uint64_t line = first >> i1->line_bits; line <= last >> i1->line_bits; line++) {
-        struct cache_way *way = first_cache_guess(i1, line);
-        if (way->line == line)
-            way->used_at = ++i1->clock;
-        else
-            missed |= first_cache_misses_line(i1, line);
-    }
-    return missed;
 }
 
 /* Fetches and accesses must reach LL in the program's order, wherever the engine ends blocks. */
@@ -147,27 +166,29 @@ G_GNUC_NO_INLINE static void run_in_order(struct core *core, struct cache_plan *
     const struct touch *done = plan->touches;
     for (const struct touch *fetch = fetches; fetch < fetches + plan->fetch_count; fetch++) {
         program_address last = fetch->offset + fetch->last_byte;
-        if (!fetch_misses(&core->i1, fetch->offset, last))
+        if (!first_cache_misses(&core->i1, fetch->offset, last))
             continue;
         const struct touch *due = done;
         while (due < fetches && due->instruction < fetch->instruction)
             due++;
-        run_accesses(core, core->d1.line_bits, plan, done, due, record);
+        run_accesses(core, false, plan, done, due, record);
         done = due;
         pass_on(core, fetch->offset, last, plan_misses(plan, fetch));
     }
+    plan->first_way = first_cache_guess(&core->i1, plan->first_line);
+    plan->last_way = first_cache_guess(&core->i1, plan->last_line);
     if (plan->irregular)
         run_irregular(core, plan, record);
     else
-        run_accesses(core, core->d1.line_bits, plan, done, fetches, record);
+        run_accesses(core, false, plan, done, fetches, record);
 }
 
-/* Fetches the whole block if that only takes hits where the hints say. */
+/* Fetches the whole block if its lines are still where they were. */
 static inline bool fetch_hits(struct first_cache *i1, const struct cache_plan *plan)
 {
-    struct cache_way *first = first_cache_guess(i1, plan->first_line);
-    struct cache_way *last = first_cache_guess(i1, plan->last_line);
-    if ((first->line ^ plan->first_line) | (last->line ^ plan->last_line))
+    struct cache_way *first = plan->first_way;
+    struct cache_way *last = plan->last_way;
+    if (G_UNLIKELY(first->line != plan->first_line || last->line != plan->last_line))
         return false;
     uint64_t clock = i1->clock += 2;
     first->used_at = clock - 1;
@@ -175,15 +196,16 @@ static inline bool fetch_hits(struct first_cache *i1, const struct cache_plan *p
     return true;
 }
 
-static inline void decide(struct predictor *predictor, struct cache_plan *plan, bool counts,
-                          program_address target)
+static inline void decide(struct core *core, uint32_t *history, struct cache_plan *plan,
+                          bool counts, program_address target)
 {
     if (G_LIKELY(plan->prediction == PREDICT_DIRECTION))
         plan->branch_misses +=
-            counts & predictor_misses_direction(predictor, plan->branch_key, target != plan->end);
+            counts & predictor_misses_direction(&core->predictor, history, plan->branch_key,
+                                                target != plan->end);
     else if (plan->prediction == PREDICT_TARGET)
         plan->branch_misses +=
-            counts & predictor_misses_target(predictor, plan->branch_key, target);
+            counts & predictor_misses_target(&core->predictor, plan->branch_key, target);
 }
 
 G_GNUC_NO_INLINE static struct cache_plan *prepare(struct cache_sim *sim,
@@ -197,11 +219,12 @@ G_GNUC_NO_INLINE static struct cache_plan *prepare(struct cache_sim *sim,
 }
 
 G_ALWAYS_INLINE static inline void run_records(struct cache_sim *sim, struct stream_batch *batch,
-                                               unsigned d1_line_bits, bool counts)
+                                               bool usual, bool counts)
 {
     struct core *core = sim->present;
     void *const *ready = sim->ready->pdata;
     struct cache_plan *undecided = core->undecided;
+    uint32_t history = core->history;
     const struct stream_batch whole = *batch;
     const stream_word *record = whole.next;
     for (const stream_word *next; is_block_record(record, &whole); record = next) {
@@ -209,21 +232,21 @@ G_ALWAYS_INLINE static inline void run_records(struct cache_sim *sim, struct str
         struct cache_plan *plan = ready[record_block_index(record)];
         if (G_UNLIKELY(!plan))
             plan = prepare(sim, batch->blocks[record_block_index(record)]);
-        decide(&core->predictor, undecided, counts, plan->address);
+        decide(core, &history, undecided, counts, plan->address);
         undecided = plan;
         if (G_LIKELY(fetch_hits(&core->i1, plan)))
-            run_accesses(core, d1_line_bits, plan, plan->touches,
-                         plan->touches + plan->access_count, record);
+            run_accesses(core, usual, plan, plan->touches, plan->touches + plan->access_count,
+                         record);
         else
             run_in_order(core, plan, record);
     }
     batch->next = record;
     core->undecided = undecided;
+    core->history = history;
 }
 
 static void run(struct model *model, void *thread, struct stream_batch *batch)
 {
-    enum { USUAL_LINE_BITS = 6 };
     struct cache_sim *sim = (struct cache_sim *)model;
     struct core *core = thread;
     if (!is_block_record(batch->next, batch))
@@ -232,14 +255,15 @@ static void run(struct model *model, void *thread, struct stream_batch *batch)
     block_table_for(sim->ready, batch);
     switch_to(sim, core);
     /* A branch at a region's edge counts as its own batch did. */
-    decide(&core->predictor, core->undecided, core->counts,
+    decide(core, &core->history, core->undecided, core->counts,
            batch->blocks[record_block_index(batch->next)]->address);
     core->undecided = sim->no_branch;
     core->counts = batch->counted;
-    if (core->d1.line_bits == USUAL_LINE_BITS && core->counts)
-        run_records(sim, batch, USUAL_LINE_BITS, true);
+    if (first_cache_is_usual(&core->d1) && core->counts)
+        run_records(sim, batch, true, true);
     else
-        run_records(sim, batch, core->d1.line_bits, core->counts);
+        run_records(sim, batch, false, core->counts);
+    serve_requests(core);
 }
 
 static void note(struct model *model, void *thread, const struct stream_event *event)
@@ -248,7 +272,7 @@ static void note(struct model *model, void *thread, const struct stream_event *e
     struct core *core = thread;
     if (event->kind == STREAM_HANDLER_ENTERED) {
         switch_to(sim, core);
-        decide(&core->predictor, core->undecided, core->counts, event->interrupted_rip);
+        decide(core, &core->history, core->undecided, core->counts, event->interrupted_rip);
         core->undecided = sim->no_branch;
     } else if (!sim->sees_surroundings &&
                (event->kind == STREAM_REGION_CLOSED || event->kind == STREAM_GAP)) {

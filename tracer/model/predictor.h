@@ -10,7 +10,6 @@ enum leaning { WEAKLY_TAKEN, STRONGLY_TAKEN, WEAKLY_NOT_TAKEN, STRONGLY_NOT_TAKE
 
 /* Starts as all zero. */
 struct predictor {
-    uint32_t history; /* of conditional branches, the latest in bit 0 */
     uint32_t last_target;
     uint8_t counters[PREDICTOR_COUNTERS];         /* an enum leaning */
     uint32_t targets[1 << PREDICTOR_TARGET_BITS]; /* their low halves */
@@ -23,8 +22,10 @@ static inline uint32_t predictor_key(program_address branch)
 }
 
 /* Learns the outcome, and returns whether it was mispredicted. It has no branch of its own, which
- * would be mispredicted as often as the program's. */
-static inline bool predictor_misses_direction(struct predictor *predictor, uint32_t key, bool taken)
+ * would be mispredicted as often as the program's. The history of directions, the latest in bit 0,
+ * is the caller's, so that it can stay in a register. */
+static inline bool predictor_misses_direction(struct predictor *predictor, uint32_t *history,
+                                              uint32_t key, bool taken)
 {
     static const uint8_t next[][2] = {
         [WEAKLY_TAKEN] = {WEAKLY_NOT_TAKEN, STRONGLY_TAKEN},
@@ -32,11 +33,10 @@ static inline bool predictor_misses_direction(struct predictor *predictor, uint3
         [WEAKLY_NOT_TAKEN] = {STRONGLY_NOT_TAKEN, WEAKLY_TAKEN},
         [STRONGLY_NOT_TAKEN] = {STRONGLY_NOT_TAKEN, WEAKLY_NOT_TAKEN},
     };
-    uint32_t history = predictor->history;
-    uint8_t *counter = &predictor->counters[(key ^ history) % PREDICTOR_COUNTERS];
+    uint8_t *counter = &predictor->counters[(key ^ *history) % PREDICTOR_COUNTERS];
     bool missed = (*counter < WEAKLY_NOT_TAKEN) != taken;
     *counter = next[*counter][taken];
-    predictor->history = (history << 1 | taken) % (1 << PREDICTOR_HISTORY_BITS);
+    *history = (*history * 2 + taken) % (1 << PREDICTOR_HISTORY_BITS);
     return missed;
 }
 
