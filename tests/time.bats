@@ -142,6 +142,11 @@ sample() {
     assert_contains "$stderr" 'uses the gs register'
 }
 
+@test "a program that disables the TSC runs on, with a warning" {
+    run --separate-stderr -0 timed --no-rerun -f kernel "$(compile timing/no_tsc.c)"
+    assert_contains "$stderr" 'disabled the TSC'
+}
+
 @test "calls of varied length are an estimate, or exact with --rerun" {
     program=$(compile timing/varied.c)
     run -0 optally time -f kernel "$program"

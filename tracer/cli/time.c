@@ -114,7 +114,7 @@ static GArray *gather_regions(const struct time_report *report, const struct tim
 
 #define FOR_EACH_REGION(each, report)                                                              \
     for (guint index = 0; (report)->regions && index < (report)->regions->len; index++)            \
-        for (struct timed_region *each =                                                           \
+        for (struct timed_region * (each) =                                                        \
                  &g_array_index((report)->regions, struct timed_region, index);                    \
              each; (each) = NULL)
 

@@ -11,14 +11,14 @@
 
 /* Returns 0 if `flags` and three registers are as it set them. */
 long checked(long flags);
-ASSEMBLY_FUNCTION(checked, "push %rdi; popf; mov %rdi, -128(%rsp); mov %rdi, -8(%rsp);"
-                           "lea 1(%rdi), %rax; lea 2(%rdi), %rcx; lea 3(%rdi), %rdx;" MARK(0x31)
-                           "nop;" MARK(0x30)
-                           "checked_end: mov -8(%rsp), %r8; pushf; pop %rsi;"
-                           "xor %rdi, %rsi; and $0x8d5, %esi; sub %rdi, %r8; or %r8, %rsi;"
-                           "sub %rdi, %rax; sub %rdi, %rcx; sub -128(%rsp), %rdx;"
-                           "xor $1, %rax; xor $2, %rcx; xor $3, %rdx;"
-                           "or %rcx, %rax; or %rdx, %rax; or %rsi, %rax; ret");
+ASSEMBLY_FUNCTION(checked,
+                  "push %rdi; popf; mov %rdi, -128(%rsp); mov %rdi, -8(%rsp);"
+                  "lea 1(%rdi), %rax; lea 2(%rdi), %rcx; lea 3(%rdi), %rdx;" MARK(0x31) "nop;" MARK(
+                      0x30) "checked_end: mov -8(%rsp), %r8; pushf; pop %rsi;"
+                            "xor %rdi, %rsi; and $0x8d5, %esi; sub %rdi, %r8; or %r8, %rsi;"
+                            "sub %rdi, %rax; sub %rdi, %rcx; sub -128(%rsp), %rdx;"
+                            "xor $1, %rax; xor $2, %rcx; xor $3, %rdx;"
+                            "or %rcx, %rax; or %rdx, %rax; or %rsi, %rax; ret");
 
 extern char __executable_start[], etext[];
 static volatile int in_loop, strays;

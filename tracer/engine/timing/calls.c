@@ -39,7 +39,8 @@ static bool needs_counting(const struct timing *timing, const struct region_meas
     if (region->too_long)
         return region->too_long < MOST_TOO_LONG && is_quick(region) &&
                region->steps <= STEPS_FOR_SLOW_CALL;
-    bool has_time = region->steps < STEPS_AT_ANY_PRICE || timing->stepping_time < MICROSECONDS_FOR_MORE;
+    bool has_time =
+        region->steps < STEPS_AT_ANY_PRICE || timing->stepping_time < MICROSECONDS_FOR_MORE;
     return has_time && region->steps < STEPS_PER_REGION &&
            region->counted_calls < (varies(region) ? CALLS_IF_VARIED : CALLS_IF_ALIKE);
 }

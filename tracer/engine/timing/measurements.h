@@ -28,7 +28,7 @@ struct timing {
     uint64_t calls;  /* timed in all */
     uint64_t steps;
     int64_t stepping_time; /* in microseconds */
-    bool calls_vary; /* in length, so that more of them are wanted for counting */
+    bool calls_vary;       /* in length, so that more of them are wanted for counting */
     GRand *random;
 
     struct clock_reading began;

@@ -3,6 +3,8 @@
 #include "../hooks.h"
 #include "../patches.h"
 
+enum { MOST_FAULTS = 8 };
+
 /* Where a call that will never return is seen to be over. */
 static const struct unwinder {
     const char *name;
@@ -60,6 +62,12 @@ static void drop_lost_sites(struct space *space)
     }
 }
 
+/* The kernel itself looks after a critical section that runs where it stands. */
+static unsigned probed_kinds(const struct hook *hook)
+{
+    return hook ? hook->kinds & ~HOOK_SECTION : 0;
+}
+
 static void follow_hooks(struct space *space)
 {
     struct detours *detours = space->timing->detours;
@@ -70,7 +78,7 @@ static void follow_hooks(struct space *space)
         return;
     for (const struct site *site = address_tree_next(detours->sites, 0); site;
          site = address_tree_next(detours->sites, site->address + 1))
-        if (site->hooks && !hooks_find(space, site->address))
+        if (site->hooks && !probed_kinds(hooks_find(space, site->address)))
             detours_require(detours, site->address, 0, site->roles, 0);
     for (const struct hook *hook = hooks_next(space, 0); hook;
          hook = hooks_next(space, hook->address + 1)) {
@@ -80,8 +88,8 @@ static void follow_hooks(struct space *space)
                         "only the first %d functions that match are timed; narrow "
                         "the pattern",
                         MOST_REGIONS);
-        else
-            detours_require(detours, hook->address, hook->kinds, site ? site->roles : 0,
+        else if (probed_kinds(hook))
+            detours_require(detours, hook->address, probed_kinds(hook), site ? site->roles : 0,
                             hook->region);
     }
 }
@@ -167,6 +175,8 @@ bool placement_prepare(struct thread *thread)
         return false;
     if (thread_registers(thread)->gs_base)
         return give_up(thread, "it uses the gs register, which the probes need");
+    if (state->faults > MOST_FAULTS)
+        return give_up(thread, "it has disabled the TSC, or unmapped the probes' memory");
     if (!state->detours)
         state->detours = detours_new(space);
     if (!give_slot(thread))

@@ -57,6 +57,9 @@ static void settle_at_guard(struct thread *thread, struct detours *detours)
  * gs over, or when the program's own instruction is about to fault too. */
 static void settle_probe_fault(struct thread *thread, const struct point *point)
 {
+    struct timing_space *state = thread->space->timing;
+    state->faults = state->calls_at_fault == timing_of(thread)->calls ? state->faults + 1 : 1;
+    state->calls_at_fault = timing_of(thread)->calls;
     thread->signals.due = 0;
     if (point->probe == PROBE_OPEN_CALL && thread->region.kind == REGION_CALL) {
         calls_ignore(thread);

@@ -14,6 +14,8 @@ struct timing_space {
     GHashTable *searched;    /* for unwinders: code ranges, by their start */
     program_address calibration;
     bool given_up;
+    unsigned faults; /* in probes, since a call was last timed */
+    uint64_t calls_at_fault;
 };
 
 enum treatment { CALL_NONE, CALL_TIMED, CALL_COUNTED, CALL_IGNORED };

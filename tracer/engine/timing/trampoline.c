@@ -314,7 +314,7 @@ void trampoline_assemble(struct trampoline *trampoline, const struct trampoline_
                                       .code = g_byte_array_new(),
                                       .points = g_array_new(false, false, sizeof(struct point))};
     g_autoptr(GArray) links = g_array_new(false, false, sizeof(struct link));
-    g_autofree uint32_t *copies = g_new0(uint32_t, plan->length);
+    uint32_t copies[LONGEST_COPY + INSTRUCTION_MAX_LENGTH] = {0};
     struct assembler assembler = {trampoline, plan, links};
     emit_probes(&assembler);
     for (size_t at = 0; at < plan->length;) {

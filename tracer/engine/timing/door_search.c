@@ -1,0 +1,185 @@
+/* Finds doors for sites that lie so close together that their bytes depend on each other. */
+#include "sites.h"
+
+#include "../core.h"
+#include "measurements.h"
+
+#include <string.h>
+
+enum { NEIGHBOURHOOD = 16, ATTEMPTS_PER_NEIGHBOUR = 16 };
+
+static GRand *random_of(const struct detours *detours)
+{
+    return detours->space->engine->options.timing->random;
+}
+
+static bool is_entered(const struct detours *detours, const struct site *site, size_t offset)
+{
+    program_address address = site->address + offset;
+    const struct code_range *range = space_find_code(detours->space, site->address);
+    return (offset < SHAPE_NEARBY && site->shape.entrances >> offset & 1) ||
+           detours_find(detours, address) ||
+           g_hash_table_contains(detours->entrances, GSIZE_TO_POINTER(address)) ||
+           object_has_symbol_in(range->known->object, address - range->bias,
+                                address - range->bias + 1);
+}
+
+static bool is_padding(const struct instruction_form *form)
+{
+    return g_str_equal(form->traits.mnemonic, "nop") || form->flow == FLOW_TRAP;
+}
+
+static bool is_in_segment(const struct detours *detours, program_address address)
+{
+    const struct code_range *range = space_find_code(detours->space, address);
+    size_t count;
+    const struct code_segment *segments = object_code(range->known->object, &count);
+    for (size_t i = 0; i < count; i++)
+        if (address - range->bias - segments[i].address < segments[i].size)
+            return true;
+    return false;
+}
+
+/* Linkers fill the gaps between sections with zeros, and a segment's last page with anything. */
+static void add_gap(const struct detours *detours, const struct site *site, const uint8_t *code,
+                    struct door *door)
+{
+    for (; door->room < JUMP_BYTES; door->starts |= 1U << ++door->room) {
+        program_address address = site->address + door->room;
+        if (!site_can_patch(detours, address) || is_entered(detours, site, door->room) ||
+            (code[door->room] != 0 && is_in_segment(detours, address)))
+            break;
+    }
+}
+
+/* `code_follows` tells whether the door's room is sure to end where another instruction starts. */
+static struct door survey_door(const struct detours *detours, const struct site *site,
+                               bool *code_follows)
+{
+    uint8_t code[DOOR_REACH] = {0};
+    size_t size = space_read_code(detours->space, site->address, code, sizeof code);
+    struct door door = {site->address, .starts = 1};
+    bool reachable = true, returns_here = false;
+    while (door.room < JUMP_BYTES && !returns_here) {
+        const struct instruction_form *form = decode(code + door.room, size - door.room);
+        if (!form || !site_can_patch(detours, site->address + door.room + form->length - 1) ||
+            (door.room && is_entered(detours, site, door.room)) ||
+            (!reachable && !is_padding(form)))
+            break;
+        returns_here = is_call(form);
+        door.call_length = door.room == 0 && returns_here ? form->length : 0;
+        door.room += form->length;
+        door.starts |= 1U << door.room;
+        reachable &= falls_through(form) || returns_here;
+    }
+    door.instruction_bytes = door.room;
+    if (!reachable)
+        add_gap(detours, site, code, &door);
+    *code_follows = reachable || is_entered(detours, site, door.room);
+    return door;
+}
+
+static bool design_door(struct detours *detours, const GPtrArray *group, guint index, bool scatter)
+{
+    struct site *site = group->pdata[index];
+    bool code_follows;
+    site->door = survey_door(detours, site, &code_follows);
+    for (program_address at = site->address; at < site->address + DOOR_MOST_BYTES; at++)
+        site_close_shortcut(detours, at);
+    if (site_traps(site)) {
+        door_design_trap(&site->door);
+        return true;
+    }
+
+    uint8_t code[2 * DOOR_MOST_BYTES];
+    size_t size = memory_read(detours->space->memory, site->address, code, DOOR_MOST_BYTES);
+    for (guint i = index; i-- > 0;) {
+        const struct door *later = &((struct site *)group->pdata[i])->door;
+        if (later->address - site->address >= DOOR_MOST_BYTES)
+            break;
+        memcpy(code + (later->address - site->address), later->bytes, later->size);
+    }
+    const struct site *earlier = index + 1 < group->len ? group->pdata[index + 1] : NULL;
+    bool is_leant_on = earlier && site->address - earlier->address < DOOR_MOST_BYTES;
+    static const enum heap_room rooms[] = {HEAP_ROOM_ALL, HEAP_ROOM_USUAL, HEAP_ROOM_LEAST};
+    bool is_desperate = site->attempts >= DOOR_ATTEMPTS - ATTEMPTS_PER_NEIGHBOUR, designed = false;
+    for (size_t i = scatter; !designed && i < G_N_ELEMENTS(rooms) - !is_desperate; i++) {
+        territory_leave_heap(detours->territory, rooms[i]);
+        designed = door_design(&site->door, code, size, scatter && is_leant_on, detours->territory,
+                               random_of(detours));
+    }
+    if (!designed)
+        return false;
+    if (site->door.landing)
+        return true;
+    if (!site->near_landing)
+        site->near_landing = territory_reserve(detours->territory, site->address, LANDING_BYTES);
+    door_aim(&site->door, site->near_landing);
+    return site->near_landing != 0;
+}
+
+/* Gives the instruction after a short door a door too, whose bytes can be chosen. */
+static void take_neighbour(struct detours *detours, GPtrArray *group, const struct site *site,
+                           program_address limit)
+{
+    bool code_follows;
+    struct door door = survey_door(detours, site, &code_follows);
+    program_address next = site->address + door.room;
+    if (next >= limit || !code_follows || !site_can_probe(detours, next))
+        return;
+    struct site *neighbour = detours_find(detours, next);
+    if (!neighbour)
+        neighbour = site_add(detours, next);
+    if (g_ptr_array_find(group, neighbour, NULL))
+        take_neighbour(detours, group, neighbour, limit);
+    else if (!neighbour->failed)
+        group_take(detours, group, neighbour);
+}
+
+/* Changes the group so that the site may get a door. Returns the index to go on from. */
+static guint back_off(struct detours *detours, GPtrArray *group, guint index, program_address limit)
+{
+    struct site *site = group->pdata[index];
+    guint size = group->len;
+    if (site->attempts++ % ATTEMPTS_PER_NEIGHBOUR == 0)
+        take_neighbour(detours, group, site, MIN(limit, site->address + DOOR_MOST_BYTES));
+    if (site_traps(site) && !site->hooks && !site->roles) {
+        site->failed = true;
+        g_ptr_array_remove(group, site);
+    }
+    guint steps = (guint)g_rand_int_range(random_of(detours), 1, DOOR_MOST_BYTES);
+    return group->len == size ? index - MIN(index, steps) : 0;
+}
+
+/* Returns the index of the first door whose landing cannot be had after all, or the group's size.
+ */
+static guint claim_landings(struct detours *detours, const GPtrArray *group)
+{
+    territory_leave_heap(detours->territory, HEAP_ROOM_LEAST);
+    for (guint i = 0; i < group->len; i++) {
+        struct site *site = group->pdata[i];
+        if (site->door.landing && site->door.landing != site->near_landing &&
+            !territory_claim_landing(detours->territory, site->door.landing)) {
+            for (guint claimed = 0; claimed < i; claimed++)
+                site_release_landing(detours, group->pdata[claimed]);
+            return i;
+        }
+        site->landing = site->door.landing;
+    }
+    return group->len;
+}
+
+/* A search with backtracking, since each door's choices depend on the bytes of those after it. */
+void group_design_doors(struct detours *detours, GPtrArray *group)
+{
+    program_address limit = ((struct site *)group->pdata[0])->address + NEIGHBOURHOOD;
+    bool scatter = false;
+    for (guint i = 0;; scatter = true) {
+        while (i < group->len && design_door(detours, group, i, scatter))
+            i++;
+        if (i == group->len && (i = claim_landings(detours, group)) == group->len)
+            break;
+        i = back_off(detours, group, i, limit);
+    }
+    territory_leave_heap(detours->territory, HEAP_ROOM_USUAL);
+}
