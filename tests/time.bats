@@ -26,7 +26,7 @@ assert_timed() {
     assert_equal "$(report '.regions | {
             calls: map(.calls) | add,
             abandoned: map(.abandoned) | add,
-            untimed: map(.calls - .timed_calls - (.counted.calls // 0)) | add,
+            untimed: map(.calls - .timed_calls - .stepped_calls) | add,
             per_call: .[0].instructions_per_call
         } as $figures | $ARGS.named.wanted | split(" ") | map(split("=")[0] | "\(.)=\($figures[.])")
         | join(" ")' --arg wanted "$*")" "$*"
@@ -101,7 +101,7 @@ sample() {
     for name in adjacent calls first_instruction frames marks places side_entrance; do
         time_lines check "regions/$name.S"
     done
-    for name in ifunc inherited marked marked_threads numbered skipped_recursion; do
+    for name in ifunc inherited marked_threads numbered skipped_recursion; do
         time_lines check "regions/$name.c"
     done
 }

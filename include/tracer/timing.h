@@ -54,9 +54,10 @@ struct region_timing {
     struct histogram_bin histogram[HISTOGRAM_MOST_BINS];
     size_t bins;
 
-    /* Calls that were stepped to their end instead of being timed. */
+    uint64_t stepped_calls; /* instead of being timed */
+    /* Those that were stepped to their end. */
     uint64_t counted_calls, instructions, fewest_instructions, most_instructions;
-    unsigned unfinished_counts; /* calls too long to step, which make those an unfair sample */
+    bool some_too_long; /* to step to their end, which makes those an unfair sample */
 };
 
 /* `region` is its index in the profile. */

@@ -102,7 +102,7 @@ static GArray *gather_regions(const struct time_report *report, const struct tim
     for (guint i = 0; i < regions->len; i++) {
         struct timed_region region = {.region = regions->pdata[i]};
         timing_region(timing, &report->clock, i, &region.timing);
-        if (region.timing.counted_calls && !region.timing.unfinished_counts) {
+        if (region.timing.counted_calls && !region.timing.some_too_long) {
             region.counting = COUNTED_ON_OTHER_CALLS;
             region.counted_calls = region.timing.counted_calls;
             region.counted_instructions = region.timing.instructions;
@@ -219,7 +219,7 @@ static void note_distortions(struct session *session, const struct timed_region 
     const struct region_timing *timing = &region->timing;
     const char *name = region->region->name;
     uint64_t calls = region->region->counts.calls;
-    uint64_t missing = calls - MIN(calls, timing->timed_calls + timing->counted_calls);
+    uint64_t missing = calls - MIN(calls, timing->timed_calls + timing->stepped_calls);
     if (timing->nested_passes * CYCLES_PER_PASS * MATTERS_FROM > timing->cycles.mean &&
         timing->nested_passes >= 0.5)
         note(session,
@@ -237,12 +237,11 @@ static void note_distortions(struct session *session, const struct timed_region 
              "optally had to stop %s during %s of its timed calls, for a signal, a thread "
              "or a library, and their times include that",
              name, text_number(timing->stopped_calls).text);
-    if (missing > timing->unfinished_counts &&
-        (missing - timing->unfinished_counts) * MATTERS_FROM > calls)
+    if (missing * MATTERS_FROM > calls)
         note(session,
              "%s of the calls of %s were not seen to end, and have no time; --start and "
              "--stop can time a part that does end",
-             text_number(missing - timing->unfinished_counts).text, name);
+             text_number(missing).text, name);
 }
 
 static void note_coarse_user_time(struct session *session)

@@ -67,6 +67,7 @@ static json_t *region_json(const struct timed_region *region, const struct clock
         {"name", text_json(region->region->name)},
         {"calls", json_integer((json_int_t)counts->calls)},
         {"timed_calls", json_integer((json_int_t)timing->timed_calls)},
+        {"stepped_calls", json_integer((json_int_t)timing->stepped_calls)},
         {"abandoned", json_integer((json_int_t)counts->abandoned)},
         {"ran_nested", json_boolean(counts->ran_nested)},
         {"cycles", figures_json(timing, 1)},

@@ -111,6 +111,7 @@ static void choose_treatment(struct thread *thread)
     call->most_steps = is_quick(region) ? STEPS_FOR_QUICK_CALL : STEPS_FOR_SLOW_CALL;
     call->instructions_before = regions_counts(thread->engine, thread->region.index)->instructions;
     region->being_counted = true;
+    region->stepped_calls++;
     region->timed_when_counted = region->ticks.count + region->ticks.count / CALLS_IF_ALIKE;
 }
 

@@ -111,7 +111,8 @@ void timing_region(const struct timing *timing, const struct clock_facts *clock,
         .instructions = measured->instructions,
         .fewest_instructions = measured->fewest_instructions,
         .most_instructions = measured->most_instructions,
-        .unfinished_counts = measured->too_long,
+        .some_too_long = measured->too_long > 0,
+        .stepped_calls = measured->stepped_calls,
     };
     if (!ticks->count || clock->cycles_per_tick <= 0)
         return;

@@ -8,7 +8,7 @@
 
 struct region_measurements {
     struct distribution ticks;
-    uint64_t stopped_calls, passes;
+    uint64_t stopped_calls, passes, stepped_calls;
 
     uint64_t counted_calls, instructions, fewest_instructions, most_instructions;
     unsigned too_long;           /* calls whose stepping was given up */
