@@ -56,7 +56,7 @@ static gboolean parse_run_costs(const char *option, const char *value, void *dat
 #define OPTION_SWITCH G_OPTION_FLAG_NO_ARG, G_OPTION_ARG_CALLBACK, parse_switch
 #define COSTS_HELP "Cycles per instruction, l1_miss, ll_miss, branch_miss", "NAME=N,..."
 
-void collect_options_add(GOptionGroup *group)
+void collect_options_add(GOptionGroup *group, bool hidden)
 {
     static const GOptionEntry entries[] = {
         {"call-graph", 0, OPTION_SWITCH, "Also count calls and inclusive instructions", NULL},
@@ -71,9 +71,12 @@ void collect_options_add(GOptionGroup *group)
         {"cache", 0, OPTION_CALLBACK, parse_cache, "Model this CPU's caches", "host"},
         {"costs", 0, OPTION_CALLBACK, parse_run_costs, COSTS_HELP},
         {"cold-caches", 0, OPTION_SWITCH, "Faster: do not model what runs outside regions", NULL},
-        G_OPTION_ENTRY_NULL,
     };
-    g_option_group_add_entries(group, entries);
+    for (size_t i = 0; i < G_N_ELEMENTS(entries); i++) {
+        GOptionEntry one[] = {entries[i], G_OPTION_ENTRY_NULL};
+        one->flags |= hidden ? G_OPTION_FLAG_HIDDEN : 0;
+        g_option_group_add_entries(group, one);
+    }
 }
 
 struct collection collect_options_settle(const struct scope_options *options)

@@ -6,7 +6,7 @@
 #include "scope_options.h"
 
 /* Adds them to a group whose data is a struct scope_options. */
-void collect_options_add(GOptionGroup *group);
+void collect_options_add(GOptionGroup *group, bool hidden);
 /* What to collect, with the caches and costs that the options leave open filled in. */
 struct collection collect_options_settle(const struct scope_options *options);
 

@@ -120,7 +120,7 @@ GOptionGroup *scope_option_group(struct scope_options *options)
     };
     GOptionGroup *group = g_option_group_new("scope", "What is counted:", "", options, NULL);
     g_option_group_add_entries(group, entries);
-    collect_options_add(group);
+    collect_options_add(group, options->collects_nothing);
     return group;
 }
 
@@ -140,6 +140,9 @@ bool scope_options_check(const struct scope_options *options, char *const *progr
     if (!options->pid && !*program)
         return fail(error,
                     "no program to run; name one, or attach with -p PID (see optally --help)");
+    if (options->collects_nothing && !collection_is_empty(&options->collect))
+        return fail(error, "this command has no place for what --cache-sim, --call-graph and "
+                           "--per-call collect; use them with optally count");
     if (options->duration > 0 && !options->pid)
         return fail(error, "--duration ends an attachment, so it needs -p; to limit a program "
                            "that optally starts, use --calls or timeout");

@@ -17,6 +17,7 @@ struct scope_options {
         host_caches[CACHE_LEVELS]; /* of --cache host; else the first's size is 0 */
     struct cost_changes costs;
     bool cold_caches;
+    bool collects_nothing; /* set beforehand by a command that has no use for those options */
     pid_t pid;       /* to attach to, or 0 */
     double duration; /* of the attachment in seconds, or 0 */
 };
