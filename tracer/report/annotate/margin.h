@@ -50,6 +50,6 @@ void write_annotated_file(const struct annotator *annotator, const struct listed
                           bool is_whole);
 /* assembly.c: adds the problems of the source files that it shows to `problems`. */
 void write_annotated_function(const struct annotator *annotator,
-                              const struct listed_function *function, GPtrArray *problems);
+                              const struct listed_function *listed, GPtrArray *problems);
 
 #endif

@@ -213,7 +213,7 @@ static void append_movers(GString *text, const struct movers *movers)
     static const double enough = 0.8;
     uint64_t covered = 0;
     size_t named = 0;
-    for (; named < MIN(movers->count, G_N_ELEMENTS(movers->leaders)) &&
+    for (; named < G_N_ELEMENTS(movers->leaders) && movers->leaders[named] &&
            share(covered, movers->amount) < enough;
          named++)
         covered += moved_by(movers->leaders[named]);
