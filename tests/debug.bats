@@ -119,7 +119,7 @@ TAB=$'\t'
     debug fast "$(compile debug/long_lines.c -O0)" start next until step next 'p sink' 'next 2' \
         'p sink'
     assert_equal "$(shown_lines)" "17 18 20 11 12 20 21"
-    assert_lines '$1 = 200000010000000' '$2 = 2000'
+    assert_lines '$1 = 200000010000000' '$2 = 16777216'
 }
 
 @test "step enters a library through its stub, and passes over one without lines" {

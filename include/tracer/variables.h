@@ -33,7 +33,7 @@ struct type {
     bool is_signed;
     const struct type *target; /* what is pointed at, held or returned */
     uint64_t count;            /* of an array's elements */
-    const char *parameters;    /* of a function, without their brackets */
+    const char *parameters;    /* of a function, without their brackets; the symbol, if untyped */
 };
 
 /* A field, an enumerator or a flag. */

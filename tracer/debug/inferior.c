@@ -101,8 +101,8 @@ static const struct redirection *redirection_of(const char *word)
 /* The words of a command line with their quotes, which tell an argument from a redirection. */
 static char **split_quoted(const char *text)
 {
-    g_autoptr(GRegex) word = g_regex_new("(?:\\\\.|'[^']*'|\"(?:[^\"\\\\]|\\\\.)*+\"|\\S)++",
-                                         G_REGEX_RAW, 0, NULL);
+    g_autoptr(GRegex) word =
+        g_regex_new("(?:\\\\.|'[^']*'|\"(?:[^\"\\\\]|\\\\.)*+\"|\\S)++", G_REGEX_RAW, 0, NULL);
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
     g_autoptr(GMatchInfo) match = NULL;
     for (g_regex_match(word, text, 0, &match); g_match_info_matches(match);

@@ -75,7 +75,8 @@ bool info_line(struct debugger *debugger, const char *arguments, GError **error)
     struct breakpoint place;
     g_autoptr(GArray) addresses = location_resolve(debugger, arguments, &place, error);
     for (guint i = 0; addresses && i < addresses->len; i++) {
-        program_address address = location_start(debugger, &place, g_array_index(addresses, program_address, i));
+        program_address address =
+            location_start(debugger, &place, g_array_index(addresses, program_address, i));
         g_autoptr(GString) text = g_string_new(NULL);
         struct line_range range;
         if (!program_line_at(debugger, address, &range)) {

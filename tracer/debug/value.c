@@ -205,8 +205,9 @@ uint64_t value_integer(struct evaluation *evaluation, struct value value)
     if (type->kind == TYPE_ARRAY || type->kind == TYPE_FUNCTION)
         return value_integer(evaluation, value_unary(evaluation, '&', value));
     if (type->kind == TYPE_UNTYPED)
-        evaluation_fail(evaluation, "'%s' has unknown type; cast it to its declared type",
-                        type->parameters);
+        evaluation_fail(evaluation,
+                        "'%s' has unknown type; cast it to its declared type, as in (int)%s",
+                        type->parameters, type->parameters);
     else if (!type_is_integral(type) && type->kind != TYPE_POINTER)
         evaluation_fail(evaluation, "Argument to arithmetic operation not a number or boolean.");
     if (evaluation->error)

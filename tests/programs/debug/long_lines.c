@@ -6,9 +6,9 @@ static void tick(void)
     sink++;
 }
 
-static long descend(long depth)
+static long branch_out(long depth)
 {
-    return depth ? descend(depth - 1) + 1 : 0;
+    return depth ? branch_out(depth - 1) + branch_out(depth - 1) : 1;
 }
 
 int main(void)
@@ -17,6 +17,6 @@ int main(void)
     for (long i = 0; i < 20000000; i++) sink += i;
     for (long i = 0; i < 20000000; i++) tick();
     // clang-format on
-    sink = descend(2000);
+    sink = branch_out(24);
     return 0;
 }

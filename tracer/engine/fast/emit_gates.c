@@ -68,6 +68,21 @@ static bool try_open(struct emitter *emitter, const struct hook *hook, unsigned 
     return true;
 }
 
+/* Deeper calls of a recursion, and other threads, pass a debugger's goal without a stop. */
+static void emit_goal(struct emitter *emitter, const struct hook *hook)
+{
+    struct code *code = &emitter->code;
+    emit_borrow(emitter, GPR_RCX);
+    asm_load(code, GPR_RCX, LOCAL(goal_rsp));
+    asm_not(code, GPR_RCX);
+    asm_add(code, GPR_RCX, GPR_RSP, GPR_RCX, 1);
+    asm_not(code, GPR_RCX);
+    asm_keep_sign_of_rcx(code);
+    emit_exit_unless_rcx_zero(emitter, EXIT_TO_TRACER);
+    emit_give_back(emitter, GPR_RCX);
+    emit_leave(emitter, (struct entry){emit_pass(emitter, hook), emitter->path->entry.variant});
+}
+
 static bool try_inline(struct emitter *emitter, const struct hook *hook, unsigned kinds)
 {
     enum variant variant = emitter->path->entry.variant;
@@ -91,6 +106,8 @@ static bool try_inline(struct emitter *emitter, const struct hook *hook, unsigne
 void emit_gate(struct emitter *emitter, unsigned kinds)
 {
     const struct hook *hook = hooks_find(emitter->cache->space, emitter->path->entry.address);
-    if (!try_inline(emitter, hook, kinds))
+    if (kinds == HOOK_GOAL)
+        emit_goal(emitter, hook);
+    else if (!try_inline(emitter, hook, kinds))
         emit_exit(emitter, EXIT_TO_TRACER, 0);
 }

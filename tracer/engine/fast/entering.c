@@ -60,6 +60,7 @@ static void fill_local(struct cache *cache, struct thread *thread)
     local->fuel = (int64_t)(thread->metered ? MIN(thread->fuel, most_fuel) : most_fuel);
     if (cache->mode.tallies && thread->region.kind != REGION_NONE)
         local->tally = LOCAL_AT(counters, cache_tally(cache, thread->region.index));
+    local->goal_rsp = thread->has_goal ? thread->engine->steering.goal->least_rsp : INT64_MAX;
     local->waiting = local->asleep = 0;
 }
 

@@ -44,6 +44,7 @@ struct local {
     uint32_t tally;     /* the offset of the counter of the open region's instructions */
     uint32_t region;
     int64_t fuel;
+    uint64_t goal_rsp; /* below it, the thread passes the addresses of a debugger's goal */
 
     /* For an observer, as record_pass.h explains. */
     _Atomic uint32_t record_base;
