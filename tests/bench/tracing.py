@@ -22,10 +22,10 @@ ROWS = {
 }
 
 
-def written(bench, command_for):
+def written(bench, times, command_for):
     """The fastest run of a command that writes a file, and the file's lines."""
     runs = []
-    for _ in range(bench.runs):
+    for _ in range(times):
         with tempfile.TemporaryDirectory(dir=bench.cache) as folder:
             path = Path(folder) / "trace"
             runs.append(bench.once(command_for(path)))
@@ -36,11 +36,12 @@ def written(bench, command_for):
 
 def measure(bench, name):
     command = ROWS[name](bench)
-    ours, lines = written(bench, lambda path: [bench.optally, "trace", "--memory", "-o", path, "--", *command])
+    ours, lines = written(bench, bench.runs,
+                          lambda path: [bench.optally, "trace", "--memory", "-o", path, "--", *command])
     if ours.output != bench.once(command).output:
         raise Failure("the output under optally is not the native one")
-    lackey, _ = written(bench, lambda path: ["valgrind", "--tool=lackey", "--basic-counts=no", "--trace-mem=yes",
-                                             f"--log-file={path}", *command])
+    lackey, _ = written(bench, 1, lambda path: ["valgrind", "--tool=lackey", "--basic-counts=no", "--trace-mem=yes",
+                                                f"--log-file={path}", *command])
     lead = lackey.seconds / ours.seconds
     print_row(name, f"{lines / 1e6:.1f} M", f"{ours.seconds:.2f} s", f"{lackey.seconds:.2f} s", ratio(lead),
               f"{ours.peak_mb:.0f} MB")

@@ -1,5 +1,5 @@
 /* Memory accesses, with those of AVX-512 that not every machine can run. */
-#include "../../tracer/engine/stream_blocks.h"
+#include "../../tracer/engine/fast/record_stores.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -95,6 +95,30 @@ static void accesses_through_one_register_share_a_word(G_GNUC_UNUSED void **stat
     block_table_clear(&table);
 }
 
+static void expect_store(struct lane_register lanes, enum gpr base, const char *expected)
+{
+    uint8_t bytes[INSTRUCTION_MAX_LENGTH];
+    struct code code = {bytes, bytes, 0};
+    record_store_capture(&code, (struct record_place){base, 3}, &(struct capture){.lanes = lanes},
+                         GPR_NONE);
+    char text[INSTRUCTION_TEXT_SIZE];
+    instruction_format(bytes, code_size(&code), 0, SYNTAX_INTEL, text);
+    assert_string_equal(text, expected);
+    assert_int_equal(decode(bytes, sizeof bytes)->length, code_size(&code));
+}
+
+static void copies_store_masks_and_wide_vectors(G_GNUC_UNUSED void **state)
+{
+    expect_store((struct lane_register){FILE_MASK, 1, 2}, GPR_R10, "kmovw word ptr gs:[r10+0x18], k1");
+    expect_store((struct lane_register){FILE_MASK, 7, 4}, GPR_RBP, "kmovq gs:[rbp+0x18], k7");
+    expect_store((struct lane_register){FILE_VECTOR, 9, 64}, GPR_R12,
+                 "vmovups gs:[r12+0x18], zmm9");
+    expect_store((struct lane_register){FILE_VECTOR, 17, 16}, GPR_RSI,
+                 "vmovups gs:[rsi+0x18], zmm17");
+    expect_store((struct lane_register){FILE_VECTOR, 31, 32}, GPR_R13,
+                 "vmovups gs:[r13+0x18], zmm31");
+}
+
 static void check_sizes(const struct instruction_form *form, const uint8_t *bytes)
 {
     const struct memory_use *use = form_memory_use(form);
@@ -139,6 +163,7 @@ int main(void)
         cmocka_unit_test(broadcasts_read_a_lane_that_any_copy_needs),
         cmocka_unit_test(packed_and_scattered_lanes),
         cmocka_unit_test(accesses_through_one_register_share_a_word),
+        cmocka_unit_test(copies_store_masks_and_wide_vectors),
         cmocka_unit_test(accesses_add_up_to_the_counted_bytes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
