@@ -109,14 +109,15 @@ static void expect_store(struct lane_register lanes, enum gpr base, const char *
 
 static void copies_store_masks_and_wide_vectors(G_GNUC_UNUSED void **state)
 {
-    expect_store((struct lane_register){FILE_MASK, 1, 2}, GPR_R10, "kmovw word ptr gs:[r10+0x18], k1");
+    expect_store((struct lane_register){FILE_MASK, 1, 2}, GPR_R10,
+                 "kmovw word ptr gs:[r10+0x18], k1");
     expect_store((struct lane_register){FILE_MASK, 7, 4}, GPR_RBP, "kmovq gs:[rbp+0x18], k7");
     expect_store((struct lane_register){FILE_VECTOR, 9, 64}, GPR_R12,
-                 "vmovups gs:[r12+0x18], zmm9");
+                 "vmovups zmmword ptr gs:[r12+0x18], zmm9");
     expect_store((struct lane_register){FILE_VECTOR, 17, 16}, GPR_RSI,
-                 "vmovups gs:[rsi+0x18], zmm17");
+                 "vmovups zmmword ptr gs:[rsi+0x18], zmm17");
     expect_store((struct lane_register){FILE_VECTOR, 31, 32}, GPR_R13,
-                 "vmovups gs:[r13+0x18], zmm31");
+                 "vmovups zmmword ptr gs:[r13+0x18], zmm31");
 }
 
 static void check_sizes(const struct instruction_form *form, const uint8_t *bytes)

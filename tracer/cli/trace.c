@@ -85,13 +85,6 @@ static GOptionGroup *trace_option_group(struct trace_command *command)
     return group;
 }
 
-static bool check_nothing_collected(const struct collection *collect, GError **error)
-{
-    return !(collect->cache_sim || collect->call_graph || collect->per_call) ||
-           fail(error, "a trace has no place for --cache-sim, --call-graph or --per-call; use "
-                       "them with optally count");
-}
-
 /* Leaves the result for the caller to clear. `write_error` is an errno. */
 static bool run_traced(const struct trace_command *command, char **program, int fd,
                        struct run_result *result, int *write_error, GError **error)
@@ -156,7 +149,8 @@ static int trace(const struct trace_command *command, char **program)
 
 int command_trace(int argc, char **argv)
 {
-    struct trace_command command = {.trace.format = trace_format_find("text", NULL)};
+    struct trace_command command = {.scope.collects_nothing = true,
+                                    .trace.format = trace_format_find("text", NULL)};
     const GOptionEntry entries[] = {
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &command.output,
          "Write the trace here; expands %p, %h and %q{VARIABLE}", "FILE"},
@@ -168,7 +162,6 @@ int command_trace(int argc, char **argv)
     g_autoptr(GError) error = NULL;
     char **program = parse_arguments(&usage, entries, groups, argc, argv, &error);
     bool ready = program && scope_options_check(&command.scope, program, &error) &&
-                 check_nothing_collected(&command.scope.collect, &error) &&
                  (!command.output || output_check(command.output, *program, &error));
     command.trace.filter = command.view.filter;
     command.trace.memory = command.memory || command.trace.sample;

@@ -114,7 +114,7 @@ static inline struct stack_node *stack_through(struct call_graph *graph, struct 
     if (G_UNLIKELY(edge->from != from)) {
         if (stack_tree_is_full(&graph->stacks))
             prune_stacks(graph);
-        edge->to = stack_tree_child(&graph->stacks, from, edge->target->routine->function);
+        edge->to = stack_tree_child(&graph->stacks, from, edge->target->function);
         edge->from = from;
     }
     return edge->to;

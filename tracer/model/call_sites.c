@@ -15,7 +15,7 @@ void call_sites_init(struct call_sites *sites, struct profile *profile)
     *sites = (struct call_sites){
         .profile = profile,
         .pieces = g_ptr_array_new_with_free_func(free_pieces),
-        .routines = g_hash_table_new_full(pointer_pair_hash, pointer_pair_equal, g_free, NULL),
+        .routines = g_hash_table_new_full(NULL, NULL, NULL, g_free),
         .edges = g_hash_table_new_full(pointer_pair_hash, pointer_pair_equal, g_free, NULL),
         .listed = g_ptr_array_new(),
     };
@@ -31,14 +31,12 @@ void call_sites_clear(struct call_sites *sites)
 
 static struct routine *routine_of(struct call_sites *sites, const struct profile_function *function)
 {
-    struct routine like = {
-        .object = function->object, .name = function->name, .function = function};
-    struct routine *routine = g_hash_table_lookup(sites->routines, &like);
+    struct routine *routine = g_hash_table_lookup(sites->routines, function->name);
     if (!routine) {
-        like.is_plt_head = strcmp(like.name, ".plt") == 0;
-        like.is_stub = like.is_plt_head || g_str_has_suffix(like.name, "@plt");
-        routine = g_memdup2(&like, sizeof like);
-        g_hash_table_add(sites->routines, routine);
+        routine = g_new0(struct routine, 1);
+        routine->is_plt_head = strcmp(function->name, ".plt") == 0;
+        routine->is_stub = routine->is_plt_head || g_str_has_suffix(function->name, "@plt");
+        g_hash_table_insert(sites->routines, (void *)function->name, routine);
     }
     return routine;
 }

@@ -5,14 +5,11 @@
 #include "model.h"
 #include "stack_tree.h"
 
-/* The functions of one name in one object. Reports add them up, so one that calls another must
- * count as recursion. */
+/* The functions of one name. Reports add them up, so one that calls another must count as
+ * recursion. */
 struct routine {
-    const struct profile_object *object; /* with the name, the key */
-    const char *name;
-    const struct profile_function *function; /* any of them */
-    uint32_t innermost;                      /* its last frame in the present thread, or 0 */
-    bool is_stub; /* it only passes calls on: a PLT entry, or the lazy binder behind it */
+    uint32_t innermost; /* its last frame in the present thread, or 0 */
+    bool is_stub;       /* it only passes calls on: a PLT entry, or the lazy binder behind it */
     bool is_plt_head;
 };
 
@@ -58,7 +55,8 @@ struct call_sites {
     struct profile *profile;
     GPtrArray *pieces;    /* each block's first */
     struct piece nowhere; /* the site of what has no caller */
-    GHashTable *routines, *edges;
+    GHashTable *routines; /* by their interned name */
+    GHashTable *edges;
     struct edge *recent[1 << RECENT_EDGE_BITS]; /* saves a site with many targets the lookup */
     GPtrArray *listed;                          /* the edges that may have counts */
 };
