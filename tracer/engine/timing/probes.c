@@ -250,7 +250,7 @@ __attribute__((used)) static void assemble(void)
     ".Lflags_saved:\n"
     "    movabs $0, %rdx\n"
     ".Largument_end:\n"
-    ".balign 4\n"
+    ".balign 16\n"
     "probe_layouts:\n"
     ".irp name, .Lopen_call, .Lopen_span, .Lclose, .Llanding, .Llongjmp, .Lwait\n"
     "    .long \\name\\()_begin - probe_code, \\name\\()_prologue - probe_code\n"
