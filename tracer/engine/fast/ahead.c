@@ -1,65 +1,53 @@
 #include "ahead.h"
 #include "links.h"
 
-/* How many branches ahead of the program is still worth it. */
-enum { DEPTH = 2, MOST_PENDING = 256, BATCH = 8 };
+enum { MOST_PENDING = 256 };
 
-static void add_lead(struct cache *cache, struct fragment *fragment, unsigned depth)
+static void add_lead(struct cache *cache, struct lead lead)
 {
-    if (fragment->explored || fragment->can_change || depth >= DEPTH)
-        return;
-    fragment->explored = true;
     if (cache->leads->len == MOST_PENDING)
         g_array_remove_range(cache->leads, 0, MOST_PENDING / 2);
-    struct lead lead = {fragment, depth};
     g_array_append_val(cache->leads, lead);
 }
 
-void ahead_start_from(struct cache *cache, struct fragment *fragment)
+/* The likeliest go last: the returns of its calls, and then where the path goes on. */
+static void add_leads(struct cache *cache, struct fragment *fragment, unsigned depth)
 {
-    add_lead(cache, fragment, 0);
-}
-
-static struct fragment *fetch(struct cache *cache, struct wish wish, unsigned depth)
-{
-    const struct code_range *range = space_find_code(cache->space, wish.entry.address & ~PAST_HOOK);
-    struct fragment *fragment = range && range->stable ? translate(cache, wish, NULL) : NULL;
-    if (fragment)
-        add_lead(cache, fragment, depth);
-    return fragment;
-}
-
-static void explore(struct cache *cache, struct lead lead)
-{
-    const struct fragment *fragment = lead.fragment;
+    if (fragment->explored || fragment->can_change)
+        return;
+    fragment->explored = true;
     for (size_t i = 0; i < fragment->block_count; i++) {
         const struct block *block = &fragment->blocks[i];
         if (block->calls)
-            fetch(cache,
-                  (struct wish){{block->address + block->size, fragment->entry.variant}, true},
-                  lead.depth);
+            add_lead(cache, (struct lead){{block->address + block->size, fragment->entry.variant},
+                                          NO_EXIT,
+                                          depth});
     }
-    for (uint32_t i = fragment->exit_count; i-- > 0;) {
-        uint32_t number = fragment->first_exit + i;
-        const struct exit *exit = cache_exit(cache, number);
-        if (exit->kind != EXIT_DIRECT || exit->linked)
-            continue;
-        struct fragment *target =
-            fetch(cache, (struct wish){exit_target(exit), false}, lead.depth + 1);
-        if (target)
-            links_connect(cache, number, target);
+    for (uint32_t i = depth > 0 ? fragment->exit_count : 0; i-- > 0;) {
+        const struct exit *exit = cache_exit(cache, fragment->first_exit + i);
+        if (exit->kind == EXIT_DIRECT && !exit->linked)
+            add_lead(cache, (struct lead){exit_target(exit), fragment->first_exit + i, depth - 1});
     }
+}
+
+void ahead_start_from(struct cache *cache, struct fragment *fragment, bool slowly)
+{
+    add_leads(cache, fragment, slowly ? 1 : 0);
 }
 
 bool ahead_work(struct cache *cache)
 {
     GArray *leads = cache->leads;
-    bool any = leads->len > 0;
-    for (int i = 0; i < BATCH && leads->len > 0 && !cache->common->bell; i++) {
-        struct lead lead = g_array_index(leads, struct lead, leads->len - 1);
-        g_array_set_size(leads, leads->len - 1);
-        if (!lead.fragment->retired)
-            explore(cache, lead);
-    }
-    return any;
+    if (leads->len == 0)
+        return false;
+    struct lead lead = g_array_index(leads, struct lead, leads->len - 1);
+    g_array_set_size(leads, leads->len - 1);
+    const struct code_range *range = space_find_code(cache->space, lead.entry.address & ~PAST_HOOK);
+    struct wish wish = {lead.entry, .landing = lead.exit == NO_EXIT};
+    struct fragment *fragment = range && range->stable ? translate(cache, wish, NULL) : NULL;
+    if (fragment && !wish.landing)
+        links_connect(cache, lead.exit, fragment);
+    if (fragment)
+        add_leads(cache, fragment, lead.depth);
+    return true;
 }

@@ -4,9 +4,10 @@
 
 #include "translate.h"
 
-/* Notes that the program has just reached this fragment for the first time. */
-void ahead_start_from(struct cache *cache, struct fragment *fragment);
-/* Does a few microseconds of that work. False if there is none. */
+/* Notes that the program has just reached this fragment for the first time. Calls nearly always
+ * return. Half of all branches are never taken, so they pay only if it was served `slowly`. */
+void ahead_start_from(struct cache *cache, struct fragment *fragment, bool slowly);
+/* Translates one fragment. False if there is none. */
 bool ahead_work(struct cache *cache);
 
 #endif

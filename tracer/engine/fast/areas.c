@@ -122,6 +122,20 @@ static program_address map_further(struct areas *areas, struct injection *inject
     return done ? start + before : 0;
 }
 
+/* On a huge page's boundary, which mmap cannot be asked for. */
+static void *map_view(const struct areas *areas, size_t size)
+{
+    uint8_t *room =
+        mmap(NULL, size + HUGE_PAGE_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (room == MAP_FAILED)
+        return MAP_FAILED;
+    size_t before = huge_page_after((uintptr_t)room) - (uintptr_t)room;
+    munmap(room, before);
+    munmap(room + before + size, HUGE_PAGE_BYTES - before);
+    return mmap(room + before, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, areas->file,
+                areas->size);
+}
+
 bool areas_add(struct areas *areas, struct thread *thread, const struct area_request *request,
                struct area *area)
 {
@@ -134,10 +148,9 @@ bool areas_add(struct areas *areas, struct thread *thread, const struct area_req
     if (!address)
         return false;
 
-    void *view = MAP_FAILED;
-    if (ftruncate(areas->file, areas->size + (off_t)request->size) == 0)
-        view =
-            mmap(NULL, request->size, PROT_READ | PROT_WRITE, MAP_SHARED, areas->file, areas->size);
+    void *view = ftruncate(areas->file, areas->size + (off_t)request->size) == 0
+                     ? map_view(areas, request->size)
+                     : MAP_FAILED;
     if (view == MAP_FAILED)
         return succeeded(areas, -errno);
     *area = (struct area){address, request->size, view, areas->size};

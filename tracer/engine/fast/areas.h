@@ -4,6 +4,12 @@
 #define FAST_AREAS_H
 
 #include "../space.h"
+#include "layout.h"
+
+static inline uint64_t huge_page_after(uint64_t address)
+{
+    return (address + HUGE_PAGE_BYTES - 1) & -(uint64_t)HUGE_PAGE_BYTES;
+}
 
 struct area {
     program_address address;
@@ -28,8 +34,8 @@ void areas_clear(struct areas *areas);
 void areas_unmap(struct areas *areas, struct thread *thread);
 bool areas_overlap(const struct areas *areas, struct address_range addresses);
 
-/* Maps a new area, at `hint` if that is free. With `prefix`, the first `prefix_size` bytes of that
- * area are mapped once more just below it. */
+/* Maps a new area of whole huge pages, at `hint` if that is free. With `prefix`, the first
+ * `prefix_size` bytes of that area are mapped once more just below it. */
 struct area_request {
     program_address hint;
     size_t size;

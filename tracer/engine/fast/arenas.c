@@ -7,7 +7,7 @@ enum { MIB = 1 << 20, ARENA_SIZE = 128 * MIB, DISTANCE_FROM_CODE = 1024 * MIB, G
 static const struct {
     uint32_t size, reserve;
 } zone_sizes[ZONE_COUNT] = {
-    [ZONE_HOT] = {16 * MIB - PAGE_BYTES, MIB},
+    [ZONE_HOT] = {16 * MIB, MIB},
     [ZONE_CODE] = {56 * MIB, MIB},
     [ZONE_CELLS] = {48 * MIB, 32 * MIB},
     [ZONE_WORDS] = {8 * MIB, MIB},
@@ -24,11 +24,13 @@ static struct arena *arena_new(struct cache *cache, const struct area *area)
     struct arena *arena = g_new(struct arena, 1);
     arena->area = *area;
     arena->waiting = waiting_emit(&(struct code){area->view, area->view, area->address});
-    uint32_t start = PAGE_BYTES;
-    for (enum zone_kind kind = 0; kind < ZONE_COUNT; start = arena->zones[kind++].end)
-        arena->zones[kind] =
-            (struct zone){start, start, start + zone_sizes[kind].size * growth(cache),
-                          g_ptr_array_new_with_free_func(kind <= ZONE_CODE ? g_free : NULL)};
+    uint32_t start = 0;
+    for (enum zone_kind kind = 0; kind < ZONE_COUNT; start = arena->zones[kind++].end) {
+        uint32_t first = MAX(start, PAGE_BYTES);
+        arena->zones[kind] = (struct zone){
+            first, first, start + zone_sizes[kind].size * growth(cache),
+            .owners = g_ptr_array_new_with_free_func(kind <= ZONE_CODE ? g_free : NULL)};
+    }
     g_ptr_array_add(cache->arenas, arena);
     return arena;
 }
@@ -67,8 +69,8 @@ struct arena *arenas_for(struct cache *cache, program_address code, struct threa
             return NULL;
         program_address hint =
             placement_near(cache->space, cache->avoided, code, DISTANCE_FROM_CODE,
-                           ARENA_SIZE * growth(cache) + PAGE_BYTES);
-        struct arena *arena = hint ? map_arena(cache, thread, hint) : NULL;
+                           ARENA_SIZE * growth(cache) + 2 * HUGE_PAGE_BYTES);
+        struct arena *arena = hint ? map_arena(cache, thread, huge_page_after(hint)) : NULL;
         if (arena && is_within_reach(extent(arena), code))
             return arena;
         g_hash_table_add(cache->unreachable, granule);

@@ -15,7 +15,7 @@ enum zone_kind {
 };
 
 struct zone {
-    uint32_t start, next, end;
+    uint32_t start, next, end, huge_end;
     GPtrArray *owners; /* its fragments, or the exit number of each cell, in ascending order */
 };
 

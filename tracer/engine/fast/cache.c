@@ -30,7 +30,7 @@ enum variant variant_for(enum region_kind open, bool counted)
 bool cache_add_remote_area(struct cache *cache, struct thread *thread, struct area_request request,
                            struct area *area)
 {
-    size_t size = request.prefix_size + request.size + 2 * (size_t)PAGE_BYTES;
+    size_t size = request.prefix_size + request.size + HUGE_PAGE_BYTES;
     request.hint = placement_anywhere(cache->avoided, cache->remote_bytes, size);
     cache->remote_bytes += size;
     return areas_add(&cache->areas, thread, &request, area);
@@ -66,6 +66,7 @@ struct cache *cache_build(struct thread *thread, struct cache_mode mode, const G
         .pages = g_hash_table_new_full(NULL, NULL, NULL, page_free),
         .leads = g_array_new(false, false, sizeof(struct lead)),
         .recordings = g_ptr_array_new_with_free_func(g_free),
+        .promotion.unpredictable = g_hash_table_new(NULL, NULL),
         .promotion.thresholds = g_array_new(false, true, sizeof(uint32_t)),
         .tallies = g_hash_table_new(NULL, NULL),
     };
@@ -100,6 +101,7 @@ void cache_discard(struct cache *cache)
     g_ptr_array_unref(cache->recordings);
     g_array_unref(cache->leads);
     g_array_unref(cache->promotion.thresholds);
+    g_hash_table_unref(cache->promotion.unpredictable);
     areas_clear(&cache->areas);
     g_free(cache);
 }

@@ -21,16 +21,18 @@ struct origin {
     uint64_t bias;
 };
 
-/* A fragment whose successors are wanted. */
+/* A place that the program may get to soon. */
 struct lead {
-    struct fragment *fragment;
-    unsigned depth;
+    struct entry entry;
+    uint32_t exit;  /* that leads there, or NO_EXIT for a return */
+    unsigned depth; /* how many more branches to follow from there */
 };
 
 struct promotion {
-    GArray *thresholds;    /* uint32_t by counter: the value at which its fragment is hot, or 0 */
-    int64_t due, interval; /* microseconds */
-    guint thread;          /* where the present look has got to */
+    GArray *thresholds; /* uint32_t by counter: the value at which its fragment is hot, or 0 */
+    GHashTable *unpredictable; /* the addresses behind indirect branches that were guessed badly */
+    int64_t due, interval;     /* microseconds */
+    guint thread;              /* where the present look has got to */
     size_t next;
     bool found;
 };
@@ -51,13 +53,14 @@ struct cache {
     struct areas areas;
     size_t remote_bytes; /* of the areas that lie near nothing */
     struct area common_area;
+    uint32_t common_huge_end;
     struct common *common;
     GPtrArray *arenas, *free_slots, *doorways;
     GHashTable *unreachable; /* parts of the address space that no arena fits near */
 
     GHashTable *entries[VARIANT_COUNT]; /* struct fragment by address */
     GHashTable *chains[VARIANT_COUNT];  /* the first fragment with a landing, by lookup index */
-    GPtrArray *owners;                /* the fragment of each counter, or NULL */
+    GPtrArray *owners;                  /* the fragment of each counter, or NULL */
     GArray *exits;                      /* struct exit */
     GArray *origins;                    /* struct origin */
     GHashTable *pages;                  /* struct page by address */

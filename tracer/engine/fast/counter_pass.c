@@ -57,4 +57,7 @@ void place_counters(struct path *path)
     for (struct block *block = path->blocks; block < path->blocks + path->block_count; block++)
         if (block->counting == COUNTS_DEPARTURES || block->ending == ENDS_REPEATING)
             block->counter = (uint8_t)path->counter_count++;
+    const struct instruction_form *last = path->steps[path->step_count - 1].form;
+    path->notes_target = last && !path->is_hot && !path->can_change;
+    path->counter_count += path->notes_target;
 }

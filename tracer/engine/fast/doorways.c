@@ -7,7 +7,7 @@
 #include "placement.h"
 
 /* The bell has the first page to itself. */
-enum { AREA_SIZE = 64 * PAGE_BYTES, STUB_SIZE = 16, DISTANCE_FROM_CODE = 1 << 29 };
+enum { AREA_SIZE = HUGE_PAGE_BYTES, STUB_SIZE = 16, DISTANCE_FROM_CODE = 1 << 29 };
 enum { CAPACITY = (AREA_SIZE - PAGE_BYTES) / STUB_SIZE };
 
 struct doorways {

@@ -35,7 +35,8 @@ void emit_departures(struct emitter *emitter);
 
 /* emit_indirect.c */
 
-void emit_landing(struct emitter *emitter);
+/* The landing, if there is to be one. */
+void emit_entrances(struct emitter *emitter, enum entrances entrances);
 void emit_indirect(struct emitter *emitter, const struct path_step *step);
 
 /* For one that is not the path's last. */

@@ -55,13 +55,10 @@ static void emit_departure(struct emitter *emitter, const struct path_step *step
 {
     enum raising raising = step->departs_over_flags ? RAISE_OVER_FLAGS : RAISE_CAREFULLY;
     emit_raise(emitter, emitter->path->blocks[step->block].counter, raising);
-    if (raising == RAISE_CAREFULLY) {
-        emitter->state = (struct mark){.whereabouts = AT_EXIT,
-                                       .at = emitter->draft.exit_count,
-                                       .spilled = emitter->state.spilled};
-        emit_mark(emitter);
-        emit_give_back(emitter, GPR_R11);
-    }
+    emitter->state = (struct mark){
+        .whereabouts = AT_EXIT, .at = emitter->draft.exit_count, .spilled = emitter->state.spilled};
+    emit_mark(emitter);
+    emit_give_back_all(emitter, LOOKUP_REGISTERS);
     emit_leave(emitter, way_off(emitter->path, step));
 }
 

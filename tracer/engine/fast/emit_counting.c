@@ -51,8 +51,6 @@ void emit_count(struct emitter *emitter, enum raising raising)
     emitter->state.counted++;
     emitter->state.tallied_ahead = false;
     emit_mark(emitter);
-    if (raising == RAISE_CAREFULLY)
-        emit_give_back(emitter, counting_register(raising));
 }
 
 static void emit_move_iterations(struct emitter *emitter, int32_t counter, bool adding)

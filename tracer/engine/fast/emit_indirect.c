@@ -5,8 +5,8 @@
 
 static void note_lookup(struct emitter *emitter, enum variant variant)
 {
-    emitter->state = (struct mark){
-        .whereabouts = IN_LOOKUP, .at = variant, .spilled = 1 << GPR_RCX | 1 << GPR_R11};
+    emitter->state =
+        (struct mark){.whereabouts = IN_LOOKUP, .at = variant, .spilled = LOOKUP_REGISTERS};
     emit_mark(emitter);
 }
 
@@ -22,11 +22,23 @@ static void put_compare_target(struct code *code, program_address address)
     }
 }
 
-void emit_landing(struct emitter *emitter)
+/* For a landing that leaves registers borrowed, a direct branch has to borrow them. */
+static uint8_t *emit_side_entrance(struct emitter *emitter, uint16_t gprs)
+{
+    for (enum gpr gpr = 0; gpr < GPR_COUNT; gpr++)
+        if (gprs >> gpr & 1)
+            emit_borrow(emitter, gpr);
+    return asm_skip(&emitter->code);
+}
+
+void emit_entrances(struct emitter *emitter, enum entrances entrances)
 {
     struct code *code = &emitter->code;
     struct fragment *draft = &emitter->draft;
-
+    if (entrances == ENTERED_DIRECTLY)
+        return;
+    uint16_t kept = entrances == ENTERED_BY_LOOKUP ? emitter->path->untouched : 0;
+    uint8_t *side = kept ? emit_side_entrance(emitter, kept) : NULL;
     note_lookup(emitter, draft->entry.variant);
     draft->chain = arena_add_word(emitter->arena, 0);
     const uint8_t *to_next = code->next;
@@ -36,10 +48,16 @@ void emit_landing(struct emitter *emitter)
     draft->landing = (uint16_t)code_size(code);
     put_compare_target(code, draft->entry.address);
     asm_jump_back_unless_rcx_one(code, to_next);
-    asm_load(code, GPR_RCX, LOCAL_AT(spills, GPR_RCX));
-    asm_load(code, GPR_R11, LOCAL_AT(spills, GPR_R11));
-    emitter->state = (struct mark){0};
+    emitter->state = (struct mark){.spilled = LOOKUP_REGISTERS};
     emit_mark(emitter);
+    emit_give_back_all(emitter, LOOKUP_REGISTERS & ~kept);
+    if (side) {
+        asm_land(code, side);
+        return;
+    }
+    if (emitter->path->loops)
+        asm_nops(code, -code_here(code) % LOOP_ALIGNMENT);
+    draft->body = (uint16_t)code_size(code);
 }
 
 static void emit_lookup(struct emitter *emitter, enum variant variant)
@@ -122,6 +140,10 @@ void emit_indirect(struct emitter *emitter, const struct path_step *step)
         emit_pop_target(&emitter->code, rise);
     else if (flow == FLOW_INDIRECT_CALL)
         emit_push_return_address(emitter, step);
+    note_lookup(emitter, variant);
+    if (emitter->path->notes_target)
+        asm_store(&emitter->code, emitter_counter(emitter, emitter->path->counter_count - 1),
+                  GPR_R11);
     emit_lookup(emitter, variant);
 }
 
@@ -144,8 +166,6 @@ void emit_guess(struct emitter *emitter, const struct path_step *step)
         (struct departure){step, emitter->state, asm_skip_far_unless_rcx_one(&emitter->code)};
     emitter->state.stack_words = 0;
     emit_position(emitter, step->at + step->form->length);
-    emit_give_back(emitter, GPR_RCX);
-    emit_give_back(emitter, GPR_R11);
 }
 
 void emit_wrong_guess(struct emitter *emitter, const struct path_step *step)

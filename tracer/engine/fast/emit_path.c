@@ -67,16 +67,22 @@ void emit_path(struct emitter *emitter)
         emit_fuel_check(emitter);
     for (const struct path_step *step = path->steps; step < path->steps + path->step_count;
          step++) {
-        if (step == unchecked || step->raising || !is_plain(step->form))
+        if (step == unchecked || step->raising || (emitter->state.spilled & step->restores) ||
+            !is_plain(step->form))
             interrupt_copying(emitter, step);
         if (step == unchecked && step->form)
             unchecked = emit_code_check(emitter, step);
         if (emitter->rsp_may_have_risen && path->entry.variant == VARIANT_CALL &&
             can_close_call(step->form))
             emit_frame_check(emitter, 0);
-        if (records)
+        if (records) {
+            emit_give_back_all(emitter, LOOKUP_REGISTERS);
             record_step(records, step);
-        if (step->raising == RAISE_OVER_FLAGS || step->raising == RAISE_CAREFULLY)
+        }
+        if (step->raising == RAISE_CAREFULLY)
+            emit_count(emitter, step->raising);
+        emit_give_back_all(emitter, step->restores);
+        if (step->raising == RAISE_OVER_FLAGS)
             emit_count(emitter, step->raising);
         if (step->form)
             emit_step(emitter, step);

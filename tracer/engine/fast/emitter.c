@@ -68,7 +68,8 @@ struct fragment *emitter_finish(struct emitter *emitter)
     zone->next = fragment->start + fragment->size;
     g_ptr_array_add(zone->owners, fragment);
     g_ptr_array_set_size(cache->owners, (int)cache->counters);
-for (size_t i = 0; i < fragment->counter_count; i++) cache->owners->pdata[fragment->first_counter + i] = fragment;
+    for (size_t i = 0; i < fragment->counter_count; i++)
+        cache->owners->pdata[fragment->first_counter + i] = fragment;
     return fragment;
 }
 
@@ -104,6 +105,12 @@ void emit_give_back(struct emitter *emitter, enum gpr gpr)
     asm_load(&emitter->code, gpr, LOCAL_AT(spills, gpr));
     emitter->state.spilled &= ~(1U << gpr);
     emit_mark(emitter);
+}
+
+void emit_give_back_all(struct emitter *emitter, uint16_t gprs)
+{
+    while (emitter->state.spilled & gprs)
+        emit_give_back(emitter, __builtin_ctz(emitter->state.spilled & gprs));
 }
 
 uint32_t emit_exit_record(struct emitter *emitter, enum exit_kind kind, uint64_t target)

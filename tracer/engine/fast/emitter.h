@@ -42,6 +42,9 @@ void emit_position(struct emitter *emitter, size_t at);
 bool emit_borrow(struct emitter *emitter, enum gpr gpr);
 void emit_give_back(struct emitter *emitter, enum gpr gpr);
 
+/* Those of a set of registers that are borrowed. */
+void emit_give_back_all(struct emitter *emitter, uint16_t gprs);
+
 /* Adds an exit from the present state, and returns its number. */
 uint32_t emit_exit_record(struct emitter *emitter, enum exit_kind kind, uint64_t target);
 /* A jump that leaves the fragment in the present state. */

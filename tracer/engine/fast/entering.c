@@ -76,7 +76,7 @@ static void start(struct cache *cache, struct thread *thread, struct fragment *f
     registers->gs_base = slot->area.address;
     registers->rip = fragment_address(fragment, fragment->body);
     registers->orig_rax = UINT64_MAX;
-    ahead_start_from(cache, fragment);
+    ahead_start_from(cache, fragment, false);
     if (!probing_interfere(cache, thread))
         thread_resume(thread, MOTION_CACHED, RESUME_FREELY, 0);
 }

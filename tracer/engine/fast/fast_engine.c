@@ -155,11 +155,28 @@ static void vacate(struct thread *thread, struct address_range addresses)
         g_array_append_val(thread->space->fast->avoided, addresses);
 }
 
+/* Requests come in bursts, and a turn of the event loop takes longer than most of them. */
+static bool serve_burst(struct cache *cache)
+{
+    enum { PATIENCE = 5, LONGEST_BURST = 200 }; /* microseconds */
+    if (!mailbox_serve(cache) && !ahead_work(cache))
+        return false;
+    int64_t start = g_get_monotonic_time();
+    for (int64_t now = start, latest = start; cache->common->spins > 1 && !cache->interrupted_at &&
+                                              now - latest <= PATIENCE &&
+                                              now - start < LONGEST_BURST;) {
+        bool served = mailbox_serve(cache) || ahead_work(cache);
+        now = g_get_monotonic_time();
+        latest = served ? now : latest;
+    }
+    return true;
+}
+
 static bool poll_space(struct space *space)
 {
     struct cache *cache = cache_of(space);
-    return cache && (mailbox_serve(cache) | doorways_serve(cache) || ahead_work(cache) ||
-                     promotion_work(cache) || rings_drain(cache));
+    return cache && (serve_burst(cache) | doorways_serve(cache) || promotion_work(cache) ||
+                     rings_drain(cache));
 }
 
 static bool doze(struct space *space, bool asleep)

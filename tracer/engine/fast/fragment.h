@@ -111,6 +111,7 @@ struct fragment {
     uint16_t body, landing; /* where direct and indirect branches enter; no landing is 0 */
     uint16_t mark_count, exit_count;
     uint8_t block_count, counter_count;
+    uint8_t layouts; /* how many hot paths there have been for this entry */
     bool is_odd : 1; /* all that it does is to call the stepper */
     bool is_hot : 1; /* laid out from counters */
     bool can_be_hot : 1;

@@ -3,10 +3,10 @@
 #include "pages.h"
 
 /* In instructions. A path that is long enough ends where another one starts. */
-enum { LONG_ENOUGH = 24, LONGEST_THROUGH_CALLS = 100, UNROLLED_LENGTH = 32 };
+enum { LONG_ENOUGH = 16, LONGEST_THROUGH_CALLS = 60, UNROLLED_LENGTH = 32 };
 enum { MOST_CALLS = 8 };
 /* Shares of a branch's runs, and of the path's. */
-static const double rare = 0.3, long_loop = 0.95, unlikely = 0.2;
+static const double rare = 0.3, long_loop = 0.95, usual_target = 0.75, unlikely = 0.3;
 
 struct walk {
     struct path *path;
@@ -88,31 +88,37 @@ static bool choose_direction(struct walk *walk, struct flow_counts flow)
     return taking;
 }
 
-/* A return goes to the call on this path, and a PLT stub to where it went last. 0 if unknown. */
-static program_address guess_target(struct walk *walk)
+/* A return goes to the call on this path, and other branches where they went last. 0 if unknown. */
+static program_address guess_target(struct walk *walk, const struct fragment *guide)
 {
     const struct path_step *step = last_step(walk);
     const struct instruction_form *form = step->form;
-    program_address target = 0;
-    if (form->flow == FLOW_RETURN && walk->call_count > 0 && !form->immediate_size)
+    program_address target = walk->counters[guide->first_counter + guide->counter_count - 1];
+    if (form->flow == FLOW_RETURN && form->immediate_size)
+        return 0;
+    if (form->flow == FLOW_RETURN && walk->call_count > 0)
         target = walk->returns[--walk->call_count];
-    else if (form->rip_relative && !form->uses_fs)
-        memory_read(walk->cache->space->memory,
-                    walk->next + instruction_displacement(form, step_bytes(walk->path, step)),
-                    &target, sizeof target);
-    return target < USER_ADDRESS_LIMIT && guide_at(walk, target) ? target : 0;
+    else if (g_hash_table_contains(walk->cache->promotion.unpredictable,
+                                   GSIZE_TO_POINTER(walk->next)))
+        return 0;
+    else if (!form->rip_relative)
+        walk->likelihood *= usual_target;
+    return walk->likelihood >= unlikely && target < USER_ADDRESS_LIMIT && guide_at(walk, target)
+               ? target
+               : 0;
 }
 
 enum outcome { GOES_ON, TURNS_OFF, ENDS_HERE, ENDS_IN_LOOKUP };
 
-static enum outcome follow_branch(struct walk *walk, struct flow_counts flow)
+static enum outcome follow_branch(struct walk *walk, const struct fragment *guide,
+                                  struct flow_counts flow)
 {
     const struct path_step *step = last_step(walk);
     enum flow kind = step->form->flow;
     if (is_call(kind) && walk->call_count < MOST_CALLS)
         walk->returns[walk->call_count++] = walk->next;
     if (is_indirect(kind)) {
-        if (!(walk->next = guess_target(walk)))
+        if (!(walk->next = guess_target(walk, guide)))
             return ENDS_IN_LOOKUP;
         last_block(walk)->ending = ENDS_GUESSING;
         last_block(walk)->counting = COUNTS_DEPARTURES;
@@ -134,8 +140,8 @@ static enum outcome follow_guide(struct walk *walk, const struct fragment *guide
     for (size_t i = 0; outcome == GOES_ON && guide->blocks[i].size > 0; i++) {
         if (i > 0 && walk->next == walk->path->entry.address)
             return TURNS_OFF;
-        outcome =
-            copy_block(walk, guide, &guide->blocks[i]) ? follow_branch(walk, flows[i]) : ENDS_HERE;
+        outcome = copy_block(walk, guide, &guide->blocks[i]) ? follow_branch(walk, guide, flows[i])
+                                                             : ENDS_HERE;
     }
     return outcome;
 }
@@ -156,6 +162,9 @@ static bool is_worth_going_on(struct walk *walk)
         return walk->likelihood > long_loop && path->step_count + walk->lap <= UNROLLED_LENGTH;
     }
     if (walk->lap)
+        return true;
+    if (last_block(walk)->ending == ENDS_GUESSING && !is_on_path(path, walk->next) &&
+        path->step_count < LONGEST_THROUGH_CALLS)
         return true;
     if (walk->went_back && is_on_path(path, walk->next))
         return false;

@@ -21,12 +21,12 @@ enum variant {
     VARIANT_COUNT,
 };
 
-enum { LOOKUP_ENTRIES = 1 << 16, COUNTER_CAPACITY = 1 << 21 };
+enum { HUGE_PAGE_BYTES = 1 << 21, LOOKUP_ENTRIES = 1 << 16, COUNTER_CAPACITY = 7 << 18 };
 enum { RECORD_CHUNKS = 2, RECORD_CHUNK_BYTES = 1 << 19, RECORD_GRANULE_BITS = 16 };
 
 struct common {
     /* Where an indirect branch goes first, by the low 16 bits of its target. */
-    _Atomic uint64_t lookup[VARIANT_COUNT][LOOKUP_ENTRIES];
+    _Alignas(HUGE_PAGE_BYTES) _Atomic uint64_t lookup[VARIANT_COUNT][LOOKUP_ENTRIES];
     _Alignas(PAGE_BYTES) uint8_t watched_syscalls[256]; /* by the low byte of their number */
     uint32_t spins;                                     /* before a waiting thread sleeps */
     _Alignas(64) _Atomic uint32_t bell;                 /* some thread has asked */
@@ -35,9 +35,10 @@ struct common {
 };
 
 struct local {
-    uint64_t spills[GPR_COUNT]; /* registers that copied code has borrowed */
-    uint32_t flags;             /* as lahf and seto leave them in ax */
-    uint32_t last_indirect;     /* the exit that stands for the latest indirect branch */
+    _Alignas(
+        HUGE_PAGE_BYTES) uint64_t spills[GPR_COUNT]; /* registers that copied code has borrowed */
+    uint32_t flags;                                  /* as lahf and seto leave them in ax */
+    uint32_t last_indirect; /* the exit that stands for the latest indirect branch */
 
     uint64_t entry_rsp; /* of the open call */
     uint64_t lease;     /* how many more regions the thread may open by itself */

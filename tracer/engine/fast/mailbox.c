@@ -94,7 +94,7 @@ static program_address answer(struct cache *cache, struct thread *thread)
         return 0;
     if (!wish.landing)
         links_connect(cache, number, fragment);
-    ahead_start_from(cache, fragment);
+    ahead_start_from(cache, fragment, local->asleep);
     return fragment_address(fragment, wish.landing ? fragment->landing : fragment->body);
 }
 

@@ -12,7 +12,8 @@ enum { MOST_BLOCKS = 4, LONGEST_BLOCK = UINT8_MAX - INSTRUCTION_MAX_LENGTH };
 void path_begin(struct path *path, struct entry entry)
 {
     path->entry = entry;
-    path->is_hot = path->loops = path->can_change = false;
+    path->untouched = 0;
+    path->is_hot = path->loops = path->notes_target = path->can_change = false;
     path->step_count = path->block_count = path->size = path->counter_count = 0;
 }
 
@@ -25,7 +26,8 @@ void path_begin_block(struct path *path, program_address address, uint32_t origi
 static void add_step(struct path *path, const struct instruction_form *form)
 {
     path->steps[path->step_count++] =
-        (struct path_step){form, (uint16_t)path->size, .block = (uint8_t)(path->block_count - 1)};
+        (struct path_step){form, (uint16_t)path->size, .block = (uint8_t)(path->block_count - 1),
+                           .restores = LOOKUP_REGISTERS};
 }
 
 void path_add(struct path *path, const struct instruction_form *form, const uint8_t *bytes)

@@ -4,6 +4,7 @@
 
 #include "cache.h"
 
+enum { LOOKUP_REGISTERS = 1 << GPR_RCX | 1 << GPR_R11 };
 enum { PATH_MAX_STEPS = 200, PATH_MAX_BLOCKS = 60 };
 
 /* How a segment's counter is raised at one of its instructions. */
@@ -14,18 +15,24 @@ enum raising {
     RAISE_IN_BRANCH,  /* with the register that an indirect branch or a system call has borrowed */
 };
 
+/* How a fragment has been reached so far. Any can be linked to. */
+enum entrances { ENTERED_DIRECTLY, ENTERED_BY_LOOKUP, ENTERED_BOTH_WAYS };
+
 struct path_step {
     const struct instruction_form *form; /* NULL for the one step of an empty block */
     uint16_t at;
     uint8_t block;
     uint8_t raising;
+    uint16_t restores;       /* the borrowed registers that must be given back before it */
     bool departs_over_flags; /* a branch whose way off the path starts by overwriting them */
 };
 
 struct path {
     struct entry entry;
     bool is_hot, loops;
-    bool can_change; /* without a system call, so the copy checks the original */
+    bool can_change;    /* without a system call, so the copy checks the original */
+    bool notes_target;  /* of its last branch, in the word after its counters */
+    uint16_t untouched; /* those of LOOKUP_REGISTERS that need no giving back on the path */
     size_t step_count, block_count, size, counter_count;
     struct path_step steps[PATH_MAX_STEPS + 1];
     struct block blocks[PATH_MAX_BLOCKS + 1];

@@ -1,31 +1,41 @@
 #include "promotion.h"
 #include "harvest.h"
 #include "hot_path.h"
+#include "huge_pages.h"
 #include "probing.h"
 #include "translate.h"
 
 /* Enough runs to tell which way branches go, and to expect as many again. */
-enum { HOT_RUNS = 2000 };
+enum { HOT_RUNS = 1000 };
 /* Looking takes cache lines from the program, so it gets rarer while nothing is found. */
-enum { FIRST_INTERVAL = 2000, LONGEST_INTERVAL = 64000, COUNTERS_PER_MICROSECOND = 8, BATCH = 8 };
+enum {
+    FIRST_INTERVAL = 2000,
+    LONGEST_INTERVAL = 64000,
+    LONGEST_TURN = 500,
+    COUNTERS_PER_MICROSECOND = 8,
+    BATCH = 8
+};
 
 static uint64_t hot_runs(void)
 {
     return probing_is_hasty() ? 1 : HOT_RUNS;
 }
 
-static void set_threshold(struct cache *cache, const struct fragment *fragment, uint64_t runs)
+static void set_threshold(struct cache *cache, uint32_t counter, uint64_t value)
 {
     GArray *thresholds = cache->promotion.thresholds;
-    if (thresholds->len <= fragment->first_counter)
-        g_array_set_size(thresholds, fragment->first_counter + 1);
-    g_array_index(thresholds, uint32_t, fragment->first_counter) = (uint32_t)MIN(runs, UINT32_MAX);
+    if (thresholds->len <= counter)
+        g_array_set_size(thresholds, counter + 1);
+    g_array_index(thresholds, uint32_t, counter) = value <= UINT32_MAX ? (uint32_t)value : 0;
 }
 
 void promotion_watch(struct cache *cache, const struct fragment *fragment)
 {
     if (fragment->can_be_hot)
-        set_threshold(cache, fragment, hot_runs());
+        set_threshold(cache, fragment->first_counter, hot_runs());
+    for (size_t i = 0; i < fragment->block_count; i++)
+        if (fragment->blocks[i].ending == ENDS_GUESSING)
+            set_threshold(cache, fragment->first_counter + fragment->blocks[i].counter, hot_runs());
 }
 
 /* Its runs so far may all have come along the new path, so it has to earn them again. */
@@ -33,19 +43,55 @@ static void note_absorbed(struct cache *cache, const struct fragment *fragment,
                           const uint64_t *counters)
 {
     if (!fragment->retired)
-        set_threshold(cache, fragment, counters[fragment->first_counter] + hot_runs());
+        set_threshold(cache, fragment->first_counter,
+                      counters[fragment->first_counter] + hot_runs());
 }
 
-static void promote(struct cache *cache, struct fragment *cold, const uint64_t *counters)
+static void lay_out(struct cache *cache, const struct fragment *old, const uint64_t *counters)
 {
     static struct path path;
-    set_threshold(cache, cold, 0);
-    if (cold->retired)
+    const struct fragment *basis = old->basis ? old->basis : old;
+    if (basis->stale)
         return;
-    hot_path_follow(&path, cache, cold, counters, note_absorbed);
-    struct fragment *hot = translate_path(cache, cold->arena, &path, cold->landing);
-    if (hot)
-        hot->basis = cold;
+    hot_path_follow(&path, cache, basis, counters, note_absorbed);
+    enum entrances entrances = !old->landing              ? ENTERED_DIRECTLY
+                               : old->incoming == NO_EXIT ? ENTERED_BY_LOOKUP
+                                                          : ENTERED_BOTH_WAYS;
+    struct fragment *hot = translate_path(cache, old->arena, &path, entrances);
+    if (!hot)
+        return;
+    hot->basis = basis;
+    hot->layouts = old->layouts + 1;
+}
+
+/* Gives up a guess that is wrong more often than right. Otherwise it is looked at again later. */
+static void review_guess(struct cache *cache, const struct fragment *hot, uint32_t counter,
+                         const uint64_t *counters)
+{
+    enum { GROWTH = 8, MOST_LAYOUTS = 4 };
+    struct flow_counts flows[PATH_MAX_BLOCKS + 1];
+    harvest_derive(hot, counters + hot->first_counter, flows);
+    const struct block *block = hot->blocks;
+    while (block->ending != ENDS_GUESSING || hot->first_counter + block->counter != counter)
+        block++;
+    if (counters[counter] < flows[block - hot->blocks].onward) {
+        set_threshold(cache, counter, GROWTH * counters[counter]);
+        return;
+    }
+    g_hash_table_add(cache->promotion.unpredictable,
+                     GSIZE_TO_POINTER(block->address + block->size));
+    if (hot->layouts < MOST_LAYOUTS)
+        lay_out(cache, hot, counters);
+}
+
+static void promote(struct cache *cache, uint32_t counter, const uint64_t *counters)
+{
+    const struct fragment *fragment = cache->owners->pdata[counter];
+    set_threshold(cache, counter, 0);
+    if (!fragment->retired && fragment->is_hot)
+        review_guess(cache, fragment, counter, counters);
+    else if (!fragment->retired)
+        lay_out(cache, fragment, counters);
 }
 
 /* Goes on through the counters of one thread. False at their end. */
@@ -61,7 +107,7 @@ static bool look_further(struct cache *cache, const struct slot *slot)
         uint32_t threshold = g_array_index(promotion->thresholds, uint32_t, i);
         if (threshold == 0 || counters[i] < threshold)
             continue;
-        promote(cache, cache->owners->pdata[i], counters);
+        promote(cache, (uint32_t)i, counters);
         promotion->found = true;
         promoted = cache->common->bell ? BATCH : promoted + 1;
     }
@@ -84,6 +130,7 @@ static bool look(struct cache *cache)
                               : CLAMP(2 * promotion->interval, FIRST_INTERVAL, LONGEST_INTERVAL);
     promotion->due = g_get_monotonic_time() +
                      MAX(promotion->interval, cache->counters / COUNTERS_PER_MICROSECOND);
+    huge_pages_tend(cache);
     promotion->thread = 0;
     promotion->found = false;
     return false;
@@ -91,7 +138,13 @@ static bool look(struct cache *cache)
 
 bool promotion_work(struct cache *cache)
 {
-    return g_get_monotonic_time() >= cache->promotion.due && look(cache);
+    int64_t start = g_get_monotonic_time();
+    if (start < cache->promotion.due)
+        return false;
+    while (look(cache))
+        if (cache->common->bell || g_get_monotonic_time() - start > LONGEST_TURN)
+            return true;
+    return false;
 }
 
 void promotion_hurry(struct cache *cache)

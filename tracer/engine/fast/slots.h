@@ -7,6 +7,7 @@
 struct slot {
     struct area area; /* starts at the gs base */
     struct local *local;
+    uint32_t huge_end;
     struct charge charge; /* of what its counters hold */
     struct lease lease;
     struct ring ring;

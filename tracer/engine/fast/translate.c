@@ -1,9 +1,11 @@
 #include "translate.h"
+#include "../core.h"
 #include "counter_pass.h"
 #include "emit.h"
 #include "links.h"
 #include "pages.h"
 #include "promotion.h"
+#include "register_pass.h"
 
 enum { COUNTER_RESERVE = 2 * PATH_MAX_BLOCKS };
 
@@ -37,7 +39,7 @@ static void emit_body(struct emitter *emitter)
 }
 
 struct fragment *translate_path(struct cache *cache, struct arena *arena, struct path *path,
-                                bool landing)
+                                enum entrances entrances)
 {
     static struct emitter emitter;
     if (!has_room(cache, arena))
@@ -47,13 +49,11 @@ struct fragment *translate_path(struct cache *cache, struct arena *arena, struct
         links_prepare_lookup(cache, VARIANT_IDLE);
     if (path->size > 0 && path->entry.variant != VARIANT_IDLE)
         place_counters(path);
+    if (path->is_hot && !cache->space->engine->options.observer)
+        place_restores(path);
 
     emitter_begin(&emitter, cache, arena, path);
-    if (landing)
-        emit_landing(&emitter);
-    if (path->loops)
-        asm_nops(&emitter.code, -code_here(&emitter.code) % LOOP_ALIGNMENT);
-    emitter.draft.body = (uint16_t)code_size(&emitter.code);
+    emit_entrances(&emitter, entrances);
     emit_body(&emitter);
     emitter.draft.can_be_hot = can_be_hot(cache, path);
     struct fragment *fragment = emitter_finish(&emitter);
@@ -82,5 +82,5 @@ struct fragment *translate(struct cache *cache, struct wish wish, struct thread 
     } else {
         path_follow(&path, cache, range, wish.entry);
     }
-    return translate_path(cache, arena, &path, wish.landing);
+    return translate_path(cache, arena, &path, wish.landing ? ENTERED_BY_LOOKUP : ENTERED_DIRECTLY);
 }

@@ -14,6 +14,6 @@ struct wish {
 struct fragment *translate(struct cache *cache, struct wish wish, struct thread *thread);
 /* The second half of that, for a path that was put together otherwise. */
 struct fragment *translate_path(struct cache *cache, struct arena *arena, struct path *path,
-                                bool landing);
+                                enum entrances entrances);
 
 #endif

@@ -1,0 +1,49 @@
+#include "huge_pages.h"
+#include "arenas.h"
+#include "slots.h"
+
+#include <linux/mman.h>
+#include <sys/mman.h>
+
+enum { LARGE_HOT_CODE = 96 * 1024, MOST_THREADS = 8 };
+
+/* Advice only: a kernel before 6.1 refuses it. `done` is how far the area has had it. */
+static void collapse(const struct area *area, size_t start, size_t end, uint32_t *done)
+{
+    for (size_t at = MAX(*done, start & -(size_t)HUGE_PAGE_BYTES); at < end;
+         at += HUGE_PAGE_BYTES) {
+        madvise(area->view + at, HUGE_PAGE_BYTES, MADV_COLLAPSE);
+        *done = (uint32_t)at + HUGE_PAGE_BYTES;
+    }
+}
+
+static size_t used(const struct zone *zone)
+{
+    return zone->next - zone->start;
+}
+
+static bool tend_arena(struct arena *arena)
+{
+    if (used(&arena->zones[ZONE_HOT]) < LARGE_HOT_CODE)
+        return false;
+    for (struct zone *zone = arena->zones; zone < arena->zones + ZONE_COUNT; zone++)
+        if (zone != &arena->zones[ZONE_CELLS])
+            collapse(&arena->area, zone->start, zone->next, &zone->huge_end);
+    return true;
+}
+
+void huge_pages_tend(struct cache *cache)
+{
+    bool large = false;
+    for (guint i = 0; i < cache->arenas->len; i++)
+        large |= tend_arena(cache->arenas->pdata[i]);
+    if (!large)
+        return;
+    collapse(&cache->common_area, 0, 1, &cache->common_huge_end);
+    const GPtrArray *threads = cache->space->threads;
+    for (guint i = 0; i < MIN(threads->len, MOST_THREADS); i++) {
+        struct slot *slot = ((struct thread *)threads->pdata[i])->slot;
+        if (slot)
+            collapse(&slot->area, 0, LOCAL_AT(counters, cache->counters), &slot->huge_end);
+    }
+}
