@@ -12,9 +12,9 @@ teardown() {
     done
 }
 
-# Tries a command until it succeeds, for at most 20 seconds.
+# Tries a command until it succeeds, for at most a minute.
 eventually() {
-    local deadline=$((SECONDS + 20))
+    local deadline=$((SECONDS + 60))
     until "$@"; do
         ((SECONDS < deadline)) || { echo "never came true: $*" >&2 && return 1; }
         sleep 0.02

@@ -52,12 +52,20 @@ outcome() {
     echo "status $status"
 }
 
+# Runs a command with few variables. libc looks at each, which is most of a small program's steps.
+bare() (
+    for name in $(compgen -e); do
+        [[ $name =~ ^(PATH|G_SLICE|.*SAN_OPTIONS|OPTALLY_.*)$ ]] || export -n "${name?}"
+    done
+    "$@"
+)
+
 # check_line ENGINE PROGRAM NATIVE-OUTCOME LINE
 check_line() {
     local options figures
     read -ra options <<<"${4%%=>*}"
     read -ra figures <<<"${4#*=>}"
-    assert_equal "$(outcome count "$1" "${options[@]}" -- "$2")" "$3" &&
+    assert_equal "$(outcome bare count "$1" "${options[@]}" -- "$2")" "$3" &&
         assert_figures "${figures[@]}" && return
     echo "  in: optally --engine $1 ${options[*]} -- ${2##*/}"
     head -n 10 "$BATS_TEST_TMPDIR/stderr"
@@ -72,7 +80,7 @@ check_case() {
     done
     ulimit -c 0
     program=$(compile "$@")
-    native=$(outcome limited "$program")
+    native=$(outcome bare limited "$program")
     wanted=$(directives "$source" status)
     assert_equal "${native##*status }" "${wanted:-0}" || { echo "natively: $native" && false; }
     for engine in $ENGINES; do

@@ -77,6 +77,8 @@ refused() {
 }
 
 @test "ptrace forbidden" {
+    # A sanitized optally needs ptrace for its own leak check.
+    export ASAN_OPTIONS=detect_leaks=0
     run -125 limited "$(compile control/refusing.c)" ptrace "$OPTALLY" -- touch ran
     assert_contains "$output" ptrace
     [[ ! -e ran ]]
