@@ -336,9 +336,6 @@ static bool check_options(struct time_options *options, char **program, GError *
     if (format < 0 || !scope_options_check(scope, program, error))
         return false;
     options->format = &formats[format];
-    if (scope->collect.cache_sim || scope->collect.call_graph || scope->collect.per_call)
-        return fail(error, "--cache-sim, --call-graph and --per-call would slow the timed code "
-                           "down; give them to `optally count` instead");
     if (scope->scope.all_threads)
         return fail(error, "a call's time is that of its own thread; leave --all-threads out");
     if (options->rerun && options->no_rerun)
@@ -353,7 +350,7 @@ static bool check_options(struct time_options *options, char **program, GError *
 
 int command_time(int argc, char **argv)
 {
-    struct time_options options = {0};
+    struct time_options options = {.scope.collects_nothing = true};
     const GOptionEntry entries[] = {
         {"static", 0, 0, G_OPTION_ARG_NONE, &options.analyse,
          "Have llvm-mca analyse the hottest blocks", NULL},

@@ -75,7 +75,8 @@ static struct door survey_door(const struct detours *detours, const struct site 
     door.instruction_bytes = door.room;
     if (!reachable)
         add_gap(detours, site, code, &door);
-    *code_follows = reachable || is_entered(detours, site, door.room);
+    *code_follows = reachable || site->shape.instructions >> door.room & 1 ||
+                    is_entered(detours, site, door.room);
     return door;
 }
 

@@ -56,8 +56,11 @@ struct shape shape_around(const struct space *space, program_address address)
         const struct instruction_form *form = decode(code + at, size - at);
         if (!form) {
             shape.may_loop = true;
+            shape.instructions = 0;
             break;
         }
+        if (function.start + at - address < SHAPE_NEARBY)
+            shape.instructions |= 1U << (function.start + at - address);
         program_address target = branch_target(form, code + at, function.start + at);
         if (target == address)
             note_branch_back(&shape, form, function.start + at, address);
