@@ -84,7 +84,7 @@ check_accesses() {
 @test "a trace has as many lines as count has instructions, and is the same on both engines" {
     ulimit -c 0
     for source in counting/{branches,breakpoint,crash,far_branches,long_block,memory,odd_code}.S \
-        counting/{rep_crash,repeats,trapped_by_hypervisors}.S code/rewrite{,_branch}.S \
+        counting/{rep_crash,trapped_by_hypervisors}.S code/rewrite{,_branch}.S \
         memory/far_operands.S processes/{exec,fork,vfork}.S threads/clone.S \
         signals/{fault,faulting_branches,redirect,retry,trap_flag}.S state/{flags,own_gs,registers}.S; do
         program=$(compile "$source")

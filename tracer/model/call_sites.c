@@ -94,8 +94,8 @@ static struct piece *extend(struct call_sites *sites, struct piece *piece,
 
 struct piece *call_sites_add_block(struct call_sites *sites, const struct stream_block *block)
 {
-    g_autoptr(GSList) in_order = NULL;
-    for (const struct stream_block *each = block; each; each = each->joined)
+    g_autoptr(GSList) in_order = g_slist_prepend(NULL, (void *)block);
+    for (const struct stream_block *each = block->joined; each; each = each->joined)
         in_order = g_slist_prepend(in_order, (void *)each);
     struct piece before_first = {0};
     struct piece *last = &before_first;
