@@ -1,6 +1,5 @@
 /* The fast engine: what is counted runs from the cache, and the rest natively where it can. */
 #include "../core.h"
-#include "../hooks.h"
 #include "../patches.h"
 #include "../step/stepper.h"
 #include "../stream_feed.h"
@@ -10,66 +9,13 @@
 #include "entering.h"
 #include "harvest.h"
 #include "mailbox.h"
+#include "native.h"
 #include "pages.h"
 #include "promotion.h"
 
 static struct cache *cache_of(const struct space *space)
 {
     return space->fast ? space->fast->cache : NULL;
-}
-
-static void place_doorways(struct fast_space *fast, struct thread *thread)
-{
-    struct space *space = thread->space;
-    struct cache *cache = fast_require_cache(thread);
-    if (!cache)
-        return;
-    space->hooks_changed = false;
-    fast->unpatchable = !doorways_place(cache, thread, fast->fragile);
-    if (fast->unpatchable)
-        halt_space(space);
-}
-
-static void lift_doorways(struct space *space)
-{
-    if (!patches_overlapping(space, (struct address_range){0, UINT64_MAX}))
-        return;
-    halt_space(space);
-    patches_lift_all(space);
-    space->hooks_changed = true;
-}
-
-static bool may_enter_fragile_body(const struct fast_space *fast, const struct thread *thread)
-{
-    for (guint i = 0; i < fast->fragile->len; i++)
-        if (thread->space->has_abandoned_frames ||
-            range_contains(g_array_index(fast->fragile, struct address_range, i),
-                           thread->tracee.registers.rip))
-            return true;
-    return false;
-}
-
-/* May halt the other threads, or make the space fall back to the step engine. */
-static bool can_run_natively(struct thread *thread)
-{
-    struct space *space = thread->space;
-    struct fast_space *fast = fast_space_of(space);
-    if (regions_needs_following(thread) || thread->metered)
-        return false;
-    if (thread->engine->regions.exhausted || !thread->engine->regions.scoped) {
-        lift_doorways(space);
-        return true;
-    }
-    /* The loader may call into objects that have no hooks yet. */
-    if (thread->starting || thread->loading || fast->busy || fast->unpatchable)
-        return false;
-    if (space->hooks_changed)
-        place_doorways(fast, thread);
-    if (space->fast && !fast->unpatchable && may_enter_fragile_body(fast, thread)) {
-        fast->unpatchable = true;
-        lift_doorways(space);
-    }
-    return space->fast && !fast->unpatchable;
 }
 
 static bool needs_stepper(struct thread *thread)
@@ -175,8 +121,10 @@ static bool serve_burst(struct cache *cache)
 static bool poll_space(struct space *space)
 {
     struct cache *cache = cache_of(space);
-    return cache && (serve_burst(cache) | doorways_serve(cache) || promotion_work(cache) ||
-                     rings_drain(cache));
+    if (!cache)
+        return false;
+    bool rung = doorways_serve(cache);
+    return serve_burst(cache) || rung || promotion_work(cache) || rings_drain(cache);
 }
 
 static bool doze(struct space *space, bool asleep)

@@ -1,0 +1,71 @@
+#include "native.h"
+#include "../core.h"
+#include "../patches.h"
+#include "doorways.h"
+#include "fast_space.h"
+
+static void place_doorways(struct fast_space *fast, struct thread *thread)
+{
+    struct space *space = thread->space;
+    struct cache *cache = fast_require_cache(thread);
+    if (!cache)
+        return;
+    space->hooks_changed = false;
+    fast->unpatchable = !doorways_place(cache, thread, fast->fragile);
+    if (fast->unpatchable)
+        halt_space(space);
+}
+
+static void lift_doorways(struct space *space)
+{
+    if (!patches_overlapping(space, (struct address_range){0, UINT64_MAX}))
+        return;
+    halt_space(space);
+    patches_lift_all(space);
+    space->hooks_changed = true;
+}
+
+static bool may_enter_fragile_body(const struct fast_space *fast, const struct thread *thread)
+{
+    for (guint i = 0; i < fast->fragile->len; i++)
+        if (thread->space->has_abandoned_frames ||
+            range_contains(g_array_index(fast->fragile, struct address_range, i),
+                           thread->tracee.registers.rip))
+            return true;
+    return false;
+}
+
+/* They put the doorways in place before they go on. */
+static void halt_native_threads(struct space *space)
+{
+    for (guint i = 0; i < space->threads->len; i++)
+        if (((const struct thread *)space->threads->pdata[i])->motion == MOTION_NATIVE) {
+            halt_space(space);
+            return;
+        }
+}
+
+bool can_run_natively(struct thread *thread)
+{
+    struct space *space = thread->space;
+    struct fast_space *fast = fast_space_of(space);
+    bool can_open = thread->engine->regions.scoped && !thread->engine->regions.exhausted;
+    if (can_open && space->hooks_changed)
+        halt_native_threads(space);
+    if (regions_needs_following(thread) || thread->metered)
+        return false;
+    if (!can_open) {
+        lift_doorways(space);
+        return true;
+    }
+    /* The loader may call into objects that have no hooks yet. */
+    if (thread->starting || thread->loading || fast->busy || fast->unpatchable)
+        return false;
+    if (space->hooks_changed)
+        place_doorways(fast, thread);
+    if (space->fast && !fast->unpatchable && may_enter_fragile_body(fast, thread)) {
+        fast->unpatchable = true;
+        lift_doorways(space);
+    }
+    return space->fast && !fast->unpatchable;
+}
