@@ -84,6 +84,13 @@ check_graph() {
     assert_equal "$(query object '.rows[0] | has("inclusive")')" false
 }
 
+@test "one name in two objects is recursion: the loader's _start jumps to the program's" {
+    count fast --call-graph "$(compile models/mixed_calls.cpp)"
+    # shellcheck disable=SC2016
+    assert_equal "$(query function '.totals.instructions as $all
+        | [.rows[] | select(.inclusive > $all or .inclusive < .instructions).function]')" '[]'
+}
+
 @test "stacks are bounded in number and depth, and lose no instruction" {
     count fast --call-graph "$(compile models/many_stacks.S)"
     tree=$((7 * (2 ** 19 - 1) + 3 * 2 ** 19))

@@ -174,13 +174,19 @@ struct fields fields_shown(const struct view *view, const struct grouping *group
 }
 
 void fields_add_collected(struct fields *fields, const struct grouping *grouping,
-                          const struct collection *collected)
+                          const struct collection *collected, int width)
 {
-    static const enum event events[] = {EVENT_INCLUSIVE, EVENT_CALLS, EVENT_L1D_MISSES,
-                                        EVENT_LL_MISSES};
-    for (size_t i = 0; i < G_N_ELEMENTS(events); i++)
-        if (collection_has_event(collected, events[i]) && grouping_suits(grouping, events[i]))
-            add_event(fields, events[i]);
+    enum { WIDTH_FOR_ALL = 110 };
+    bool has_calls = collected->call_graph && grouping_suits(grouping, EVENT_CALLS);
+    bool crowded = has_calls && collected->cache_sim && width && width < WIDTH_FOR_ALL;
+    if (has_calls)
+        add_event(fields, EVENT_INCLUSIVE);
+    if (has_calls && !crowded)
+        add_event(fields, EVENT_CALLS);
+    if (collected->cache_sim)
+        add_event(fields, EVENT_L1D_MISSES);
+    if (collected->cache_sim && !crowded)
+        add_event(fields, EVENT_LL_MISSES);
 }
 
 struct fields fields_labelling(const struct grouping *grouping, const struct profile *profile)

@@ -50,7 +50,7 @@ struct grid *rows_grid(const struct report *report, const struct table *table, s
     struct fields events = fields_shown(report->view, &table->grouping);
     struct collection collected = profile_collection(report->profile);
     if (report->view->event_count == 0)
-        fields_add_collected(&events, &table->grouping, &collected);
+        fields_add_collected(&events, &table->grouping, &collected, report->style.width);
     struct fields labels = fields_labelling(&table->grouping, report->profile);
     enum event first = (enum event)(events.list[0] - FIELD_EVENTS);
     uint64_t total = table->totals.count[first];
