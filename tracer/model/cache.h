@@ -53,6 +53,8 @@ static inline struct cache_way *first_cache_guess(const struct first_cache *cach
 /* `ways` is the cache's. Where it is a constant, the loops unroll. */
 static inline bool first_cache_misses_line(struct first_cache *cache, size_t ways, uint64_t line)
 {
+    if (ways == 0)
+        __builtin_unreachable();
     size_t first = (line & (cache->sets - 1)) * ways;
     struct cache_way *set = &cache->slots[first];
     size_t chosen = 0;
