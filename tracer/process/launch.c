@@ -187,10 +187,10 @@ static bool await_exec(pid_t pid, struct stop_queue *queue)
 
 static pid_t start(struct launch *launch, char *path, struct stop_queue *queue, GError **error)
 {
-    g_autofree char **shell_argv = shell_arguments(path, launch->argv);
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
         return fail(error, "cannot start %s: %s", path, g_strerror(errno));
+    char **shell_argv = shell_arguments(path, launch->argv);
     pid_t pid = fork();
     if (pid == 0) {
         close(ends[0]);
@@ -198,6 +198,7 @@ static pid_t start(struct launch *launch, char *path, struct stop_queue *queue, 
     }
     bool seized = pid > 0 && ptrace(PTRACE_SEIZE, pid, 0, LAUNCH_OPTIONS) == 0;
     int cause = errno;
+    g_free(shell_argv);
     close(ends[1]);
     if (seized)
         report(ends[0], true);
