@@ -28,9 +28,9 @@ enum type_kind {
 
 struct type {
     enum type_kind kind;
+    bool is_signed;
     const char *name; /* NULL if it is spelt by way of its target */
     uint64_t size;
-    bool is_signed;
     const struct type *target; /* what is pointed at, held or returned */
     uint64_t count;            /* of an array's elements */
     const char *parameters;    /* of a function, without their brackets; the symbol, if untyped */
@@ -41,8 +41,8 @@ struct member {
     const char *name; /* NULL for a base class or an anonymous field */
     const struct type *type;
     uint64_t bit_offset;
-    unsigned bit_size; /* 0 unless it is a bit field */
     int64_t value;
+    unsigned bit_size; /* 0 unless it is a bit field */
     bool is_base;
 };
 

@@ -8,7 +8,7 @@ enum { DECIMAL = 10 };
 static char *take_qualifiers(const char *arguments, struct user_breakpoint *breakpoint)
 {
     g_autoptr(GRegex) form = g_regex_new("^(.*?)(?:(?:^|\\s+)thread\\s+(\\d+))?"
-                                         "(?:(?:^|\\s+)if(?=[\\s(])\\s*(.*))?$",
+                                         "(?:(?:^|\\s+)if(?=[\\s(]|$)\\s*(.*))?$",
                                          G_REGEX_RAW | G_REGEX_DOTALL, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
     g_regex_match(form, arguments, 0, &match);

@@ -24,7 +24,7 @@ struct verdict {
     struct breakpoint place;
 };
 
-void breakpoint_free(void *breakpoint);
+void breakpoint_free(void *data);
 struct user_breakpoint *breakpoint_numbered(const struct debugger *debugger, uint64_t number);
 bool breakpoint_enable(struct debugger *debugger, struct user_breakpoint *breakpoint, bool enabled,
                        GError **error);

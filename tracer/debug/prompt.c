@@ -53,7 +53,7 @@ static size_t common_length(char **candidates)
     return length;
 }
 
-static unsigned char complete(EditLine *editor, G_GNUC_UNUSED int key)
+static unsigned char complete(EditLine *editor, G_GNUC_UNUSED wint_t key)
 {
     const LineInfo *state = el_line(editor);
     g_autofree char *line = g_strndup(state->buffer, (size_t)(state->cursor - state->buffer));
@@ -94,7 +94,8 @@ static void open_editor(struct prompt *prompt)
     el_set(editor, EL_EDITOR, "emacs");
     el_set(editor, EL_SIGNAL, 1);
     el_set(editor, EL_HIST, history, prompt->history);
-    el_set(editor, EL_ADDFN, "complete", "Complete a command or a symbol", complete);
+    /* The narrow form of this call leaks its strings. */
+    el_wset(editor, EL_ADDFN, L"complete", L"Complete a command or a symbol", complete);
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
         el_set(editor, EL_BIND, keys[i][0], keys[i][1], NULL);
     el_source(editor, NULL);

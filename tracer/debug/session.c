@@ -63,7 +63,10 @@ bool debug_session(const struct debug_options *options, int *exit_status, GError
 {
     struct debugger debugger = {
         .options = options,
-        .settings = {.list_size = USUAL_LIST_SIZE, .quiet_signals = usual_quiet_signals()},
+        /* Passed on, Ctrl-Z would leave the program stopped with no shell to wake it. */
+        .settings = {.list_size = USUAL_LIST_SIZE,
+                     .quiet_signals = usual_quiet_signals(),
+                     .dropped_signals = signal_bit(SIGTSTP)},
         .breakpoints = g_ptr_array_new_with_free_func(breakpoint_free),
         .examiner = examiner_new(),
         .sources = sources_new(),

@@ -151,10 +151,10 @@ bool do_list(struct debugger *debugger, const char *arguments, GError **error)
     struct source_line first = {0};
     if (*g_strstrip(ends[0]) && !parse_line(debugger, ends[0], &first, error))
         return false;
-    if (!ends[1])
+    if (!ends[1] && first.file)
         return list_around(debugger, first, error);
     struct source_line last = {.file = first.file};
-    if (*g_strstrip(ends[1]) && !parse_line(debugger, ends[1], &last, error))
+    if (ends[1] && *g_strstrip(ends[1]) && !parse_line(debugger, ends[1], &last, error))
         return false;
     if (!last.file)
         return fail(error, "Give a line before or after the comma.");

@@ -29,7 +29,7 @@ static void append_escaped(GString *out, uint8_t character, char quote)
     const char *found = character ? strchr(special, character) : NULL;
     if (found)
         g_string_append_printf(out, "\\%c", "abfnrtve"[found - special]);
-    else if (character == quote || character == '\\')
+    else if (character == (uint8_t)quote || character == '\\')
         g_string_append_printf(out, "\\%c", character);
     else
         g_string_append_printf(out, g_ascii_isprint(character) ? "%c" : "\\%03o", character);
