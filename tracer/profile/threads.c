@@ -2,6 +2,8 @@
 #include "column.h"
 #include "store.h"
 
+#include <stdlib.h>
+
 /* A log is packed when it has outgrown twice its packed size by this much. */
 enum { LOG_SLACK = 1 << 16 };
 
@@ -77,30 +79,43 @@ void thread_read(const struct profile *profile, const struct stored_thread *thre
     }
 }
 
-static int by_block_index(const void *one, const void *other)
+/* Sorting these is several times as quick as sorting the entries. */
+struct sort_key {
+    uint32_t block, entry;
+};
+
+static int by_block(const void *one, const void *other)
 {
-    uint32_t a = ((const struct block_entry *)one)->block->index;
-    uint32_t b = ((const struct block_entry *)other)->block->index;
+    uint32_t a = ((const struct sort_key *)one)->block;
+    uint32_t b = ((const struct sort_key *)other)->block;
     return (a > b) - (a < b);
+}
+
+static void sort_log(const struct profile *profile, struct stored_thread *thread)
+{
+    g_autoptr(GArray) entries = g_array_new(false, false, sizeof(struct block_entry));
+    thread_read(profile, thread, entries);
+    struct block_entry *all = (struct block_entry *)entries->data;
+    g_autofree struct sort_key *keys = g_new(struct sort_key, entries->len);
+    for (uint32_t i = 0; i < entries->len; i++)
+        keys[i] = (struct sort_key){all[i].block->index, i};
+    qsort(keys, entries->len, sizeof *keys, by_block);
+    thread_clear(thread);
+    for (uint32_t i = 0; i < entries->len; i++) {
+        const struct block_entry *entry = &all[keys[i].entry];
+        if (i + 1 < entries->len && keys[i + 1].block == keys[i].block) {
+            counts_add(&all[keys[i + 1].entry].counts, &entry->counts);
+            extras_add(&all[keys[i + 1].entry].extras, &entry->extras);
+        } else {
+            log_append(thread, entry);
+        }
+    }
 }
 
 void thread_pack(const struct profile *profile, struct stored_thread *thread)
 {
-    if (thread->unordered) {
-        g_autoptr(GArray) entries = g_array_new(false, false, sizeof(struct block_entry));
-        thread_read(profile, thread, entries);
-        g_array_sort(entries, by_block_index);
-        thread_clear(thread);
-        struct block_entry *entry = (struct block_entry *)entries->data;
-        for (uint32_t i = 0; i < entries->len; i++) {
-            if (i + 1 < entries->len && entry[i + 1].block == entry[i].block) {
-                counts_add(&entry[i + 1].counts, &entry[i].counts);
-                extras_add(&entry[i + 1].extras, &entry[i].extras);
-            } else {
-                log_append(thread, &entry[i]);
-            }
-        }
-    }
+    if (thread->unordered)
+        sort_log(profile, thread);
     thread->packed_size = thread->log ? thread->log->len : 0;
 }
 
