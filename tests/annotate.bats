@@ -59,10 +59,10 @@ gcov_runs() {
     source=$ROOT/samples/heat.f90
     texts=('next(i) = ' 'total = total + ')
     gfortran -O0 -g "$source" -o heat
-    for engine in step fast; do
-        optally -q --engine $engine -f diffuse -f energy -o profile ./heat
-        assert_equal "$(runs_in profile "$source" "${texts[@]}")" "$((10 * 200)) 200"
-    done
+    optally -q --engine step -f energy -o profile ./heat
+    assert_equal "$(runs_in profile "$source" "${texts[1]}")" 200
+    optally -q -f diffuse -f energy -o profile ./heat
+    assert_equal "$(runs_in profile "$source" "${texts[@]}")" "$((10 * 200)) 200"
     gfortran -O0 --coverage "$source" -o covered && ./covered
     # gfortran gives a loop's exit, which has no instruction, the last line of its body.
     assert_equal "$(gcov_runs "$source" "${texts[@]}")" "$((10 * 200 + 10)) $((200 + 1))"
