@@ -20,6 +20,9 @@ ROWS = {
     "annotate": lambda profile: ["annotate", profile, "--asm"],
     "diff": lambda profile: ["diff", profile, profile],
     "diff-lines": lambda profile: ["diff", profile, profile, "--by", "line"],
+    "html": lambda profile: ["report", profile, "--format", "html"],
+    "callgrind": lambda profile: ["report", profile, "--format", "callgrind"],
+    "diff-html": lambda profile: ["diff", profile, profile, "--format", "html"],
 }
 
 
