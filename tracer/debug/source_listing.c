@@ -68,7 +68,9 @@ static bool find_line(struct debugger *debugger, const char *location, struct so
         return false;
     program_address address = g_array_index(addresses, program_address, 0);
     *line = location_site(debugger, &place, location_start(debugger, &place, address)).line;
-    return line->file || fail(error, "No line number known for %s; compile it with -g.", location);
+    if (!line->file)
+        fail(error, "No line number known for %s; compile it with -g.", location);
+    return line->file != NULL;
 }
 
 bool current_source_line(struct debugger *debugger, struct source_line *line, GError **error)
@@ -78,8 +80,9 @@ bool current_source_line(struct debugger *debugger, struct source_line *line, GE
         *position =
             (struct listing_position){.file = g_intern_string(line->file), .centre = line->line};
     *line = (struct source_line){position->file, position->centre};
-    return line->file ||
-           fail(error, "No source file is current; name one, or compile the program with -g.");
+    if (!line->file)
+        fail(error, "No source file is current; name one, or compile the program with -g.");
+    return line->file != NULL;
 }
 
 /* A line need not have code to be listed. */
