@@ -16,7 +16,10 @@ static int steps_to_make(void)
         most = setting ? (int)CLAMP(strtol(setting, NULL, 10), 0, INT16_MAX) : 0;
         random = most ? g_rand_new_with_seed((guint32)most) : NULL;
     }
-    return most ? g_rand_int_range(random, 1, most + 1) : 0;
+    if (most == 0)
+        return 0;
+    /* Now and then further, or a sequence longer than that would never be passed. */
+    return g_rand_int_range(random, 1, (g_rand_int_range(random, 0, 8) ? most : 4 * most) + 1);
 }
 
 bool probing_is_hasty(void)

@@ -1,7 +1,7 @@
 /* For tests: reaches every emitted sequence, and interrupts threads at every position of them.
  *
  * With OPTALLY_TEST_INTERRUPT_AFTER=N in the environment, a thread that enters the cache is
- * stepped through up to N instructions of the copy, and then gets a SIGURG. With
+ * stepped through about N instructions of the copy, and then gets a SIGURG. With
  * OPTALLY_TEST_HASTY set, a fragment is hot as soon as it has run once. */
 #ifndef FAST_PROBING_H
 #define FAST_PROBING_H
