@@ -106,6 +106,13 @@ void cache_discard(struct cache *cache)
     g_free(cache);
 }
 
+void cache_shed(struct cache *cache)
+{
+    g_hash_table_remove_all(cache->pages);
+    g_array_set_size(cache->leads, 0);
+    g_free(g_array_steal(cache->exits, NULL));
+}
+
 uint32_t cache_origin(struct cache *cache, const struct code_range *range)
 {
     struct origin origin = {range->known->profile_index, range->bias};

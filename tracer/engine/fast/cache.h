@@ -77,6 +77,8 @@ struct cache {
 struct cache *cache_build(struct thread *thread, struct cache_mode mode, const GArray *avoided);
 /* Frees the tracer's side. */
 void cache_discard(struct cache *cache);
+/* For a cache that no thread will run in again: makes room for the profile to take its counts. */
+void cache_shed(struct cache *cache);
 /* Maps an area that need be near nothing. */
 bool cache_add_remote_area(struct cache *cache, struct thread *thread, struct area_request request,
                            struct area *area);

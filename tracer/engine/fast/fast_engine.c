@@ -75,12 +75,15 @@ static void release(struct thread *thread)
     struct cache *cache = cache_of(thread->space);
     if (!thread->slot)
         return;
+    if (thread->space->threads->len == 0) {
+        if (!thread->space->fast->unwatched && pages_forget_changed(cache))
+            engine_warn(
+                thread->engine,
+                "read-only code was rewritten through /proc or its file, which the fast engine "
+                "does not see; the old code may have run. Use --engine step");
+        cache_shed(cache);
+    }
     slots_give_back(cache, thread);
-    if (thread->space->threads->len == 0 && !thread->space->fast->unwatched &&
-        pages_forget_changed(cache))
-        engine_warn(thread->engine,
-                    "read-only code was rewritten through /proc or its file, which the fast engine "
-                    "does not see; the old code may have run. Use --engine step");
 }
 
 static void forget_code(struct space *space, struct address_range addresses)

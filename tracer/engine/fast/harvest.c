@@ -42,7 +42,8 @@ static void for_each_counted(const struct cache *cache, const struct slot *slot,
     for (struct address_range touched;
          touched = harvest_next_touched(cache, slot, next), touched.start < touched.end;)
         for (next = touched.start; next < touched.end; next++) {
-            struct fragment *fragment = counters[next] && next < cache->owners->len ? cache->owners->pdata[next] : NULL;
+            struct fragment *fragment =
+                counters[next] && next < cache->owners->len ? cache->owners->pdata[next] : NULL;
             if (fragment) {
                 visit(fragment, counters + fragment->first_counter, context);
                 next = fragment->first_counter + fragment->counter_count - 1U;
@@ -50,11 +51,17 @@ static void for_each_counted(const struct cache *cache, const struct slot *slot,
         }
 }
 
+struct block_sum {
+    uint32_t block; /* in the profile */
+    struct block_counts counts;
+};
+
 struct collection {
     struct cache *cache;
     struct thread *thread;
     struct charge charge;
     uint64_t instructions;
+    GArray *sums; /* struct block_sum: a block may have been copied many times */
 };
 
 static void record(const struct collection *collection, const struct fragment *fragment,
@@ -68,7 +75,8 @@ static void record(const struct collection *collection, const struct fragment *f
         &g_array_index(collection->cache->origins, struct origin, block->origin);
     uint32_t index = profile_add_block(profile, origin->object, block->address - origin->bias,
                                        fragment->bytes + block->at, size);
-    profile_count(profile, thread->profile_index, index, counts);
+    struct block_sum sum = {index, *counts};
+    g_array_append_val(collection->sums, sum);
 }
 
 static void collect_blocks(struct fragment *fragment, uint64_t *counters, void *context)
@@ -112,8 +120,40 @@ static void collect_tallies(const struct collection *collection)
     }
 }
 
+static int by_block(const void *one, const void *other)
+{
+    uint32_t a = ((const struct block_sum *)one)->block;
+    uint32_t b = ((const struct block_sum *)other)->block;
+    return (a > b) - (a < b);
+}
+
+/* The profile stores counts most cheaply if each block comes once, and in order. */
+static void hand_over(const struct thread *thread, GArray *sums)
+{
+    g_array_sort(sums, by_block);
+    struct block_counts counts = {0};
+    for (guint i = 0; i < sums->len; i++) {
+        const struct block_sum *sum = &g_array_index(sums, struct block_sum, i);
+        counts.runs += sum->counts.runs;
+        counts.taken += sum->counts.taken;
+        counts.iterations += sum->counts.iterations;
+        if (i + 1 < sums->len && sum[1].block == sum->block)
+            continue;
+        profile_count(thread->engine->profile, thread->profile_index, sum->block, &counts);
+        counts = (struct block_counts){0};
+    }
+}
+
+static struct collection begin(struct cache *cache, struct thread *thread)
+{
+    return (struct collection){cache, thread, thread->slot->charge,
+                               .sums = g_array_new(false, false, sizeof(struct block_sum))};
+}
+
 static void finish(const struct collection *collection)
 {
+    hand_over(collection->thread, collection->sums);
+    g_array_unref(collection->sums);
     struct thread *thread = collection->thread;
     if (collection->charge.counted)
         regions_add_instructions(thread->engine, collection->charge.region,
@@ -124,7 +164,7 @@ static void finish(const struct collection *collection)
 
 void harvest_collect(struct cache *cache, struct thread *thread)
 {
-    struct collection collection = {cache, thread, thread->slot->charge, 0};
+    struct collection collection = begin(cache, thread);
     if (cache->mode.inline_gates)
         for_each_counted(cache, thread->slot, collect_calls, &collection);
     for_each_counted(cache, thread->slot, collect_blocks, &collection);
@@ -143,7 +183,7 @@ static unsigned instructions_in(const uint8_t *bytes, size_t size)
 void harvest_prefix(struct cache *cache, struct thread *thread, const struct fragment *fragment,
                     size_t size)
 {
-    struct collection collection = {cache, thread, thread->slot->charge, 0};
+    struct collection collection = begin(cache, thread);
     if (cache->mode.tallies)
         collection.charge.region = thread->region.index;
     const struct block *end = fragment->blocks + fragment->block_count;

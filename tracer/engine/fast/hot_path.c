@@ -3,7 +3,7 @@
 #include "pages.h"
 
 /* In instructions. A path that is long enough ends where another one starts. */
-enum { LONG_ENOUGH = 16, LONGEST_THROUGH_CALLS = 60, UNROLLED_LENGTH = 32 };
+enum { LONG_ENOUGH = 16, LONGEST_THROUGH_CALLS = 48, UNROLLED_LENGTH = 32 };
 enum { MOST_CALLS = 8 };
 /* Shares of a branch's runs, and of the path's. */
 static const double rare = 0.3, long_loop = 0.95, usual_target = 0.75, unlikely = 0.3;

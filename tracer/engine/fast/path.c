@@ -7,7 +7,7 @@
 #include <string.h>
 
 /* Each further segment is less likely to run, and more likely to be copied twice. */
-enum { MOST_BLOCKS = 4, LONGEST_BLOCK = UINT8_MAX - INSTRUCTION_MAX_LENGTH };
+enum { MOST_BLOCKS = 3, LONGEST_BLOCK = UINT8_MAX - INSTRUCTION_MAX_LENGTH };
 
 void path_begin(struct path *path, struct entry entry)
 {

@@ -6,7 +6,7 @@
 #include "translate.h"
 
 /* Enough runs to tell which way branches go, and to expect as many again. */
-enum { HOT_RUNS = 1000 };
+enum { HOT_RUNS = 2000 };
 /* Looking takes cache lines from the program, so it gets rarer while nothing is found. */
 enum {
     FIRST_INTERVAL = 2000,
