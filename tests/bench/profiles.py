@@ -17,6 +17,7 @@ ROWS = {
     "save": None,
     "report": lambda profile: ["report", profile],
     "report-lines": lambda profile: ["report", profile, "--by", "line"],
+    "html": lambda profile: ["report", profile, "--format", "html"],
     "annotate": lambda profile: ["annotate", profile, "--asm"],
     "diff": lambda profile: ["diff", profile, profile],
     "diff-lines": lambda profile: ["diff", profile, profile, "--by", "line"],

@@ -60,7 +60,8 @@ def bad_target(p):
     p.emit("mov [entry], rsp",
            f"movabs {register}, offset {p.pick('unmapped', 'stack_top - 8', 0, '1 << 62')}",
            p.pick(f"jmp {register}", f"call {register}", f"push {register}; ret"),
-           f"{resume}: mov rsp, [entry]")
+           f"{resume}: mov rsp, [entry]",
+           "mov qword ptr [rsp - 8], 0")  # a call that faults may or may not have pushed
 
 
 def bad_stack(p):

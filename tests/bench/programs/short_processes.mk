@@ -1,5 +1,5 @@
 # Each target is a shell and three tools, all of which end at once.
-TARGETS := $(shell seq 300)
+TARGETS := $(shell seq 30)
 
 .PHONY: all $(TARGETS)
 all: $(TARGETS)
