@@ -15,6 +15,7 @@ class Workload:
     command: Callable
     in_mean: bool = True  # the mean is of single processes without a JIT
     saves_profile: bool = False
+    suits_cachegrind: bool = True
 
 
 def cc1(bench):
@@ -28,7 +29,8 @@ ROWS = {
     "python3": Workload(lambda bench: ["/usr/bin/python3", PROGRAMS / "mixed.py"]),
     "sqlite3": Workload(lambda bench: ["sqlite3", ":memory:", f".read '{PROGRAMS}/queries.sql'"]),
     "cc1": Workload(cc1, saves_profile=True),
-    "sgemm": Workload(lambda bench: [bench.compiled("sgemm.c", "-lopenblas"), "1024", "76"]),
+    # Cachegrind dies on AVX-512, and takes more than a hundred times as long over AVX2's FMAs.
+    "sgemm": Workload(lambda bench: [bench.compiled("sgemm.c", "-lopenblas"), "1024", "76"], suits_cachegrind=False),
     "perl": Workload(lambda bench: ["perl", PROGRAMS / "words.pl", inputs.text(bench, 5)]),
     "zstd": Workload(lambda bench: ["zstd", "--single-thread", "--no-asyncio", "-6", "-c", inputs.text(bench, 54)]),
     "virtual": Workload(lambda bench: [bench.compiled("virtual_calls.cpp")]),
@@ -42,7 +44,7 @@ def measure(bench, name):
     command = ROWS[name].command(bench)
     options = ["-o", bench.cache / f"{name}.profile"] if ROWS[name].saves_profile else []
     native, counted = bench.compare(command, *options)
-    cachegrind = bench.cachegrind_seconds(command)
+    cachegrind = bench.cachegrind_seconds(command) if ROWS[name].suits_cachegrind else None
     slowdown = counted.seconds / native.seconds
     lead = cachegrind and cachegrind / counted.seconds
     print_row(name + (" (-o)" if options else ""), f"{native.seconds:.2f} s", ratio(slowdown),
