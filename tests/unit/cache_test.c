@@ -6,8 +6,8 @@
 
 #include <cmocka.h>
 
-/* `recent` holds every line so far, the latest first. A line hits if fewer than `ways` others of its
- * set come before it. */
+/* `recent` holds every line so far, the latest first. A line hits if fewer than `ways` others of
+ * its set come before it. */
 static bool reference_misses(GQueue *recent, const struct cache_geometry *geometry, uint64_t line)
 {
     uint64_t sets = geometry->size / geometry->line / geometry->ways;

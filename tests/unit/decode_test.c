@@ -210,15 +210,15 @@ static void random_instruction(GRand *random, uint8_t bytes[INSTRUCTION_MAX_LENG
         bytes[i] = i < start.length ? start.bytes[i] : g_rand_int(random);
 }
 
-#define EVERY_FIELD(DO)                                                                            \
-    DO(length)                                                                                     \
-    DO(flow)                                                                                       \
-    DO(condition) DO(encoding) DO(prefix_count) DO(rex) DO(has_modrm) DO(modrm_offset)             \
-        DO(displacement_offset) DO(displacement_size) DO(immediate_offset) DO(immediate_size)      \
-            DO(rip_relative) DO(address_32) DO(uses_fs) DO(uses_gs) DO(repeats) DO(restartable)    \
-                DO(may_raise_rsp) DO(overwrites_flags) DO(gprs_used) DO(loaded_gpr)                \
-                    DO(traits.mnemonic) DO(traits.isa) DO(traits.category) DO(traits.bytes_read)   \
-                        DO(traits.bytes_written) DO(traits.flops)
+/* clang-format off */
+#define EVERY_FIELD(DO) \
+    DO(length) DO(flow) DO(condition) DO(encoding) DO(prefix_count) DO(rex) DO(has_modrm) \
+    DO(modrm_offset) DO(displacement_offset) DO(displacement_size) DO(immediate_offset) \
+    DO(immediate_size) DO(rip_relative) DO(address_32) DO(uses_fs) DO(uses_gs) DO(repeats) \
+    DO(restartable) DO(may_raise_rsp) DO(overwrites_flags) DO(gprs_used) DO(loaded_gpr) \
+    DO(traits.mnemonic) DO(traits.isa) DO(traits.category) DO(traits.bytes_read) \
+    DO(traits.bytes_written) DO(traits.flops)
+/* clang-format on */
 #define ASSERT_SAME(field) assert_true(known->field == fresh.field);
 
 static void remembered_forms_equal_fresh_ones(void **state)

@@ -42,8 +42,9 @@ static bool read_server(size_t count, struct cache_geometry *caches, GError **er
 
 static void the_deepest_cache_is_the_last_level(G_GNUC_UNUSED void **state)
 {
-    static const struct cache_geometry expected[CACHE_LEVELS] = {
-        [CACHE_I1] = {32768, 8, 64}, [CACHE_D1] = {49152, 12, 64}, [CACHE_LL] = {110100480, 15, 64}};
+    static const struct cache_geometry expected[CACHE_LEVELS] = {[CACHE_I1] = {32768, 8, 64},
+                                                                 [CACHE_D1] = {49152, 12, 64},
+                                                                 [CACHE_LL] = {110100480, 15, 64}};
     struct cache_geometry caches[CACHE_LEVELS];
     assert_true(read_server(4, caches, NULL));
     assert_memory_equal(caches, expected, sizeof expected);

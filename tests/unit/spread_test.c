@@ -12,7 +12,8 @@ static int ascending(const void *one, const void *other)
     return COMPARE(*(const uint64_t *)one, *(const uint64_t *)other);
 }
 
-static void assert_histogram_holds(const struct spread *spread, const uint64_t *sorted, size_t count)
+static void assert_histogram_holds(const struct spread *spread, const uint64_t *sorted,
+                                   size_t count)
 {
     struct spread_bar bars[BARS];
     size_t bar_count = spread_histogram(spread, bars, BARS);

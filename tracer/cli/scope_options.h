@@ -18,8 +18,8 @@ struct scope_options {
     struct cost_changes costs;
     bool cold_caches;
     bool collects_nothing; /* set beforehand by a command that has no use for those options */
-    pid_t pid;       /* to attach to, or 0 */
-    double duration; /* of the attachment in seconds, or 0 */
+    pid_t pid;             /* to attach to, or 0 */
+    double duration;       /* of the attachment in seconds, or 0 */
 };
 
 /* For parse_arguments. */

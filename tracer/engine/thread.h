@@ -113,7 +113,7 @@ struct thread {
     bool ended;                     /* runs no more; freed once nothing can refer to it */
     bool in_trap_stop;              /* a STOP_INTERRUPT or STOP_GROUP */
     bool needs_trap_stop;
-    bool missed_stop; /* its registers could not be read at the last one */
+    bool missed_stop;    /* its registers could not be read at the last one */
     bool must_step;      /* the next instruction is the stepper's */
     bool hook_passed;    /* the hook at rip has had its turn */
     bool leaving_kernel; /* a signal that is pending now comes before its next instruction */

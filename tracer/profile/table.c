@@ -126,7 +126,7 @@ struct cached_row {
 struct builder {
     struct table *table;
     const struct mnemonic_filter *filter;
-    unsigned keys;    /* a bit for each */
+    unsigned keys;  /* a bit for each */
     bool has_calls; /* its rows can show the call graph's events */
     uint64_t selected_calls;
     GHashTable *rows; /* a row starts with its key */
@@ -210,7 +210,8 @@ struct table *table_new(struct profile *profile, const struct grouping *grouping
         builder.keys |= 1U << grouping->keys[i];
         flags |= key_needs[grouping->keys[i]];
     }
-    builder.has_calls = profile_has_event(profile, EVENT_CALLS) && grouping_suits(grouping, EVENT_CALLS);
+    builder.has_calls =
+        profile_has_event(profile, EVENT_CALLS) && grouping_suits(grouping, EVENT_CALLS);
     profile_walk(profile, flags, add_instruction, &builder);
     for (uint32_t i = table->rows->len; filter && builder.has_calls && i-- > 0;)
         if (((const struct row *)table->rows->pdata[i])->runs == 0)
