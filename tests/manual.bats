@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Runs every command of the README and the recipes as it is written.
+# Runs every command of the README and the recipes as it is written, and follows the manual's links.
 
 load helpers
 
@@ -56,4 +56,25 @@ assert_printed() {
     assert_printed '^Showing 134,217,728 of' '^same FLOPs in' '^ *2,000 .* 8,000 .* 18 ' \
         ' 20 instructions per call' ' 4,000,0[0-9]{2} .* sum_by_columns' ' 1 +main +multiply$' \
         '^status 1$' ' 268,?435,?456 +fp_arith_inst_retired.scalar_single' '<not supported> +cycles'
+}
+
+# anchors FILE: those of its headings, as GitHub makes them.
+anchors() {
+    sed -n 's/^#\+ //p' "$1" | tr 'A-Z ' 'a-z-' | tr -cd 'a-z0-9_\n-'
+}
+
+@test "every link in the manual leads to a file and a heading, and the README lists every page" {
+    cd "$ROOT"
+    broken=()
+    while IFS=: read -r page link; do
+        link=${link:2:-1}
+        file=${link%%#*}
+        file=$(dirname "$page")/${file:-$(basename "$page")}
+        [[ -e $file && ($link != *'#'* || $(anchors "$file" | grep -cxF -- "${link#*#}") != 0) ]] ||
+            broken+=("$page:$link")
+    done < <(grep -oE '\]\([^): ]+\)' README.md docs/*.md)
+    for page in docs/*.md; do
+        grep -qF "]($page)" README.md || broken+=("unlisted:$page")
+    done
+    assert_equal "${broken[*]}" ''
 }
