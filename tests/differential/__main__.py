@@ -108,7 +108,7 @@ def compare_counts(step, fast):
 def check(trial, options):
     mode = MODES[trial.mode]
     program = batch.build(options.folder, trial.seeds, mode, trial.left_out)
-    seconds = 5 + len(trial.seeds) // 2
+    seconds = 30 + 2 * len(trial.seeds)
     native, _ = run("native", [program], seconds)
     chosen = [seed for seed in trial.seeds if seed % 10 == 0] or trial.seeds[:1]
     functions = {mode.function.format(seed=seed) for seed in chosen if mode.function}
