@@ -37,8 +37,8 @@ has_at_least() {
 }
 
 @test "make: -j2 of a C project with gcc" {
-    runs_unchanged 0 bash -c 'rm -rf built && make -s -j2 -C "$0" BUILD="$PWD/built" "$PWD/built/optally" &&
-        cksum built/optally' "$ROOT"
+    runs_unchanged 0 bash -c 'rm -rf built && make -s -j2 -C "$0" BUILD="$PWD/built" samples &&
+        cksum built/samples/*' "$ROOT"
     has_at_least 20 process
 }
 

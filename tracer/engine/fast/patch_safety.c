@@ -103,7 +103,7 @@ static bool long_branch_violates(const struct space *space, struct address_range
     struct address_range span = {
         g_array_index(preserves, struct preserve, 0).addresses.start,
         g_array_index(preserves, struct preserve, preserves->len - 1).addresses.end};
-    g_autofree uint8_t *bytes = g_malloc(CHUNK + OVERLAP);
+    static uint8_t bytes[CHUNK + OVERLAP];
     for (program_address start = code.start; start < code.end; start += CHUNK) {
         size_t size = space_read_code(space, start, bytes, MIN(CHUNK + OVERLAP, code.end - start));
         for (size_t at = OPCODE; at + REL32_SIZE <= size; at++) {
