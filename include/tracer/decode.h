@@ -51,6 +51,7 @@ struct instruction_traits {
     uint16_t vector_bits; /* of the FLOPs: 128, 256 or 512, and 0 if scalar */
 };
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the members are grouped by meaning */
 struct instruction_form {
     uint8_t length;
     enum flow flow;
