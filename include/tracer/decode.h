@@ -79,6 +79,9 @@ struct instruction_form {
     bool may_raise_rsp; /* writes rsp or a part of it, and is no push, pushf or call */
     /* Always overwrites OF, SF, ZF, AF and PF on Intel and AMD alike, and reads none of them. */
     bool overwrites_flags;
+    bool reads_flags;   /* any of those five */
+    bool may_fault;     /* false only for the plainest work on general registers, and for jumps */
+    bool is_filler;     /* a nop or endbr64, as found before and at the start of a function */
     uint16_t gprs_used; /* a bit per enum gpr that it reads or writes, implicitly or to address */
     /* For `lea` and plain `mov` from memory into a 64- or 32-bit register; else GPR_NONE. */
     enum gpr loaded_gpr;

@@ -167,6 +167,35 @@ static bool overwrites_flags(ZydisMnemonic mnemonic)
     }
 }
 
+static bool reads_flags(const ZydisDecodedInstruction *info)
+{
+    return info->cpu_flags->tested & (ZYDIS_CPUFLAG_OF | ZYDIS_CPUFLAG_SF | ZYDIS_CPUFLAG_ZF |
+                                      ZYDIS_CPUFLAG_AF | ZYDIS_CPUFLAG_PF);
+}
+
+static bool may_fault(const struct instruction *instruction, const struct instruction_form *form)
+{
+    const ZydisDecodedInstruction *info = &instruction->info;
+    if (form->traits.loads || form->traits.stores)
+        return true;
+    for (size_t i = 0; i < info->operand_count_visible; i++)
+        if (instruction->operands[i].type == ZYDIS_OPERAND_TYPE_REGISTER &&
+            enclosing_gpr(instruction->operands[i].reg.value) == GPR_NONE)
+            return true;
+    switch (info->meta.category) {
+    case ZYDIS_CATEGORY_DATAXFER:
+    case ZYDIS_CATEGORY_CONVERT:
+    case ZYDIS_CATEGORY_SHIFT:
+    case ZYDIS_CATEGORY_ROTATE:
+    case ZYDIS_CATEGORY_LOGICAL:
+    case ZYDIS_CATEGORY_UNCOND_BR:
+        return false;
+    default:
+        return info->mnemonic != ZYDIS_MNEMONIC_LEA && info->mnemonic != ZYDIS_MNEMONIC_IMUL &&
+               !form->is_filler;
+    }
+}
+
 void instruction_describe(const struct instruction *instruction, struct instruction_form *form)
 {
     const ZydisDecodedInstruction *info = &instruction->info;
@@ -181,6 +210,8 @@ void instruction_describe(const struct instruction *instruction, struct instruct
         .pops_flags = mnemonic == ZYDIS_MNEMONIC_POPF || mnemonic == ZYDIS_MNEMONIC_POPFQ,
         .is_cpuid = mnemonic == ZYDIS_MNEMONIC_CPUID,
         .overwrites_flags = overwrites_flags(mnemonic),
+        .reads_flags = reads_flags(info),
+        .is_filler = mnemonic == ZYDIS_MNEMONIC_NOP || mnemonic == ZYDIS_MNEMONIC_ENDBR64,
     };
     form->flow = form->traits.branches ? branch_flow(instruction) : other_flow(info);
     if (form->flow == FLOW_CONDITIONAL)
@@ -188,6 +219,7 @@ void instruction_describe(const struct instruction *instruction, struct instruct
     describe_layout(instruction, form);
     describe_operands(instruction, form);
     describe_load(instruction, form);
+    form->may_fault = may_fault(instruction, form);
 }
 
 static int64_t read_signed(const uint8_t *bytes, size_t size)

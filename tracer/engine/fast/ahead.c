@@ -18,7 +18,7 @@ static void add_leads(struct cache *cache, struct fragment *fragment, unsigned d
     fragment->explored = true;
     for (size_t i = 0; i < fragment->block_count; i++) {
         const struct block *block = &fragment->blocks[i];
-        if (block->calls)
+        if (block->calls && !fragment->nodes)
             add_lead(cache, (struct lead){{block->address + block->size, fragment->entry.variant},
                                           NO_EXIT,
                                           depth});
@@ -44,10 +44,10 @@ bool ahead_work(struct cache *cache)
     g_array_set_size(leads, leads->len - 1);
     const struct code_range *range = space_find_code(cache->space, lead.entry.address & ~PAST_HOOK);
     struct wish wish = {lead.entry, .landing = lead.exit == NO_EXIT};
-    struct fragment *fragment = range && range->stable ? translate(cache, wish, NULL) : NULL;
-    if (fragment && !wish.landing)
-        links_connect(cache, lead.exit, fragment);
-    if (fragment)
-        add_leads(cache, fragment, lead.depth);
+    struct entrance *entrance = range && range->stable ? translate(cache, wish, NULL) : NULL;
+    if (entrance && !wish.landing)
+        links_connect(cache, lead.exit, entrance);
+    if (entrance)
+        add_leads(cache, entrance->fragment, lead.depth);
     return true;
 }

@@ -21,7 +21,7 @@ static uint32_t growth(const struct cache *cache)
 
 static struct arena *arena_new(struct cache *cache, const struct area *area)
 {
-    struct arena *arena = g_new(struct arena, 1);
+    struct arena *arena = g_new0(struct arena, 1);
     arena->area = *area;
     arena->waiting = waiting_emit(&(struct code){area->view, area->view, area->address});
     uint32_t start = 0;

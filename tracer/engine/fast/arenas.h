@@ -23,6 +23,7 @@ struct arena {
     struct area area;
     struct waiting_routine waiting;
     struct zone zones[ZONE_COUNT];
+    program_address stray_returns[VARIANT_COUNT]; /* cells, or 0 */
 };
 
 /* The arena for code at this address. If a new one is needed, `thread` maps it; without a thread,
@@ -41,9 +42,9 @@ static inline program_address arena_address(const struct arena *arena, uint32_t 
     return arena->area.address + offset;
 }
 
-static inline program_address fragment_address(const struct fragment *fragment, uint16_t offset)
+static inline program_address entrance_address(const struct entrance *entrance, bool landing)
 {
-    return arena_address(fragment->arena, fragment->start + offset);
+    return arena_address(entrance->fragment->arena, landing ? entrance->landing : entrance->body);
 }
 
 #endif

@@ -55,6 +55,11 @@ void asm_exchange_32(struct code *code, int32_t offset, enum gpr other)
     with_gs(code, REX, EXCHANGE, other, offset);
 }
 
+void asm_pop(struct code *code, int32_t offset)
+{
+    with_gs(code, REX, 0x8f, 0, offset);
+}
+
 void asm_jump_through(struct code *code, int32_t offset)
 {
     with_gs(code, REX, 0xff, 4, offset);
@@ -111,6 +116,24 @@ void asm_jump(struct code *code, program_address target)
 {
     ASM(code, 0xe9);
     asm_rel32(code, target);
+}
+
+uint8_t *asm_skip_far(struct code *code)
+{
+    ASM(code, 0xe9, 0, 0, 0, 0);
+    return code->next;
+}
+
+uint8_t *asm_skip_far_if(struct code *code, unsigned condition)
+{
+    ASM(code, 0x0f, 0x80 | condition, 0, 0, 0, 0);
+    return code->next;
+}
+
+uint8_t *asm_call_far(struct code *code)
+{
+    ASM(code, 0xe8, 0, 0, 0, 0);
+    return code->next;
 }
 
 void asm_nops(struct code *code, size_t size)
@@ -175,20 +198,35 @@ void asm_jump_back_unless_rcx_one(struct code *code, const uint8_t *target)
 }
 
 /* `loop` has no long form. It leads into the operand of a nop, where a jump lies. */
+static const uint8_t loop_over_nop[] = {0xe2, 3, 0x0f, 0x1f, 0x84};
+
 uint8_t *asm_skip_far_unless_rcx_one(struct code *code)
 {
     if (__builtin_cpu_is("amd")) {
-        ASM(code, 0xe2, 3, 0x0f, 0x1f, 0x84);
+        asm_bytes(code, loop_over_nop, sizeof loop_over_nop);
     } else {
         asm_add_constant(code, GPR_RCX, GPR_RCX, -1);
         ASM(code, 0xe3, JUMP_SIZE); /* jrcxz */
     }
-    asm_jump(code, code_here(code));
-    return code->next;
+    return asm_skip_far(code);
+}
+
+/* The short branch gets a distance of 0, or stops being a `loop`. */
+void asm_make_unconditional(uint8_t *skip)
+{
+    if (__builtin_cpu_is("amd"))
+        *(skip - JUMP_SIZE - sizeof loop_over_nop) = JUMP_SHORT;
+    else
+        skip[-JUMP_SIZE - 1] = 0;
+}
+
+void asm_aim_far(const struct code *code, uint8_t *skip, program_address target)
+{
+    uint32_t distance = (uint32_t)(target - code->address - (size_t)(skip - code->start));
+    memcpy(skip - REL32_SIZE, &distance, sizeof distance);
 }
 
 void asm_land_far(struct code *code, uint8_t *skip)
 {
-    int32_t distance = (int32_t)(code->next - skip);
-    memcpy(skip - REL32_SIZE, &distance, sizeof distance);
+    asm_aim_far(code, skip, code_here(code));
 }

@@ -57,6 +57,7 @@ void asm_store(struct code *code, int32_t offset, enum gpr source);
 void asm_store_32(struct code *code, int32_t offset, enum gpr source);
 void asm_store_constant_32(struct code *code, int32_t offset, uint32_t value);
 void asm_exchange_32(struct code *code, int32_t offset, enum gpr other);
+void asm_pop(struct code *code, int32_t offset);
 void asm_jump_through(struct code *code, int32_t offset);
 /* Changes the flags but for CF. */
 void asm_increment(struct code *code, int32_t offset);
@@ -68,6 +69,10 @@ void asm_not(struct code *code, enum gpr target);
 /* Leaves rcx zero if it was not negative, and below 2^56. */
 void asm_keep_sign_of_rcx(struct code *code);
 void asm_jump(struct code *code, program_address target);
+/* These return the end of the rel32, for asm_land_far. */
+uint8_t *asm_skip_far(struct code *code);
+uint8_t *asm_skip_far_if(struct code *code, unsigned condition);
+uint8_t *asm_call_far(struct code *code);
 void asm_nops(struct code *code, size_t size);
 
 /* Short forward jumps, which go to where asm_land is called. */
@@ -80,6 +85,9 @@ void asm_jump_back_unless_rcx_one(struct code *code, const uint8_t *target);
 
 /* The same to anywhere. Returns the end of the rel32, for asm_land_far. */
 uint8_t *asm_skip_far_unless_rcx_one(struct code *code);
+/* Makes that jump be taken whatever rcx holds, with one store. */
+void asm_make_unconditional(uint8_t *skip);
 void asm_land_far(struct code *code, uint8_t *skip);
+void asm_aim_far(const struct code *code, uint8_t *skip, program_address target);
 
 #endif

@@ -13,6 +13,7 @@ struct cache_mode {
     bool inline_gates; /* threads open and close regions by themselves */
     bool tallies;      /* and keep each region's instructions apart */
     bool fuel;         /* they stop before an instruction budget is spent */
+    bool graphs;       /* nothing needs counts during a pass, so they need not be paths */
 };
 
 /* Which object a block belongs to. */
@@ -58,8 +59,8 @@ struct cache {
     GPtrArray *arenas, *free_slots, *doorways;
     GHashTable *unreachable; /* parts of the address space that no arena fits near */
 
-    GHashTable *entries[VARIANT_COUNT]; /* struct fragment by address */
-    GHashTable *chains[VARIANT_COUNT];  /* the first fragment with a landing, by lookup index */
+    GHashTable *entries[VARIANT_COUNT]; /* struct entrance by address */
+    GHashTable *chains[VARIANT_COUNT];  /* the first entrance with a landing, by lookup index */
     GPtrArray *owners;                  /* the fragment of each counter, or NULL */
     GArray *exits;                      /* struct exit */
     GArray *origins;                    /* struct origin */
@@ -91,7 +92,7 @@ static inline struct exit *cache_exit(const struct cache *cache, uint32_t number
     return &g_array_index(cache->exits, struct exit, number);
 }
 
-static inline struct fragment *cache_find(const struct cache *cache, struct entry entry)
+static inline struct entrance *cache_find(const struct cache *cache, struct entry entry)
 {
     return g_hash_table_lookup(cache->entries[entry.variant], GSIZE_TO_POINTER(entry.address));
 }

@@ -8,6 +8,14 @@
 
 void emit_path(struct emitter *emitter);
 
+/* emit_step.c */
+
+/* The checks, records and counting that stand before an instruction. */
+void emit_before_step(struct emitter *emitter, const struct path_step *step);
+void emit_falling_through(struct emitter *emitter, const struct path_step *step);
+/* Leaves if an instruction since the last such check has left the open call's frame. */
+void emit_pending_frame_check(struct emitter *emitter);
+
 /* emit_instruction.c */
 
 /* An instruction that falls through. */
@@ -35,13 +43,33 @@ void emit_departures(struct emitter *emitter);
 
 /* emit_indirect.c */
 
-/* The landing, if there is to be one. */
+/* A path's entrance, with a landing if there is to be one. */
 void emit_entrances(struct emitter *emitter, enum entrances entrances);
+/* Leaves LOOKUP_REGISTERS borrowed, and the state before the byte `at`. */
+void emit_landing(struct emitter *emitter, struct entrance *entrance, size_t at);
 void emit_indirect(struct emitter *emitter, const struct path_step *step);
+/* Its parts. The first ends before the stack is touched. */
+void emit_indirect_start(struct emitter *emitter, const struct path_step *step);
+void emit_lookup(struct emitter *emitter, enum variant variant);
+void note_lookup(struct emitter *emitter, enum variant variant, bool stack_soiled);
+void put_lookup(struct code *code, enum variant variant);
+/* Leaves 1 in rcx if r11 holds this address. */
+void put_compare_target(struct code *code, program_address address);
 
 /* For one that is not the path's last. */
 void emit_guess(struct emitter *emitter, const struct path_step *step);
 void emit_wrong_guess(struct emitter *emitter, const struct path_step *step);
+
+/* emit_pairing.c */
+
+/* A real call, and behind it the landing for its return, which leaves LOOKUP_REGISTERS borrowed.
+ * Returns the end of that landing's check, in the arena. */
+uint32_t emit_paired_call(struct emitter *emitter, const struct path_step *step);
+/* The rest of that call, anywhere that nothing falls into. */
+void emit_call_stub(struct emitter *emitter, const struct departure *call);
+/* A real return, to the popped address in r11. */
+void emit_paired_return(struct emitter *emitter, enum variant variant);
+void put_stack_cleaning(struct code *code);
 
 /* emit_checks.c */
 

@@ -16,9 +16,8 @@ void emit_conditional(struct emitter *emitter, const struct path_step *step)
         emit_leave_if(emitter, condition, way_off(emitter->path, step));
         return;
     }
-    ASM(&emitter->code, 0x0f, 0x80 | condition, 0, 0, 0, 0);
     emitter->departures[emitter->departure_count++] =
-        (struct departure){step, emitter->state, emitter->code.next};
+        (struct departure){step, emitter->state, asm_skip_far_if(&emitter->code, condition)};
 }
 
 /* These have only a short form. */

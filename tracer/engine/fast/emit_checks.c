@@ -29,18 +29,18 @@ static void put_compare(struct code *code, size_t offset, const uint8_t *bytes, 
 
 const struct path_step *emit_code_check(struct emitter *emitter, const struct path_step *first)
 {
-    enum { MOST_BYTES = 48 }; /* so that short jumps reach the end */
+    enum { MOST_CHECKED = 48 }; /* so that short jumps reach the end */
     const struct path *path = emitter->path;
     const struct path_step *end = first;
     size_t size = 0;
     do
         size += end++->form->length;
     while (end < path->steps + path->step_count && end->form && !end[-1].form->traits.stores &&
-           size + end->form->length <= MOST_BYTES);
+           end->at == first->at + size && size + end->form->length <= MOST_CHECKED);
 
     struct code *code = &emitter->code;
     size_t width = size < sizeof(uint32_t) ? 1 : sizeof(uint32_t);
-    uint8_t *differences[MOST_BYTES];
+    uint8_t *differences[MOST_CHECKED];
     size_t count = 0;
     emit_save_flags(emitter);
     asm_set(code, GPR_RAX, step_address(path, first));

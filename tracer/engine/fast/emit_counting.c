@@ -47,7 +47,7 @@ void emit_count(struct emitter *emitter, enum raising raising)
 {
     if (emitter->cache->mode.tallies)
         emit_tally(emitter);
-    emit_raise(emitter, emitter->state.counted, raising);
+    emit_raise(emitter, emitter->counter_base + emitter->state.counted, raising);
     emitter->state.counted++;
     emitter->state.tallied_ahead = false;
     emit_mark(emitter);

@@ -3,15 +3,16 @@
 #include "emit.h"
 #include "record_pass.h"
 
-static void note_lookup(struct emitter *emitter, enum variant variant)
+void note_lookup(struct emitter *emitter, enum variant variant, bool stack_soiled)
 {
-    emitter->state =
-        (struct mark){.whereabouts = IN_LOOKUP, .at = variant, .spilled = LOOKUP_REGISTERS};
+    emitter->state = (struct mark){.whereabouts = IN_LOOKUP,
+                                   .at = variant,
+                                   .spilled = LOOKUP_REGISTERS,
+                                   .stack_soiled = stack_soiled};
     emit_mark(emitter);
 }
 
-/* Leaves 1 in rcx if r11 holds this address. */
-static void put_compare_target(struct code *code, program_address address)
+void put_compare_target(struct code *code, program_address address)
 {
     uint64_t complement = 1 - address;
     if (fits_32_bits(complement)) {
@@ -31,25 +32,31 @@ static uint8_t *emit_side_entrance(struct emitter *emitter, uint16_t gprs)
     return asm_skip(&emitter->code);
 }
 
+void emit_landing(struct emitter *emitter, struct entrance *entrance, size_t at)
+{
+    struct code *code = &emitter->code;
+    note_lookup(emitter, entrance->entry.variant, false);
+    entrance->chain = arena_add_word(emitter->arena, 0);
+    const uint8_t *to_next = code->next;
+    ASM(code, 0xff, 0x25); /* jmp [rip + chain] */
+    asm_rel32(code, arena_address(emitter->arena, entrance->chain));
+
+    entrance->landing = emitter_here(emitter);
+    put_compare_target(code, entrance->entry.address);
+    asm_jump_back_unless_rcx_one(code, to_next);
+    emitter->state = (struct mark){.at = at, .spilled = LOOKUP_REGISTERS};
+    emit_mark(emitter);
+}
+
 void emit_entrances(struct emitter *emitter, enum entrances entrances)
 {
     struct code *code = &emitter->code;
-    struct fragment *draft = &emitter->draft;
+    struct entrance *entrance = emitter_add_entrance(emitter, emitter->path->entry);
     if (entrances == ENTERED_DIRECTLY)
         return;
     uint16_t kept = entrances == ENTERED_BY_LOOKUP ? emitter->path->untouched : 0;
     uint8_t *side = kept ? emit_side_entrance(emitter, kept) : NULL;
-    note_lookup(emitter, draft->entry.variant);
-    draft->chain = arena_add_word(emitter->arena, 0);
-    const uint8_t *to_next = code->next;
-    ASM(code, 0xff, 0x25); /* jmp [rip + chain] */
-    asm_rel32(code, arena_address(emitter->arena, draft->chain));
-
-    draft->landing = (uint16_t)code_size(code);
-    put_compare_target(code, draft->entry.address);
-    asm_jump_back_unless_rcx_one(code, to_next);
-    emitter->state = (struct mark){.spilled = LOOKUP_REGISTERS};
-    emit_mark(emitter);
+    emit_landing(emitter, entrance, 0);
     emit_give_back_all(emitter, LOOKUP_REGISTERS & ~kept);
     if (side) {
         asm_land(code, side);
@@ -57,16 +64,23 @@ void emit_entrances(struct emitter *emitter, enum entrances entrances)
     }
     if (emitter->path->loops)
         asm_nops(code, -code_here(code) % LOOP_ALIGNMENT);
-    draft->body = (uint16_t)code_size(code);
+    entrance->body = emitter_here(emitter);
 }
 
-static void emit_lookup(struct emitter *emitter, enum variant variant)
+void put_lookup(struct code *code, enum variant variant)
 {
-    struct code *code = &emitter->code;
-    note_lookup(emitter, variant);
     ASM(code, 0x41, 0x0f, 0xb7, 0xcb); /* movzx ecx, r11w */
     ASM(code, 0x65, 0xff, 0x24, 0xcd); /* jmp gs:[rcx * 8 + table] */
     asm_u32(code, (uint32_t)(COMMON(lookup) + variant * LOOKUP_ENTRIES * sizeof(uint64_t)));
+}
+
+void emit_lookup(struct emitter *emitter, enum variant variant)
+{
+    note_lookup(emitter, variant, false);
+    if (emitter->path->notes_target)
+        asm_store(&emitter->code, emitter_counter(emitter, emitter->path->counter_count - 1),
+                  GPR_R11);
+    put_lookup(&emitter->code, variant);
 }
 
 static int32_t stack_rise(const struct path *path, const struct path_step *step)
@@ -87,6 +101,15 @@ static void emit_pop_target(struct code *code, int32_t rise)
     }
 }
 
+static void emit_return(struct emitter *emitter, int32_t rise, enum variant variant)
+{
+    emit_pop_target(&emitter->code, rise);
+    if (emitter->draft.nodes && rise == sizeof(program_address))
+        emit_paired_return(emitter, variant);
+    else
+        emit_lookup(emitter, variant);
+}
+
 /* The return from the frame of the open call goes on outside the region. */
 static void emit_closing_return(struct emitter *emitter, int32_t rise)
 {
@@ -99,8 +122,7 @@ static void emit_closing_return(struct emitter *emitter, int32_t rise)
     uint8_t *stays = asm_skip(code);
     asm_land(code, closes);
     record_closing_return(emitter);
-    emit_pop_target(code, rise);
-    emit_lookup(emitter, VARIANT_IDLE);
+    emit_return(emitter, rise, VARIANT_IDLE);
     asm_land(code, stays);
     emitter->state = inside;
     emit_mark(emitter);
@@ -124,27 +146,28 @@ static void emit_sign(struct emitter *emitter, int32_t rise_to_come)
         emit_exit_record(emitter, EXIT_INDIRECT, (uint64_t)(int64_t)rise_to_come));
 }
 
+void emit_indirect_start(struct emitter *emitter, const struct path_step *step)
+{
+    emit_prepare(emitter, step);
+    emit_sign(emitter, stack_rise(emitter->path, step));
+}
+
 void emit_indirect(struct emitter *emitter, const struct path_step *step)
 {
-    enum flow flow = step->form->flow;
     enum variant variant = emitter->path->entry.variant;
     int32_t rise = stack_rise(emitter->path, step);
-    emit_prepare(emitter, step);
-    emit_sign(emitter, rise);
-    if (flow == FLOW_RETURN && variant == VARIANT_CALL) {
-        if (emitter->cache->mode.inline_gates)
-            emit_closing_return(emitter, rise);
-        emit_frame_check(emitter, rise);
+    emit_indirect_start(emitter, step);
+    if (step->form->flow != FLOW_RETURN) {
+        if (step->form->flow == FLOW_INDIRECT_CALL)
+            emit_push_return_address(emitter, step);
+        emit_lookup(emitter, variant);
+        return;
     }
-    if (flow == FLOW_RETURN)
-        emit_pop_target(&emitter->code, rise);
-    else if (flow == FLOW_INDIRECT_CALL)
-        emit_push_return_address(emitter, step);
-    note_lookup(emitter, variant);
-    if (emitter->path->notes_target)
-        asm_store(&emitter->code, emitter_counter(emitter, emitter->path->counter_count - 1),
-                  GPR_R11);
-    emit_lookup(emitter, variant);
+    if (variant == VARIANT_CALL && emitter->cache->mode.inline_gates)
+        emit_closing_return(emitter, rise);
+    if (variant == VARIANT_CALL)
+        emit_frame_check(emitter, rise);
+    emit_return(emitter, rise, variant);
 }
 
 void emit_guess(struct emitter *emitter, const struct path_step *step)

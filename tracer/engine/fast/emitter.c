@@ -1,16 +1,33 @@
 #include "emitter.h"
+#include "graph/node.h"
 #include "links.h"
 
-enum { HOT_ALIGNMENT = 32, NO_CONDITION = 16 };
+enum { HOT_ALIGNMENT = 32, NO_CONDITION = 16, COUNTER_RESERVE = 8 * MOST_BLOCKS };
 
 static struct zone *zone_for(struct arena *arena, const struct path *path)
 {
     return &arena->zones[path->is_hot ? ZONE_HOT : ZONE_CODE];
 }
 
-void emitter_begin(struct emitter *emitter, struct cache *cache, struct arena *arena,
-                   const struct path *path)
+static bool has_room(struct cache *cache, const struct arena *arena)
 {
+    cache->full |= !arena_has_room(arena) || cache->counters > COUNTER_CAPACITY - COUNTER_RESERVE;
+    return !cache->full;
+}
+
+struct emitter *emitter_begin(struct cache *cache, struct arena *arena, const struct path *path)
+{
+    static struct emitter only;
+    struct emitter *emitter = &only;
+    if (!has_room(cache, arena))
+        return NULL;
+    links_prepare_lookup(cache, path->entry.variant);
+    if (cache->mode.inline_gates)
+        links_prepare_lookup(cache, VARIANT_IDLE);
+    /* A fragment's exits are consecutive, so these must not come between them. */
+    if (cache->mode.graphs)
+        links_stray_return(cache, arena, path->entry.variant);
+
     uint32_t alignment = path->loops ? LOOP_ALIGNMENT : path->is_hot ? HOT_ALIGNMENT : 1;
     uint32_t start = (zone_for(arena, path)->next + alignment - 1) & -alignment;
     emitter->cache = cache;
@@ -21,39 +38,59 @@ void emitter_begin(struct emitter *emitter, struct cache *cache, struct arena *a
         .arena = arena,
         .start = start,
         .block_count = (uint8_t)path->block_count,
-        .counter_count = (uint8_t)path->counter_count,
+        .counter_count = (uint16_t)path->counter_count,
+        .layouts = path->layouts,
         .is_hot = path->is_hot,
         .loops = path->loops,
         .can_change = path->can_change,
         .first_exit = cache->exits->len,
         .first_counter = cache->counters,
-        .incoming = NO_EXIT,
         .opens = NO_REGION,
     };
     cache->counters += path->counter_count;
     emitter->code = (struct code){emitter->buffer, emitter->buffer, arena_address(arena, start)};
     emitter->state = (struct mark){0};
     emitter->rsp_may_have_risen = false;
-    emitter->mark_count = emitter->departure_count = 0;
+    emitter->unchecked = path->can_change ? path->steps : NULL;
+    emitter->records = NULL;
+    emitter->mark_count = emitter->departure_count = emitter->counter_base = 0;
     emit_mark(emitter);
+    return emitter;
 }
 
-/* One allocation holds the fragment, its blocks, its marks and the program's bytes. */
+struct entrance *emitter_add_entrance(struct emitter *emitter, struct entry entry)
+{
+    struct entrance *entrance = &emitter->entrances[emitter->draft.entrance_count++];
+    *entrance = (struct entrance){entry, .body = emitter_here(emitter), .incoming = NO_EXIT};
+    return entrance;
+}
+
+static void *append(uint8_t **next, const void *data, size_t size)
+{
+    *next += size;
+    return memcpy(*next - size, data, size);
+}
+
+/* One allocation holds the fragment and its arrays, the most strictly aligned first. */
 static struct fragment *new_fragment(const struct emitter *emitter)
 {
     const struct path *path = emitter->path;
-    size_t blocks_size = path->block_count * sizeof *path->blocks;
-    size_t marks_size = emitter->mark_count * sizeof *emitter->marks;
-    struct fragment *fragment = g_malloc(sizeof *fragment + blocks_size + marks_size + path->size);
-    *fragment = emitter->draft;
-    fragment->size = (uint16_t)code_size(&emitter->code);
+    const struct fragment *draft = &emitter->draft;
+    size_t entrances = draft->entrance_count * sizeof(struct entrance);
+    size_t blocks = path->block_count * sizeof(struct block);
+    size_t nodes = draft->nodes ? path->block_count * sizeof(struct node) : 0;
+    size_t marks = emitter->mark_count * sizeof(struct mark);
+    uint8_t *next = g_malloc(sizeof *draft + entrances + blocks + nodes + marks + path->size);
+    struct fragment *fragment = append(&next, draft, sizeof *draft);
+    fragment->size = (uint32_t)code_size(&emitter->code);
     fragment->mark_count = (uint16_t)emitter->mark_count;
-    fragment->blocks = (struct block *)(void *)(fragment + 1);
-    fragment->marks = (struct mark *)(void *)(fragment->blocks + path->block_count);
-    fragment->bytes = (uint8_t *)(fragment->marks + emitter->mark_count);
-    memcpy(fragment->blocks, path->blocks, blocks_size);
-    memcpy(fragment->marks, emitter->marks, marks_size);
-    memcpy(fragment->bytes, path->bytes, path->size);
+    fragment->entrances = append(&next, emitter->entrances, entrances);
+    fragment->blocks = append(&next, path->blocks, blocks);
+    fragment->nodes = draft->nodes ? append(&next, draft->nodes, nodes) : NULL;
+    fragment->marks = append(&next, emitter->marks, marks);
+    fragment->bytes = append(&next, path->bytes, path->size);
+    for (size_t i = 0; i < fragment->entrance_count; i++)
+        fragment->entrances[i].fragment = fragment;
     return fragment;
 }
 
@@ -75,7 +112,7 @@ struct fragment *emitter_finish(struct emitter *emitter)
 
 void emit_mark(struct emitter *emitter)
 {
-    emitter->state.offset = (uint16_t)code_size(&emitter->code);
+    emitter->state.offset = code_size(&emitter->code);
     if (emitter->mark_count &&
         emitter->marks[emitter->mark_count - 1].offset == emitter->state.offset)
         emitter->mark_count--;
@@ -85,7 +122,7 @@ void emit_mark(struct emitter *emitter)
 void emit_position(struct emitter *emitter, size_t at)
 {
     emitter->state.whereabouts = BEFORE_BYTE;
-    emitter->state.at = (uint16_t)at;
+    emitter->state.at = at;
     emitter->state.verbatim = false;
     emit_mark(emitter);
 }
@@ -132,7 +169,7 @@ static void emit_patchable_jump(struct emitter *emitter, unsigned condition, uin
         ASM(code, 0xe9);
     else
         ASM(code, 0x0f, 0x80 | condition);
-    cache_exit(emitter->cache, exit)->site = emitter->draft.start + code_size(code);
+    cache_exit(emitter->cache, exit)->site = emitter_here(emitter);
     asm_u32(code, 0);
 }
 

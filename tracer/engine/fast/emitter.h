@@ -7,33 +7,40 @@
 #include "arenas.h"
 #include "path.h"
 
-enum { LOOP_ALIGNMENT = 64, MOST_CODE = UINT16_MAX, MOST_MARKS = 24 * PATH_MAX_STEPS };
+enum { LOOP_ALIGNMENT = 64, MOST_CODE = 1 << 18, MOST_MARKS = 24 * MOST_STEPS };
 
-/* A way off the path that has a counter, written after the path itself. */
+/* Code that is written later than the branch that leads to it. */
 struct departure {
     const struct path_step *step;
     struct mark state;
-    uint8_t *skip; /* the jump that leads to it */
+    uint8_t *skip; /* that branch */
 };
 
 struct emitter {
     struct cache *cache;
     struct arena *arena;
     const struct path *path;
-    struct fragment draft;
+    struct fragment draft; /* its nodes, if it has any, are the caller's */
     struct code code;
     struct mark state;
-    bool rsp_may_have_risen; /* since it was last compared with the open call's */
+    unsigned counter_base;             /* the counter that `state.counted` counts from */
+    const struct path_step *unchecked; /* the first whose bytes have not been compared, or NULL */
+    struct record_pass *records;       /* or NULL */
+    bool rsp_may_have_risen;           /* since it was last compared with the open call's */
     size_t mark_count, departure_count;
     struct mark marks[MOST_MARKS];
-    struct departure departures[PATH_MAX_BLOCKS];
+    struct departure departures[MOST_BLOCKS];
+    struct entrance entrances[MOST_BLOCKS];
     uint8_t buffer[MOST_CODE];
 };
 
-void emitter_begin(struct emitter *emitter, struct cache *cache, struct arena *arena,
-                   const struct path *path);
+/* There is only one emitter. NULL if the cache is full. */
+struct emitter *emitter_begin(struct cache *cache, struct arena *arena, const struct path *path);
 /* Moves what was written into the arena. Nothing leads to the fragment yet. */
 struct fragment *emitter_finish(struct emitter *emitter);
+
+/* Its body is here. */
+struct entrance *emitter_add_entrance(struct emitter *emitter, struct entry entry);
 
 void emit_mark(struct emitter *emitter);
 /* The instruction at this place among the path's bytes is the next. */
@@ -54,6 +61,12 @@ void emit_exit_unless_rcx_zero(struct emitter *emitter, enum exit_kind kind);
 /* The same at the end of a pass. */
 void emit_leave(struct emitter *emitter, struct entry target);
 void emit_leave_if(struct emitter *emitter, unsigned condition, struct entry target);
+
+/* The offset in the arena of what is written next. */
+static inline uint32_t emitter_here(const struct emitter *emitter)
+{
+    return emitter->draft.start + (uint32_t)code_size(&emitter->code);
+}
 
 static inline bool emitter_counts(const struct emitter *emitter)
 {

@@ -64,19 +64,20 @@ static void fill_local(struct cache *cache, struct thread *thread)
     local->waiting = local->asleep = 0;
 }
 
-static void start(struct cache *cache, struct thread *thread, struct fragment *fragment)
+static void start(struct cache *cache, struct thread *thread, struct entrance *entrance)
 {
     struct user_regs_struct *registers = thread_registers(thread);
     struct slot *slot = thread->slot;
-    set_charge(cache, thread, fragment->entry.variant);
+    set_charge(cache, thread, entrance->entry.variant);
+    slots_prepare_returns(cache, slot, entrance->entry.variant);
     fill_local(cache, thread);
     ring_begin(thread);
     slot->interrupted = false;
     slot->own_gs_base = registers->gs_base;
     registers->gs_base = slot->area.address;
-    registers->rip = fragment_address(fragment, fragment->body);
+    registers->rip = entrance_address(entrance, false);
     registers->orig_rax = UINT64_MAX;
-    ahead_start_from(cache, fragment, false);
+    ahead_start_from(cache, entrance->fragment, false);
     if (!probing_interfere(cache, thread))
         thread_resume(thread, MOTION_CACHED, RESUME_FREELY, 0);
 }
@@ -99,23 +100,23 @@ bool enter_cache(struct thread *thread)
     struct cache *cache = fast_require_cache(thread);
     if (!cache)
         return true;
-    struct fragment *fragment = NULL;
+    struct entrance *entrance = NULL;
     if (slots_take(cache, thread))
-        fragment = translate(cache, (struct wish){entry_of(cache, thread), false}, thread);
+        entrance = translate(cache, (struct wish){entry_of(cache, thread), false}, thread);
     if (thread->motion != MOTION_STOPPED)
         return true;
     if (!thread->slot || cache->arenas->len == 0) {
         fast_fall_back(thread, cache->areas.failure);
         return true;
     }
-    if (!fragment || fragment->is_odd) {
+    if (!entrance || entrance->fragment->is_odd) {
         note_stepping(fast, thread);
         return false;
     }
     if (thread->slot->regions_opened != thread->regions_opened)
         fast_note_opening(fast, MAX(OPENING_COST, STOPS_PER_OPENING * fast->stop_latency));
     thread->slot->regions_opened = thread->regions_opened;
-    start(cache, thread, fragment);
+    start(cache, thread, entrance);
     return true;
 }
 

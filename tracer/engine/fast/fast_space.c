@@ -1,6 +1,7 @@
 #include "fast_space.h"
 #include "../core.h"
 #include "../patches.h"
+#include "probing.h"
 #include "slots.h"
 
 #include <errno.h>
@@ -75,8 +76,10 @@ static struct cache_mode wanted_mode(struct fast_space *fast, const struct threa
     fast->crowded |= engine->options.scope.all_threads && thread->process->most_threads > 1;
     fast->was_metered |= thread->metered;
     bool inline_gates = fast->busy && !fast->crowded && !engine->regions.exhausted;
-    return (struct cache_mode){inline_gates, inline_gates && engine->regions.several_used,
-                               fast->was_metered};
+    bool tallies = inline_gates && engine->regions.several_used;
+    return (struct cache_mode){inline_gates, tallies, fast->was_metered,
+                               .graphs = !tallies && !fast->was_metered &&
+                                         !engine->options.observer && !probing_wants_paths()};
 }
 
 static bool is_same_mode(struct cache_mode a, struct cache_mode b)

@@ -1,8 +1,11 @@
-/* A fragment: the copy of one path through the program's code, entered only at its start.
+/* A fragment: the copy of some of the program's blocks. A thread that enters one makes a *pass*
+ * through it, which runs no block twice. There are two shapes.
  *
- * The path is a list of blocks. Conditional branches divide it into segments, each of which has
- * one counter. A path that does not end in an indirect branch ends in an empty block, whose
- * address is where the program goes on. */
+ * A *graph* (graph/graph.h) has the blocks of a function, and many entrances.
+ *
+ * A *path* has one entrance, and runs its blocks in order. Conditional branches divide it into
+ * segments, each of which has one counter. Unless it ends in an indirect branch, it ends in an
+ * empty block, whose address is where the program goes on. */
 #ifndef FAST_FRAGMENT_H
 #define FAST_FRAGMENT_H
 
@@ -38,8 +41,8 @@ struct block {
     uint16_t at;     /* where its bytes are among the fragment's */
     uint8_t size, instructions;
     uint8_t ending, counting;
-    uint8_t counter; /* from the fragment's first */
-    bool calls;      /* with its last instruction */
+    uint16_t counter; /* from the fragment's first */
+    bool calls;       /* with its last instruction */
 };
 
 static inline bool block_can_depart(const struct block *block)
@@ -66,10 +69,10 @@ enum whereabouts {
 
 /* How to get the program's own state back, from one place in the copy up to the next mark. */
 struct mark {
-    uint16_t offset; /* in the copy */
-    uint16_t at;
+    unsigned offset : 18; /* in the copy */
+    unsigned at : 14;
     uint16_t spilled;     /* a bit per enum gpr */
-    unsigned counted : 6; /* how many of the fragment's counters this pass has raised */
+    unsigned counted : 6; /* counters raised by this pass of a path, or this block of a graph */
     unsigned whereabouts : 2;
     bool verbatim : 1; /* `at` advances as the copy does */
     bool flags_saved : 1;
@@ -78,6 +81,7 @@ struct mark {
     bool tallied_ahead : 1; /* the tally has one segment more than `counted` */
     signed stack_words : 2; /* by which a branch that is not complete has raised rsp */
     bool after_syscall : 1; /* rcx holds an address in the copy */
+    bool stack_soiled : 1;  /* by a paired call or return, with an address in the copy */
 };
 
 enum exit_kind {
@@ -103,17 +107,26 @@ struct exit {
 
 enum { NO_EXIT = UINT32_MAX };
 
-struct fragment {
+/* Where threads come into the cache for one entry. Its offsets are in its fragment's arena. */
+struct entrance {
     struct entry entry;
+    struct fragment *fragment;
+    struct entrance *next;  /* with a landing in the same chain */
+    uint32_t body, landing; /* for direct and for indirect branches; no landing is 0 */
+    uint32_t chain;         /* the word that holds where its landing sends other addresses */
+    uint32_t incoming;      /* the first of the exits that are linked to it */
+};
+
+struct fragment {
+    struct entry entry; /* of its first block */
     struct arena *arena;
-    uint32_t start;         /* in the arena */
-    uint16_t size;          /* of the copy */
-    uint16_t body, landing; /* where direct and indirect branches enter; no landing is 0 */
-    uint16_t mark_count, exit_count;
-    uint8_t block_count, counter_count;
-    uint8_t layouts; /* how many hot paths there have been for this entry */
-    bool is_odd : 1; /* all that it does is to call the stepper */
-    bool is_hot : 1; /* laid out from counters */
+    uint32_t start, size; /* of the copy, in the arena */
+    uint16_t mark_count, exit_count, counter_count;
+    uint8_t block_count, entrance_count;
+    uint8_t layouts;    /* how often this code has been laid out from counters */
+    uint8_t host_block; /* of a porch: where it leads */
+    bool is_odd : 1;    /* all that it does is to call the stepper */
+    bool is_hot : 1;    /* laid out from counters */
     bool can_be_hot : 1;
     bool loops : 1;      /* a hot path that leads back to its start */
     bool can_change : 1; /* it checks the program's bytes */
@@ -121,12 +134,14 @@ struct fragment {
     bool retired : 1;    /* nothing leads to it any more */
     bool stale : 1;      /* and the program's code may have changed */
     uint32_t first_exit, first_counter;
-    uint32_t incoming;            /* the first of the exits that are linked to it */
     uint32_t opens;               /* the region whose calls its one counter counts, or NO_REGION */
-    uint32_t chain;               /* in the arena: where its landing sends other addresses */
-    struct fragment *next;        /* with a landing in the same chain */
+    float promised_cost;          /* of a hot graph: counters raised per instruction */
     const struct fragment *basis; /* of a hot path: the fragment that it has replaced */
+    struct fragment *host;        /* of a porch (graph/porches.h) */
+    struct fragment *porch;       /* a graph's first, or a porch's next */
+    struct entrance *entrances;
     struct block *blocks;
+    struct node *nodes; /* one for each block of a graph; NULL in a path */
     struct mark *marks;
     uint8_t *bytes;
     struct recording *recording; /* for an observer, or NULL */

@@ -1,6 +1,6 @@
 #include "harvest.h"
 #include "../core.h"
-#include "path.h"
+#include "graph/node.h"
 
 #include <string.h>
 
@@ -19,6 +19,20 @@ void harvest_derive(const struct fragment *fragment, const uint64_t *counters,
     }
 }
 
+/* `counters` are those of all fragments. */
+static void derive_any(const struct fragment *fragment, const uint64_t *counters, size_t stopped,
+                       struct flow_counts *flows)
+{
+    if (!fragment->nodes) {
+        harvest_derive(fragment, counters + fragment->first_counter, flows);
+        return;
+    }
+    struct traffic traffic[MOST_BLOCKS];
+    graph_derive(fragment, counters, stopped, traffic);
+    for (size_t i = 0; i < fragment->block_count; i++)
+        flows[i] = (struct flow_counts){traffic[i].ways[WAY_THROUGH], traffic[i].ways[WAY_ONWARD]};
+}
+
 struct address_range harvest_next_touched(const struct cache *cache, const struct slot *slot,
                                           size_t from)
 {
@@ -34,7 +48,8 @@ struct address_range harvest_next_touched(const struct cache *cache, const struc
 
 /* Visits each fragment whose counters in this slot are not all zero. */
 static void for_each_counted(const struct cache *cache, const struct slot *slot,
-                             void (*visit)(struct fragment *, uint64_t *counters, void *context),
+                             void (*visit)(const struct fragment *, uint64_t *counters,
+                                           void *context),
                              void *context)
 {
     uint64_t *counters = slot->local->counters;
@@ -45,7 +60,7 @@ static void for_each_counted(const struct cache *cache, const struct slot *slot,
             struct fragment *fragment =
                 counters[next] && next < cache->owners->len ? cache->owners->pdata[next] : NULL;
             if (fragment) {
-                visit(fragment, counters + fragment->first_counter, context);
+                visit(fragment, counters, context);
                 next = fragment->first_counter + fragment->counter_count - 1U;
             }
         }
@@ -79,16 +94,16 @@ static void record(const struct collection *collection, const struct fragment *f
     g_array_append_val(collection->sums, sum);
 }
 
-static void collect_blocks(struct fragment *fragment, uint64_t *counters, void *context)
+static void empty_fragment(struct collection *collection, const struct fragment *fragment,
+                           uint64_t *counters, size_t stopped)
 {
-    struct collection *collection = context;
-    struct flow_counts flows[PATH_MAX_BLOCKS + 1];
-    harvest_derive(fragment, counters, flows);
+    struct flow_counts flows[MOST_BLOCKS];
+    derive_any(fragment, counters, stopped, flows);
     for (size_t i = 0; i < fragment->block_count; i++) {
         const struct block *block = &fragment->blocks[i];
         struct block_counts counts = {.runs = flows[i].runs};
         if (block->ending == ENDS_REPEATING)
-            counts.iterations = counters[block->counter];
+            counts.iterations = counters[fragment->first_counter + block->counter];
         else if (block->ending == ENDS_TAKING)
             counts.taken = flows[i].onward;
         else if (block->ending == ENDS_NOT_TAKING)
@@ -97,14 +112,20 @@ static void collect_blocks(struct fragment *fragment, uint64_t *counters, void *
             record(collection, fragment, block, block->size, &counts);
         collection->instructions += counts.runs * block->instructions;
     }
-    memset(counters, 0, fragment->counter_count * sizeof *counters);
+    for (; fragment; fragment = fragment->porch)
+        memset(counters + fragment->first_counter, 0, fragment->counter_count * sizeof *counters);
 }
 
-static void collect_calls(struct fragment *fragment, uint64_t *counters, void *context)
+static void collect_blocks(const struct fragment *fragment, uint64_t *counters, void *context)
+{
+    empty_fragment(context, fragment->host ? fragment->host : fragment, counters, OUTSIDE);
+}
+
+static void collect_calls(const struct fragment *fragment, uint64_t *counters, void *context)
 {
     const struct collection *collection = context;
     if (fragment->opens != NO_REGION && collection->charge.counted)
-        regions_add_calls(collection->thread, fragment->opens, counters[0]);
+        regions_add_calls(collection->thread, fragment->opens, counters[fragment->first_counter]);
 }
 
 static void collect_tallies(const struct collection *collection)
@@ -181,14 +202,19 @@ static unsigned instructions_in(const uint8_t *bytes, size_t size)
 }
 
 void harvest_prefix(struct cache *cache, struct thread *thread, const struct fragment *fragment,
-                    size_t size)
+                    const struct block *block, size_t at)
 {
     struct collection collection = begin(cache, thread);
     if (cache->mode.tallies)
         collection.charge.region = thread->region.index;
-    const struct block *end = fragment->blocks + fragment->block_count;
-    for (const struct block *block = fragment->blocks; block < end && block->at < size; block++) {
-        size_t done = MIN(block->size, size - block->at);
+    const struct block *last = block;
+    if (fragment->nodes)
+        empty_fragment(&collection, fragment, thread->slot->local->counters,
+                       (size_t)(block - fragment->blocks));
+    else
+        block = fragment->blocks;
+    for (; block <= last && block->at < at; block++) {
+        size_t done = MIN(block->size, at - block->at);
         struct block_counts counts = {.runs = 1,
                                       .taken = done == block->size && block->ending == ENDS_TAKING};
         record(&collection, fragment, block, done, &counts);
@@ -197,10 +223,10 @@ void harvest_prefix(struct cache *cache, struct thread *thread, const struct fra
     finish(&collection);
 }
 
-static void add_estimate(struct fragment *fragment, uint64_t *counters, void *context)
+static void add_estimate(const struct fragment *fragment, uint64_t *counters, void *context)
 {
-    struct flow_counts flows[PATH_MAX_BLOCKS + 1];
-    harvest_derive(fragment, counters, flows);
+    struct flow_counts flows[MOST_BLOCKS];
+    derive_any(fragment, counters, OUTSIDE, flows);
     for (size_t i = 0; i < fragment->block_count; i++)
         *(uint64_t *)context += flows[i].runs * fragment->blocks[i].instructions;
 }

@@ -20,11 +20,17 @@ struct walk {
     program_address returns[MOST_CALLS];
 };
 
+static const struct fragment *fragment_at(const struct walk *walk, program_address address)
+{
+    const struct entrance *entrance =
+        cache_find(walk->cache, (struct entry){address, walk->path->entry.variant});
+    return entrance ? entrance->fragment : NULL;
+}
+
 /* The fragment whose counters tell what happens from here on, or NULL. */
 static const struct fragment *guide_at(const struct walk *walk, program_address address)
 {
-    const struct fragment *found =
-        cache_find(walk->cache, (struct entry){address, walk->path->entry.variant});
+    const struct fragment *found = fragment_at(walk, address);
     if (found && found->basis)
         found = found->basis;
     return found && found->can_be_hot && !found->stale ? found : NULL;
@@ -168,8 +174,7 @@ static bool is_worth_going_on(struct walk *walk)
         return true;
     if (walk->went_back && is_on_path(path, walk->next))
         return false;
-    const struct fragment *there =
-        cache_find(walk->cache, (struct entry){walk->next, path->entry.variant});
+    const struct fragment *there = fragment_at(walk, walk->next);
     if (!there || !there->basis)
         return true;
     return !there->loops &&

@@ -22,6 +22,7 @@ enum variant {
 };
 
 enum { HUGE_PAGE_BYTES = 1 << 21, LOOKUP_ENTRIES = 1 << 16, COUNTER_CAPACITY = 7 << 18 };
+enum { RETURN_ENTRIES = 1 << 13 };
 enum { RECORD_CHUNKS = 2, RECORD_CHUNK_BYTES = 1 << 19, RECORD_GRANULE_BITS = 16 };
 
 struct common {
@@ -61,6 +62,9 @@ struct local {
     uint64_t answer;  /* where it goes on */
     uint64_t waiting_address, alarm_address;
     uint64_t registers[GPR_COUNT]; /* those that the waiting routine saves */
+
+    /* Where the copy of the latest call returns to, by the low bits of its return address. */
+    _Alignas(PAGE_BYTES) uint64_t returns[VARIANT_COUNT][RETURN_ENTRIES];
 
     _Alignas(PAGE_BYTES) uint8_t records[RECORD_CHUNKS][RECORD_CHUNK_BYTES];
     _Alignas(PAGE_BYTES) uint64_t counters[COUNTER_CAPACITY];

@@ -1,4 +1,6 @@
 #include "links.h"
+#include "emit.h"
+#include "graph/node.h"
 
 static struct code new_cell(struct arena *arena, uint32_t number)
 {
@@ -49,7 +51,7 @@ static void disconnect(struct cache *cache, uint32_t number)
     aim(cache, number, arena_address(arena, exit->cell));
 }
 
-void links_connect(struct cache *cache, uint32_t number, struct fragment *target)
+void links_connect(struct cache *cache, uint32_t number, struct entrance *target)
 {
     struct exit *exit = cache_exit(cache, number);
     if (exit->linked)
@@ -57,7 +59,19 @@ void links_connect(struct cache *cache, uint32_t number, struct fragment *target
     exit->linked = true;
     exit->next_incoming = target->incoming;
     target->incoming = number;
-    aim(cache, number, fragment_address(target, target->body));
+    aim(cache, number, entrance_address(target, false));
+}
+
+static uint32_t add_miss(struct cache *cache, enum variant variant, bool stack_soiled)
+{
+    struct exit miss = {.state = {.whereabouts = IN_LOOKUP,
+                                  .at = variant,
+                                  .spilled = LOOKUP_REGISTERS,
+                                  .stack_soiled = stack_soiled},
+                        .kind = EXIT_MISS,
+                        .variant = variant};
+    g_array_append_val(cache->exits, miss);
+    return cache->exits->len - 1;
 }
 
 void links_prepare_lookup(struct cache *cache, enum variant variant)
@@ -65,33 +79,39 @@ void links_prepare_lookup(struct cache *cache, enum variant variant)
     if (cache->chains[variant])
         return;
     cache->chains[variant] = g_hash_table_new(NULL, NULL);
-    struct exit miss = {
-        .state = {.whereabouts = IN_LOOKUP, .at = variant, .spilled = 1 << GPR_RCX | 1 << GPR_R11},
-        .kind = EXIT_MISS,
-        .variant = variant};
-    g_array_append_val(cache->exits, miss);
-    program_address cell = asking_cell(cache->arenas->pdata[0], cache->exits->len - 1);
+    program_address cell = asking_cell(cache->arenas->pdata[0], add_miss(cache, variant, false));
     for (size_t i = 0; i < LOOKUP_ENTRIES; i++)
         atomic_store_explicit(&cache->common->lookup[variant][i], cell, memory_order_relaxed);
 }
 
+program_address links_stray_return(struct cache *cache, struct arena *arena, enum variant variant)
+{
+    if (!arena->stray_returns[variant]) {
+        struct code cell = new_cell(arena, add_miss(cache, variant, true));
+        put_stack_cleaning(&cell);
+        put_lookup(&cell, variant);
+        arena->stray_returns[variant] = cell.address;
+    }
+    return arena->stray_returns[variant];
+}
+
 /* The word that leads to the landing after `before`, or to the first one. */
 static _Atomic uint64_t *chain_word(const struct cache *cache, struct entry entry,
-                                    const struct fragment *before)
+                                    const struct entrance *before)
 {
     if (before)
-        return (_Atomic uint64_t *)(void *)(before->arena->area.view + before->chain);
+        return (_Atomic uint64_t *)(void *)(before->fragment->arena->area.view + before->chain);
     return &cache->common->lookup[entry.variant][(uint16_t)entry.address];
 }
 
-static struct fragment *first_in_chain(const struct cache *cache, struct entry entry)
+static struct entrance *first_in_chain(const struct cache *cache, struct entry entry)
 {
     return g_hash_table_lookup(cache->chains[entry.variant],
                                GUINT_TO_POINTER((uint16_t)entry.address));
 }
 
-static void set_successor(struct cache *cache, struct entry entry, struct fragment *before,
-                          struct fragment *next, program_address landing)
+static void set_successor(struct cache *cache, struct entry entry, struct entrance *before,
+                          struct entrance *next, program_address landing)
 {
     if (before)
         before->next = next;
@@ -101,39 +121,38 @@ static void set_successor(struct cache *cache, struct entry entry, struct fragme
     atomic_store_explicit(chain_word(cache, entry, before), landing, memory_order_release);
 }
 
-static struct fragment *predecessor(const struct cache *cache, struct entry entry,
-                                    const struct fragment *wanted)
+static struct entrance *predecessor(const struct cache *cache, struct entry entry,
+                                    const struct entrance *wanted)
 {
-    struct fragment *before = NULL;
-    for (struct fragment *each = first_in_chain(cache, entry); each != wanted; each = each->next)
+    struct entrance *before = NULL;
+    for (struct entrance *each = first_in_chain(cache, entry); each != wanted; each = each->next)
         before = each;
     return before;
 }
 
 /* Hot landings go first. */
-static void chain(struct cache *cache, struct fragment *fragment)
+void links_chain(struct cache *cache, struct entrance *entrance)
 {
-    struct entry entry = fragment->entry;
-    fragment->next = first_in_chain(cache, entry);
-    while (fragment->next && (fragment->next->is_hot || !fragment->is_hot))
-        fragment->next = fragment->next->next;
-    struct fragment *before = predecessor(cache, entry, fragment->next);
-    atomic_store_explicit(chain_word(cache, entry, fragment), *chain_word(cache, entry, before),
+    struct entry entry = entrance->entry;
+    entrance->next = first_in_chain(cache, entry);
+    while (entrance->next && (entrance->next->fragment->is_hot || !entrance->fragment->is_hot))
+        entrance->next = entrance->next->next;
+    struct entrance *before = predecessor(cache, entry, entrance->next);
+    atomic_store_explicit(chain_word(cache, entry, entrance), *chain_word(cache, entry, before),
                           memory_order_relaxed);
-    set_successor(cache, entry, before, fragment, fragment_address(fragment, fragment->landing));
+    set_successor(cache, entry, before, entrance, entrance_address(entrance, true));
 }
 
-static void unchain(struct cache *cache, const struct fragment *fragment)
+static void unchain(struct cache *cache, const struct entrance *entrance)
 {
-    struct entry entry = fragment->entry;
-    set_successor(cache, entry, predecessor(cache, entry, fragment), fragment->next,
-                  *chain_word(cache, entry, fragment));
+    struct entry entry = entrance->entry;
+    set_successor(cache, entry, predecessor(cache, entry, entrance), entrance->next,
+                  *chain_word(cache, entry, entrance));
 }
 
-/* Sends all that led to a fragment to its successor, or to the tracer. */
-static void replace(struct cache *cache, struct fragment *old, struct fragment *successor)
+/* Sends all that led to an entrance to its successor, or to the tracer. */
+static void replace(struct cache *cache, struct entrance *old, struct entrance *successor)
 {
-    old->retired = true;
     if (old->landing)
         unchain(cache, old);
     for (uint32_t number = old->incoming, next; number != NO_EXIT; number = next) {
@@ -146,33 +165,62 @@ static void replace(struct cache *cache, struct fragment *old, struct fragment *
     }
 }
 
+static void close_entrances(struct cache *cache, struct fragment *fragment)
+{
+    fragment->retired = true;
+    for (size_t i = 0; i < fragment->entrance_count; i++) {
+        struct entrance *entrance = &fragment->entrances[i];
+        if (cache_find(cache, entrance->entry) != entrance)
+            continue;
+        g_hash_table_remove(cache->entries[entrance->entry.variant],
+                            GSIZE_TO_POINTER(entrance->entry.address));
+        replace(cache, entrance, NULL);
+    }
+}
+
 void links_retire(struct cache *cache, struct fragment *fragment)
 {
     fragment->stale = true;
     if (fragment->retired)
         return;
-    g_hash_table_remove(cache->entries[fragment->entry.variant],
-                        GSIZE_TO_POINTER(fragment->entry.address));
-    replace(cache, fragment, NULL);
+    for (struct fragment *each = fragment; each; each = each->porch)
+        close_entrances(cache, each);
+    for (size_t i = 0; fragment->nodes && i < fragment->block_count; i++)
+        if (fragment->blocks[i].calls)
+            asm_make_unconditional(fragment->arena->area.view + fragment->nodes[i].return_check);
 }
 
-void links_publish(struct cache *cache, struct fragment *fragment)
+static void link_exits(struct cache *cache, struct fragment *fragment)
 {
-    struct fragment *old = cache_find(cache, fragment->entry);
-    g_hash_table_insert(cache->entries[fragment->entry.variant],
-                        GSIZE_TO_POINTER(fragment->entry.address), fragment);
     for (uint32_t i = 0; i < fragment->exit_count; i++) {
         uint32_t number = fragment->first_exit + i;
         const struct exit *exit = cache_exit(cache, number);
-        struct fragment *target =
+        struct entrance *target =
             exit->kind == EXIT_DIRECT ? cache_find(cache, exit_target(exit)) : NULL;
         if (target)
             links_connect(cache, number, target);
         else if (exit->site)
             disconnect(cache, number);
     }
-    if (fragment->landing)
-        chain(cache, fragment);
-    if (old)
-        replace(cache, old, fragment);
+}
+
+void links_publish(struct cache *cache, struct fragment *fragment)
+{
+    struct entrance *replaced[MOST_BLOCKS];
+    size_t count = fragment->entrance_count;
+    for (size_t i = 0; i < count; i++) {
+        struct entrance *entrance = &fragment->entrances[i];
+        replaced[i] = cache_find(cache, entrance->entry);
+        g_hash_table_insert(cache->entries[entrance->entry.variant],
+                            GSIZE_TO_POINTER(entrance->entry.address), entrance);
+    }
+    link_exits(cache, fragment);
+    for (size_t i = 0; i < count; i++) {
+        if (fragment->entrances[i].landing)
+            links_chain(cache, &fragment->entrances[i]);
+        if (!replaced[i])
+            continue;
+        replace(cache, replaced[i], &fragment->entrances[i]);
+        replaced[i]->fragment->retired |= !replaced[i]->fragment->nodes;
+    }
 }

@@ -10,10 +10,14 @@ enum { PATCH_WINDOW = 32, CELL_SIZE = 20 };
 
 /* Makes a variant's lookup table usable. */
 void links_prepare_lookup(struct cache *cache, enum variant variant);
-/* Makes a new fragment the one for its entry, in place of any other. */
+/* The cell that takes a return which has gone to the wrong call to the lookup table. */
+program_address links_stray_return(struct cache *cache, struct arena *arena, enum variant variant);
+/* Links a new fragment's exits, and makes its entrances the ones for their entries. */
 void links_publish(struct cache *cache, struct fragment *fragment);
+/* Lets the lookup table lead to a published entrance that has just got a landing. */
+void links_chain(struct cache *cache, struct entrance *entrance);
 /* Links a direct exit, unless it is linked already. */
-void links_connect(struct cache *cache, uint32_t number, struct fragment *target);
+void links_connect(struct cache *cache, uint32_t number, struct entrance *target);
 /* A thread that is in the fragment finishes its pass; none enters again. */
 void links_retire(struct cache *cache, struct fragment *fragment);
 

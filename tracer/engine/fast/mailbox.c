@@ -89,13 +89,13 @@ static program_address answer(struct cache *cache, struct thread *thread)
         wish.entry.address = local->registers[GPR_R11];
     if (wish.landing ? wish.entry.address >= USER_ADDRESS_LIMIT : exit->kind != EXIT_DIRECT)
         return 0;
-    struct fragment *fragment = translate(cache, wish, NULL);
-    if (!fragment)
+    struct entrance *entrance = translate(cache, wish, NULL);
+    if (!entrance)
         return 0;
     if (!wish.landing)
-        links_connect(cache, number, fragment);
-    ahead_start_from(cache, fragment, local->asleep);
-    return fragment_address(fragment, wish.landing ? fragment->landing : fragment->body);
+        links_connect(cache, number, entrance);
+    ahead_start_from(cache, entrance->fragment, local->asleep);
+    return entrance_address(entrance, wish.landing);
 }
 
 static void serve(struct cache *cache, struct thread *thread)

@@ -6,6 +6,7 @@
 struct page {
     struct page_bytes *snapshot; /* of stable code only */
     GPtrArray *fragments;
+    uint8_t *block_starts[VARIANT_COUNT];
 };
 
 static program_address page_of(program_address address)
@@ -13,14 +14,18 @@ static program_address page_of(program_address address)
     return address & -(uint64_t)PAGE_BYTES;
 }
 
+static struct page *find_page(const struct cache *cache, program_address address)
+{
+    return g_hash_table_lookup(cache->pages, GSIZE_TO_POINTER(address / PAGE_BYTES));
+}
+
 static struct page *require_page(struct cache *cache, program_address address)
 {
-    void *key = GSIZE_TO_POINTER(address / PAGE_BYTES);
-    struct page *page = g_hash_table_lookup(cache->pages, key);
+    struct page *page = find_page(cache, address);
     if (!page) {
         page = g_new(struct page, 1);
         *page = (struct page){.fragments = g_ptr_array_new()};
-        g_hash_table_insert(cache->pages, key, page);
+        g_hash_table_insert(cache->pages, GSIZE_TO_POINTER(address / PAGE_BYTES), page);
     }
     return page;
 }
@@ -29,6 +34,8 @@ void page_free(void *data)
 {
     struct page *page = data;
     g_free(page->snapshot);
+    for (enum variant variant = 0; variant < VARIANT_COUNT; variant++)
+        g_free(page->block_starts[variant]);
     g_ptr_array_unref(page->fragments);
     g_free(page);
 }
@@ -57,31 +64,92 @@ const struct page_bytes *pages_read(struct cache *cache, const struct code_range
     return page->snapshot;
 }
 
-static void add_to_page(struct cache *cache, struct fragment *fragment, program_address address,
-                        program_address *latest)
+/* The page that was asked for last, since blocks come in runs. */
+struct cursor {
+    program_address address;
+    struct page *page;
+};
+
+static struct page *add_to_page(struct cache *cache, struct fragment *fragment,
+                                program_address address, struct cursor *cursor)
 {
-    if (page_of(address) != *latest)
-        g_ptr_array_add(require_page(cache, address)->fragments, fragment);
-    *latest = page_of(address);
+    if (cursor->page && cursor->address == page_of(address))
+        return cursor->page;
+    *cursor = (struct cursor){page_of(address), require_page(cache, address)};
+    GPtrArray *fragments = cursor->page->fragments;
+    if (fragments->len == 0 || fragments->pdata[fragments->len - 1] != fragment)
+        g_ptr_array_add(fragments, fragment);
+    return cursor->page;
+}
+
+/* Whether others may enter this block, and should not copy it again. */
+static bool is_shared(const struct fragment *fragment, size_t block)
+{
+    return fragment->nodes && !fragment->can_change &&
+           (block > 0 || !(fragment->entry.address & PAST_HOOK));
+}
+
+static void set_block_start(struct page *page, struct entry entry, bool starts)
+{
+    uint8_t **bits = &page->block_starts[entry.variant];
+    if (!*bits)
+        *bits = g_malloc0(PAGE_BYTES / CHAR_BIT);
+    if (starts_block(*bits, entry.address) != starts)
+        (*bits)[entry.address % PAGE_BYTES / CHAR_BIT] ^= 1U << entry.address % CHAR_BIT;
 }
 
 void pages_add_fragment(struct cache *cache, struct fragment *fragment)
 {
-    program_address latest = UINT64_MAX;
-    add_to_page(cache, fragment, fragment->entry.address & ~PAST_HOOK, &latest);
+    struct cursor cursor = {0};
+    add_to_page(cache, fragment, fragment->entry.address & ~PAST_HOOK, &cursor);
     for (size_t i = 0; i < fragment->block_count; i++) {
         const struct block *block = &fragment->blocks[i];
         if (block->size == 0)
             continue;
-        add_to_page(cache, fragment, block->address, &latest);
-        add_to_page(cache, fragment, block->address + block->size - 1, &latest);
+        struct page *page = add_to_page(cache, fragment, block->address, &cursor);
+        if (is_shared(fragment, i))
+            set_block_start(page, (struct entry){block->address, fragment->entry.variant}, true);
+        add_to_page(cache, fragment, block->address + block->size - 1, &cursor);
     }
+}
+
+const uint8_t *pages_block_starts(const struct cache *cache, struct entry entry)
+{
+    const struct page *page = find_page(cache, entry.address);
+    return page ? page->block_starts[entry.variant] : NULL;
+}
+
+struct fragment *pages_find_block(const struct cache *cache, struct entry entry, size_t *block)
+{
+    const struct page *page = find_page(cache, entry.address);
+    if (!page || !starts_block(page->block_starts[entry.variant], entry.address))
+        return NULL;
+    for (guint i = page->fragments->len; i-- > 0;) {
+        struct fragment *fragment = page->fragments->pdata[i];
+        if (fragment->retired || fragment->entry.variant != entry.variant)
+            continue;
+        for (*block = 0; *block < fragment->block_count; ++*block)
+            if (fragment->blocks[*block].address == entry.address && is_shared(fragment, *block))
+                return fragment;
+    }
+    return NULL;
+}
+
+static void retire(struct cache *cache, struct fragment *fragment)
+{
+    for (size_t i = 0; i < fragment->block_count && !fragment->retired; i++) {
+        struct entry entry = {fragment->blocks[i].address, fragment->entry.variant};
+        struct page *page = is_shared(fragment, i) ? find_page(cache, entry.address) : NULL;
+        if (page)
+            set_block_start(page, entry, false);
+    }
+    links_retire(cache, fragment);
 }
 
 static void retire_page(struct cache *cache, const struct page *page)
 {
     for (guint i = 0; i < page->fragments->len; i++)
-        links_retire(cache, page->fragments->pdata[i]);
+        retire(cache, page->fragments->pdata[i]);
 }
 
 static void forget_page(struct cache *cache, uint64_t number)

@@ -15,10 +15,19 @@ struct page_bytes {
 const struct page_bytes *pages_read(struct cache *cache, const struct code_range *range,
                                     program_address address);
 void pages_add_fragment(struct cache *cache, struct fragment *fragment);
+/* A bit for each address of the entry's page at which a graph has a block, or NULL. */
+const uint8_t *pages_block_starts(const struct cache *cache, struct entry entry);
+/* The graph that has a block at the entry, or NULL. */
+struct fragment *pages_find_block(const struct cache *cache, struct entry entry, size_t *block);
 /* Retires all that was copied from the pages that hold these addresses. */
 void pages_forget(struct cache *cache, struct address_range addresses);
 /* Does that for pages that have changed unseen. True if there were any. */
 bool pages_forget_changed(struct cache *cache);
 void page_free(void *data);
+
+static inline bool starts_block(const uint8_t *starts, program_address address)
+{
+    return starts && starts[address % PAGE_BYTES / CHAR_BIT] >> address % CHAR_BIT & 1;
+}
 
 #endif

@@ -1,18 +1,17 @@
 #include "path.h"
 #include "../core.h"
 #include "../hooks.h"
-#include "pages.h"
 #include "record_pass.h"
 
 #include <string.h>
 
 /* Each further segment is less likely to run, and more likely to be copied twice. */
-enum { MOST_BLOCKS = 3, LONGEST_BLOCK = UINT8_MAX - INSTRUCTION_MAX_LENGTH };
+enum { MOST_COLD_BLOCKS = 3 };
 
 void path_begin(struct path *path, struct entry entry)
 {
     path->entry = entry;
-    path->untouched = 0;
+    path->untouched = path->layouts = 0;
     path->is_hot = path->loops = path->notes_target = path->can_change = false;
     path->step_count = path->block_count = path->size = path->counter_count = 0;
 }
@@ -71,6 +70,26 @@ static bool is_odd(const struct engine *engine, const struct instruction_form *f
            (engine->caught && mnemonic_filter_matches(engine->caught, form));
 }
 
+/* A wild target would pass for an entry past a hook. */
+static bool branches_wildly(const struct instruction_form *form, const uint8_t *bytes,
+                            program_address address)
+{
+    return form->traits.branches && !is_indirect(form->flow) &&
+           address + form->length + instruction_immediate(form, bytes) >= USER_ADDRESS_LIMIT;
+}
+
+const struct instruction_form *path_decode(const struct cache *cache, const struct page_bytes *page,
+                                           program_address address)
+{
+    size_t at = address - page->address;
+    const struct instruction_form *form =
+        decode(page->bytes + at, page->size - MIN(at, page->size));
+    return form && !is_odd(cache->space->engine, form) &&
+                   !branches_wildly(form, page->bytes + at, address)
+               ? form
+               : NULL;
+}
+
 struct walk {
     struct path *path;
     struct cache *cache;
@@ -83,20 +102,11 @@ struct walk {
     bool can_count; /* the segment has a place where its counter is cheap */
 };
 
-static const uint8_t *fetch(struct walk *walk, size_t *available)
-{
-    if (!walk->page || walk->address - walk->page->address >= PAGE_BYTES)
-        walk->page = pages_read(walk->cache, walk->range, walk->address);
-    size_t offset = walk->address - walk->page->address;
-    *available = walk->page->size - MIN(offset, walk->page->size);
-    return walk->page->bytes + offset;
-}
-
 static bool must_end(const struct walk *walk)
 {
     const struct path *path = walk->path;
     return path->step_count == PATH_MAX_STEPS ||
-           (!walk->in_block && path->block_count >= MOST_BLOCKS) ||
+           (!walk->in_block && path->block_count >= MOST_COLD_BLOCKS) ||
            !range_contains(walk->range->addresses, walk->address) ||
            (walk->has_hooks &&
             path_hooks_at(walk->cache, (struct entry){walk->address, path->entry.variant}));
@@ -106,15 +116,14 @@ static bool must_end(const struct walk *walk)
 static const struct instruction_form *take(struct walk *walk)
 {
     struct path *path = walk->path;
-    size_t available = 0;
-    const uint8_t *bytes = fetch(walk, &available);
-    const struct instruction_form *form = decode(bytes, available);
-    if (!form || is_odd(walk->cache->space->engine, form) ||
-        (form->flow == FLOW_SYSCALL && path->step_count > 0))
+    if (!walk->page || walk->address - walk->page->address >= PAGE_BYTES)
+        walk->page = pages_read(walk->cache, walk->range, walk->address);
+    const struct instruction_form *form = path_decode(walk->cache, walk->page, walk->address);
+    if (!form || (form->flow == FLOW_SYSCALL && path->step_count > 0))
         return NULL;
     if (!walk->in_block)
         path_begin_block(path, walk->address, walk->origin);
-    path_add(path, form, bytes);
+    path_add(path, form, walk->page->bytes + (walk->address - walk->page->address));
     walk->address += form->length;
     walk->in_block = form->flow == FLOW_NEXT && !form->repeats &&
                      path->blocks[path->block_count - 1].size <= LONGEST_BLOCK;
@@ -137,26 +146,6 @@ static bool goes_on_after(struct walk *walk, const struct instruction_form *form
     return form->flow != FLOW_SYSCALL && !must_end(walk);
 }
 
-/* A wild target would pass for an entry past a hook, so the stepper has the branch. */
-static void drop_last_step(struct walk *walk)
-{
-    struct path *path = walk->path;
-    const struct path_step *step = &path->steps[--path->step_count];
-    struct block *block = &path->blocks[step->block];
-    walk->address = step_address(path, step);
-    path->size = step->at;
-    block->size -= step->form->length;
-    block->ending = ENDS_PLAINLY;
-    block->calls = false;
-    path->block_count -= --block->instructions == 0;
-}
-
-static bool branches_wildly(const struct path *path, const struct instruction_form *form)
-{
-    return form->traits.branches && !is_indirect(form->flow) &&
-           step_target(path, &path->steps[path->step_count - 1]) >= USER_ADDRESS_LIMIT;
-}
-
 void path_follow(struct path *path, struct cache *cache, const struct code_range *range,
                  struct entry entry)
 {
@@ -171,10 +160,6 @@ void path_follow(struct path *path, struct cache *cache, const struct code_range
     for (const struct instruction_form *form; (form = take(&walk));) {
         if (is_indirect(form->flow))
             return;
-        if (branches_wildly(path, form)) {
-            drop_last_step(&walk);
-            break;
-        }
         if (!goes_on_after(&walk, form))
             break;
     }

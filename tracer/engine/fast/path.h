@@ -2,10 +2,13 @@
 #ifndef FAST_PATH_H
 #define FAST_PATH_H
 
-#include "cache.h"
+#include "pages.h"
 
 enum { LOOKUP_REGISTERS = 1 << GPR_RCX | 1 << GPR_R11 };
 enum { PATH_MAX_STEPS = 200, PATH_MAX_BLOCKS = 60 };
+/* A graph keeps its instructions in the same structure. The fields of a mark set these limits. */
+enum { MOST_STEPS = 1400, MOST_BLOCKS = UINT8_MAX, MOST_BYTES = 1 << 14 };
+enum { LONGEST_BLOCK = UINT8_MAX - INSTRUCTION_MAX_LENGTH };
 
 /* How a segment's counter is raised at one of its instructions. */
 enum raising {
@@ -30,13 +33,14 @@ struct path_step {
 struct path {
     struct entry entry;
     bool is_hot, loops;
+    uint8_t layouts;
     bool can_change;    /* without a system call, so the copy checks the original */
     bool notes_target;  /* of its last branch, in the word after its counters */
     uint16_t untouched; /* those of LOOKUP_REGISTERS that need no giving back on the path */
     size_t step_count, block_count, size, counter_count;
-    struct path_step steps[PATH_MAX_STEPS + 1];
-    struct block blocks[PATH_MAX_BLOCKS + 1];
-    uint8_t bytes[(PATH_MAX_STEPS + 1) * INSTRUCTION_MAX_LENGTH];
+    struct path_step steps[MOST_STEPS];
+    struct block blocks[MOST_BLOCKS];
+    uint8_t bytes[MOST_BYTES];
 };
 
 void path_begin(struct path *path, struct entry entry);
@@ -49,6 +53,9 @@ void path_leave_to(struct path *path, program_address address);
  * taken. It is empty if only the stepper can run the first instruction. */
 void path_follow(struct path *path, struct cache *cache, const struct code_range *range,
                  struct entry entry);
+/* The instruction in `page` at `address`, or NULL if only the stepper can run it. */
+const struct instruction_form *path_decode(const struct cache *cache, const struct page_bytes *page,
+                                           program_address address);
 /* The kinds of hook that copies in this variant must stop at, here. */
 unsigned path_hooks_at(const struct cache *cache, struct entry entry);
 

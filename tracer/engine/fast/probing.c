@@ -30,6 +30,11 @@ bool probing_is_hasty(void)
     return hasty;
 }
 
+bool probing_wants_paths(void)
+{
+    return g_getenv("OPTALLY_TEST_PATHS") != NULL;
+}
+
 /* These would show the trap flag. */
 static bool can_be_stepped(const struct thread *thread)
 {

@@ -1,4 +1,5 @@
 #include "promotion.h"
+#include "graph/hot_graph.h"
 #include "harvest.h"
 #include "hot_path.h"
 #include "huge_pages.h"
@@ -6,7 +7,7 @@
 #include "translate.h"
 
 /* Enough runs to tell which way branches go, and to expect as many again. */
-enum { HOT_RUNS = 2000 };
+enum { HOT_RUNS = 2000, GROWTH = 8 };
 /* Looking takes cache lines from the program, so it gets rarer while nothing is found. */
 enum {
     FIRST_INTERVAL = 2000,
@@ -31,6 +32,12 @@ static void set_threshold(struct cache *cache, uint32_t counter, uint64_t value)
 
 void promotion_watch(struct cache *cache, const struct fragment *fragment)
 {
+    const struct fragment *graph = fragment->host ? fragment->host : fragment;
+    if (graph->nodes) {
+        for (size_t i = 0; graph->can_be_hot && i < fragment->counter_count; i++)
+            set_threshold(cache, fragment->first_counter + i, hot_runs() << 2 * graph->layouts);
+        return;
+    }
     if (fragment->can_be_hot)
         set_threshold(cache, fragment->first_counter, hot_runs());
     for (size_t i = 0; i < fragment->block_count; i++)
@@ -54,21 +61,20 @@ static void lay_out(struct cache *cache, const struct fragment *old, const uint6
     if (basis->stale)
         return;
     hot_path_follow(&path, cache, basis, counters, note_absorbed);
-    enum entrances entrances = !old->landing              ? ENTERED_DIRECTLY
-                               : old->incoming == NO_EXIT ? ENTERED_BY_LOOKUP
-                                                          : ENTERED_BOTH_WAYS;
+    enum entrances entrances = !old->entrances->landing              ? ENTERED_DIRECTLY
+                               : old->entrances->incoming == NO_EXIT ? ENTERED_BY_LOOKUP
+                                                                     : ENTERED_BOTH_WAYS;
+    path.layouts = old->layouts + 1;
     struct fragment *hot = translate_path(cache, old->arena, &path, entrances);
-    if (!hot)
-        return;
-    hot->basis = basis;
-    hot->layouts = old->layouts + 1;
+    if (hot)
+        hot->basis = basis;
 }
 
 /* Gives up a guess that is wrong more often than right. Otherwise it is looked at again later. */
 static void review_guess(struct cache *cache, const struct fragment *hot, uint32_t counter,
                          const uint64_t *counters)
 {
-    enum { GROWTH = 8, MOST_LAYOUTS = 4 };
+    enum { MOST_LAYOUTS = 4 };
     struct flow_counts flows[PATH_MAX_BLOCKS + 1];
     harvest_derive(hot, counters + hot->first_counter, flows);
     const struct block *block = hot->blocks;
@@ -86,11 +92,16 @@ static void review_guess(struct cache *cache, const struct fragment *hot, uint32
 
 static void promote(struct cache *cache, uint32_t counter, const uint64_t *counters)
 {
-    const struct fragment *fragment = cache->owners->pdata[counter];
+    struct fragment *fragment = cache->owners->pdata[counter];
     set_threshold(cache, counter, 0);
-    if (!fragment->retired && fragment->is_hot)
+    if (fragment->retired)
+        return;
+    struct fragment *graph = fragment->host ? fragment->host : fragment;
+    if (graph->nodes && !hot_graph_replace(cache, graph, counters))
+        set_threshold(cache, counter, GROWTH * counters[counter]);
+    else if (!graph->nodes && fragment->is_hot)
         review_guess(cache, fragment, counter, counters);
-    else if (!fragment->retired)
+    else if (!graph->nodes)
         lay_out(cache, fragment, counters);
 }
 

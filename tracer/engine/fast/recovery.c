@@ -1,5 +1,6 @@
 #include "recovery.h"
 #include "../core.h"
+#include "graph/node.h"
 #include "harvest.h"
 #include "links.h"
 
@@ -20,7 +21,31 @@ static bool place_of_exit(const struct cache *cache, uint32_t number, struct pla
     return true;
 }
 
-static bool place_in_zone(const struct zone *zone, uint32_t offset, struct place *place)
+static const struct block *block_at(const struct fragment *fragment, size_t at)
+{
+    const struct block *block = fragment->blocks + fragment->block_count - 1;
+    while (block->at > at)
+        block--;
+    return block;
+}
+
+/* The word that the real call has overwritten may have been its own operand, so there is no way
+ * back. Returns the mark behind the call. */
+static const struct mark *finish_call(struct thread *thread, const struct fragment *fragment,
+                                      const struct mark *mark)
+{
+    const struct block *block = block_at(fragment, mark->at);
+    program_address behind = block->address + block->size;
+    struct user_regs_struct *registers = thread_registers(thread);
+    registers->rsp -= (mark->stack_words + 1) * sizeof behind;
+    memory_write(thread->space->memory, registers->rsp, &behind, sizeof behind);
+    while (mark->whereabouts == BEFORE_BYTE)
+        mark++;
+    return mark;
+}
+
+static bool place_in_zone(struct thread *thread, const struct zone *zone, uint32_t offset,
+                          struct place *place)
 {
     guint low = 0;
     for (guint high = zone->owners->len; high - low > 1;) {
@@ -33,6 +58,8 @@ static bool place_in_zone(const struct zone *zone, uint32_t offset, struct place
     const struct mark *mark = fragment->marks + fragment->mark_count - 1;
     while (mark->offset > offset)
         mark--;
+    if (mark->stack_soiled && mark->whereabouts == BEFORE_BYTE)
+        mark = finish_call(thread, fragment, mark);
     *place = (struct place){fragment, *mark, NULL};
     if (mark->verbatim)
         place->mark.at += offset - mark->offset;
@@ -55,7 +82,7 @@ static bool find_place(const struct cache *cache, struct thread *thread, struct 
         if (offset < zone->start || offset >= zone->next)
             continue;
         if (kind != ZONE_CELLS)
-            return place_in_zone(zone, offset, place);
+            return place_in_zone(thread, zone, offset, place);
         void *number = zone->owners->pdata[(offset - zone->start) / CELL_SIZE];
         return place_of_exit(cache, GPOINTER_TO_UINT(number), place);
     }
@@ -65,14 +92,6 @@ static bool find_place(const struct cache *cache, struct thread *thread, struct 
 static bool is_canonical(uint64_t address)
 {
     return address + USER_ADDRESS_LIMIT < 2 * USER_ADDRESS_LIMIT;
-}
-
-static const struct block *block_at(const struct fragment *fragment, size_t at)
-{
-    const struct block *block = fragment->blocks + fragment->block_count - 1;
-    while (block->at > at)
-        block--;
-    return block;
 }
 
 /* Puts the thread back before a branch that would have faulted, for the stepper to try it. */
@@ -129,15 +148,18 @@ static void restore_region(const struct cache *cache, struct thread *thread, enu
                                           slot->local->entry_rsp, slot->lease.skipped};
 }
 
-/* Takes the whole pass back, and counts the part that has run directly. */
+/* Takes back a path's pass or a graph's block, and counts the part that has run directly. */
 static void restore_counts(struct cache *cache, struct thread *thread, const struct place *place)
 {
     const struct fragment *fragment = place->fragment;
     const struct mark *mark = &place->mark;
     struct local *local = thread->slot->local;
     uint64_t *counters = local->counters + fragment->first_counter;
+    const struct block *block = block_at(fragment, mark->at);
+    size_t base =
+        fragment->nodes ? fragment->nodes[block - fragment->blocks].counters[WAY_THROUGH] : 0;
     for (size_t i = 0; i < mark->counted; i++)
-        counters[i]--;
+        counters[base + i]--;
     if (fragment->entry.variant == VARIANT_IDLE)
         return;
     if (mark->repeating)
@@ -146,7 +168,7 @@ static void restore_counts(struct cache *cache, struct thread *thread, const str
     if (cache->mode.tallies)
         local->counters[cache_tally(cache, thread->region.index)] -=
             instructions_in_segments(fragment->blocks, mark->counted + mark->tallied_ahead);
-    harvest_prefix(cache, thread, fragment, mark->at);
+    harvest_prefix(cache, thread, fragment, block, mark->at);
 }
 
 static bool is_raised_by_instruction(const siginfo_t *info)
@@ -175,6 +197,21 @@ static void restore_signal(struct cache *cache, struct thread *thread, const str
     }
 }
 
+/* A return has been done but for the jump. Its push faults only on a stack that is read-only. */
+static void finish_lookup(struct thread *thread, struct mark *mark)
+{
+    struct user_regs_struct *registers = thread_registers(thread);
+    registers->rsp -= mark->stack_words * sizeof(program_address);
+    mark->stack_words = 0;
+    if (mark->stack_soiled)
+        memory_write(thread->space->memory, registers->rsp - sizeof(program_address),
+                     &registers->r11, sizeof registers->r11);
+    siginfo_t info;
+    if (thread->signals.due == SIGSEGV && tracee_get_siginfo(&thread->tracee, &info) &&
+        is_raised_by_instruction(&info))
+        thread->signals.due = 0;
+}
+
 static void honour_exit(struct cache *cache, struct thread *thread, const struct exit *exit)
 {
     if (exit->kind == EXIT_STALE ||
@@ -189,10 +226,13 @@ bool recover(struct cache *cache, struct thread *thread)
     const struct user_regs_struct *registers = thread_registers(thread);
     program_address copy = registers->rip;
     struct place place;
-    if (!find_place(cache, thread, &place) ||
-        (place.mark.whereabouts == IN_LOOKUP && !is_canonical(registers->r11) &&
-         !undo_wild_branch(cache, thread, &place)))
+    if (!find_place(cache, thread, &place))
         return false;
+    if (place.mark.whereabouts == IN_LOOKUP) {
+        finish_lookup(thread, &place.mark);
+        if (!is_canonical(registers->r11) && !undo_wild_branch(cache, thread, &place))
+            return false;
+    }
     struct entry next = next_entry(cache, &place, registers);
     restore_registers(thread, &place.mark, next);
     restore_region(cache, thread, next.variant);

@@ -1,5 +1,6 @@
 #include "slots.h"
 #include "harvest.h"
+#include "links.h"
 
 static void add(struct cache *cache, struct area area)
 {
@@ -33,6 +34,19 @@ bool slots_take(struct cache *cache, struct thread *thread)
     }
     thread->slot = g_ptr_array_steal_index(cache->free_slots, cache->free_slots->len - 1);
     return true;
+}
+
+void slots_prepare_returns(struct cache *cache, struct slot *slot, enum variant start)
+{
+    for (enum variant variant = 0; variant < VARIANT_COUNT && cache->mode.graphs; variant++) {
+        bool behind_gate = cache->mode.inline_gates && variant != VARIANT_WHOLE;
+        if (slot->has_returns[variant] || (variant != start && !behind_gate))
+            continue;
+        slot->has_returns[variant] = true;
+        program_address stray = links_stray_return(cache, cache->arenas->pdata[0], variant);
+        for (size_t i = 0; i < RETURN_ENTRIES; i++)
+            slot->local->returns[variant][i] = stray;
+    }
 }
 
 void slots_give_back(struct cache *cache, struct thread *thread)

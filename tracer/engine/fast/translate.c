@@ -2,18 +2,12 @@
 #include "../core.h"
 #include "counter_pass.h"
 #include "emit.h"
+#include "graph/graph.h"
+#include "graph/porches.h"
 #include "links.h"
 #include "pages.h"
 #include "promotion.h"
 #include "register_pass.h"
-
-enum { COUNTER_RESERVE = 2 * PATH_MAX_BLOCKS };
-
-static bool has_room(struct cache *cache, const struct arena *arena)
-{
-    cache->full |= !arena_has_room(arena) || cache->counters > COUNTER_CAPACITY - COUNTER_RESERVE;
-    return !cache->full;
-}
 
 /* Tallies rely on every segment counting its own runs. */
 static bool can_be_hot(const struct cache *cache, const struct path *path)
@@ -38,37 +32,49 @@ static void emit_body(struct emitter *emitter)
     }
 }
 
-struct fragment *translate_path(struct cache *cache, struct arena *arena, struct path *path,
-                                enum entrances entrances)
+static struct fragment *finish(struct emitter *emitter)
 {
-    static struct emitter emitter;
-    if (!has_room(cache, arena))
-        return NULL;
-    links_prepare_lookup(cache, path->entry.variant);
-    if (cache->mode.inline_gates)
-        links_prepare_lookup(cache, VARIANT_IDLE);
-    if (path->size > 0 && path->entry.variant != VARIANT_IDLE)
-        place_counters(path);
-    if (path->is_hot && !cache->space->engine->options.observer)
-        place_restores(path);
-
-    emitter_begin(&emitter, cache, arena, path);
-    emit_entrances(&emitter, entrances);
-    emit_body(&emitter);
-    emitter.draft.can_be_hot = can_be_hot(cache, path);
-    struct fragment *fragment = emitter_finish(&emitter);
+    struct cache *cache = emitter->cache;
+    struct fragment *fragment = emitter_finish(emitter);
     promotion_watch(cache, fragment);
     pages_add_fragment(cache, fragment);
     links_publish(cache, fragment);
     return fragment;
 }
 
-struct fragment *translate(struct cache *cache, struct wish wish, struct thread *thread)
+struct fragment *translate_path(struct cache *cache, struct arena *arena, struct path *path,
+                                enum entrances entrances)
 {
-    static struct path path;
-    struct fragment *known = cache_find(cache, wish.entry);
-    if (known && (known->landing || !wish.landing))
-        return known;
+    if (path->size > 0 && path->entry.variant != VARIANT_IDLE)
+        place_counters(path);
+    if (path->is_hot && !cache->space->engine->options.observer)
+        place_restores(path);
+    struct emitter *emitter = emitter_begin(cache, arena, path);
+    if (!emitter)
+        return NULL;
+    emit_entrances(emitter, entrances);
+    emit_body(emitter);
+    emitter->draft.can_be_hot = can_be_hot(cache, path);
+    return finish(emitter);
+}
+
+struct fragment *translate_graph(struct cache *cache, struct arena *arena, struct graph *graph)
+{
+    graph_connect(graph);
+    graph_cut_loops(graph);
+    graph_place_counters(graph);
+    struct emitter *emitter = emitter_begin(cache, arena, &graph->path);
+    if (!emitter)
+        return NULL;
+    emit_graph(emitter, graph);
+    emitter->draft.can_be_hot = !graph->path.can_change;
+    return finish(emitter);
+}
+
+static struct fragment *translate_anew(struct cache *cache, struct wish wish, struct thread *thread)
+{
+    static struct graph graph;
+    struct path *path = &graph.path;
     program_address address = wish.entry.address & ~PAST_HOOK;
     if (!space_require_code(cache->space, address))
         return NULL;
@@ -77,10 +83,32 @@ struct fragment *translate(struct cache *cache, struct wish wish, struct thread 
     if (!arena || !range)
         return NULL;
     if (path_hooks_at(cache, wish.entry)) {
-        path_begin(&path, wish.entry);
-        path_leave_to(&path, address);
+        path_begin(path, wish.entry);
+        path_leave_to(path, address);
+    } else if (cache->mode.graphs && graph_discover(&graph, cache, range, wish.entry)) {
+        graph.plans[0].wants_landing = wish.landing;
+        return translate_graph(cache, arena, &graph);
     } else {
-        path_follow(&path, cache, range, wish.entry);
+        path_follow(path, cache, range, wish.entry);
     }
-    return translate_path(cache, arena, &path, wish.landing ? ENTERED_BY_LOOKUP : ENTERED_DIRECTLY);
+    return translate_path(cache, arena, path, wish.landing ? ENTERED_BY_LOOKUP : ENTERED_DIRECTLY);
+}
+
+struct entrance *translate(struct cache *cache, struct wish wish, struct thread *thread)
+{
+    struct entrance *known = cache_find(cache, wish.entry);
+    if (known && (known->landing || !wish.landing))
+        return known;
+    if (known && (known->fragment->nodes || known->fragment->host))
+        return porch_add_landing(cache, known) ? known : NULL;
+    size_t block = 0;
+    struct fragment *host = pages_find_block(cache, wish.entry, &block);
+    if (host) {
+        struct entrance *entrance = porch_add_entrance(cache, host, block, wish.landing);
+        if (entrance)
+            promotion_watch(cache, entrance->fragment);
+        return entrance;
+    }
+    struct fragment *fragment = translate_anew(cache, wish, thread);
+    return fragment ? fragment->entrances : NULL;
 }

@@ -1,19 +1,22 @@
-/* Translation: decode a path, run the passes over it, emit it, and link it in. */
+/* Translation: decode a graph or a path, run the passes over it, emit it, and link it in. */
 #ifndef FAST_TRANSLATE_H
 #define FAST_TRANSLATE_H
 
 #include "path.h"
+
+struct graph;
 
 struct wish {
     struct entry entry;
     bool landing; /* indirect branches come there */
 };
 
-/* The fragment for an entry, translated if need be. NULL if there is no code there, if the cache is
+/* The entrance for an entry, translated if need be. NULL if there is no code there, if the cache is
  * full, or if an arena must be mapped first and no stopped `thread` is given. */
-struct fragment *translate(struct cache *cache, struct wish wish, struct thread *thread);
-/* The second half of that, for a path that was put together otherwise. */
+struct entrance *translate(struct cache *cache, struct wish wish, struct thread *thread);
+/* The second half of that, for blocks that were put together otherwise. */
 struct fragment *translate_path(struct cache *cache, struct arena *arena, struct path *path,
                                 enum entrances entrances);
+struct fragment *translate_graph(struct cache *cache, struct arena *arena, struct graph *graph);
 
 #endif

@@ -1,0 +1,74 @@
+/* Calls and returns in graphs. They are real ones, so that the CPU predicts the returns, and yet
+ * the stack holds the program's own addresses.
+ *
+ *         call stub                         a return:  pop r11
+ *     back:                                            push gs:[returns + low bits of r11]
+ *         mov [rsp - 8], r11                           ret
+ *         to the lookup unless r11 is R
+ *     stub:
+ *         pop gs:[returns + low bits of R]
+ *         push R
+ *         jmp callee
+ */
+#include "emit.h"
+#include "links.h"
+
+static int32_t return_entry(enum variant variant, size_t index)
+{
+    return LOCAL_AT(returns, (size_t)variant * RETURN_ENTRIES + index % RETURN_ENTRIES);
+}
+
+void put_stack_cleaning(struct code *code)
+{
+    ASM(code, 0x4c, 0x89, 0x5c, 0x24, 0xf8); /* mov [rsp - 8], r11 */
+}
+
+uint32_t emit_paired_call(struct emitter *emitter, const struct path_step *step)
+{
+    struct code *code = &emitter->code;
+    enum variant variant = emitter->path->entry.variant;
+    if (step->form->flow == FLOW_INDIRECT_CALL)
+        emit_indirect_start(emitter, step);
+    emitter->departures[emitter->departure_count++] =
+        (struct departure){step, emitter->state, asm_call_far(code)};
+    note_lookup(emitter, variant, true);
+    put_stack_cleaning(code);
+    put_compare_target(code, step_next(emitter->path, step));
+    asm_aim_far(code, asm_skip_far_unless_rcx_one(code),
+                links_stray_return(emitter->cache, emitter->arena, variant));
+    return emitter_here(emitter);
+}
+
+void emit_call_stub(struct emitter *emitter, const struct departure *call)
+{
+    const struct path *path = emitter->path;
+    struct code *code = &emitter->code;
+    asm_land_far(code, call->skip);
+    emitter->state = call->state;
+    emitter->state.stack_words = -1;
+    emitter->state.stack_soiled = true;
+    emit_mark(emitter);
+    asm_pop(code, return_entry(path->entry.variant, step_next(path, call->step)));
+    emitter->state.stack_words = 0;
+    emit_mark(emitter);
+    emit_push_return_address(emitter, call->step);
+    if (call->step->form->flow == FLOW_INDIRECT_CALL)
+        emit_lookup(emitter, path->entry.variant);
+    else
+        emit_leave(emitter, (struct entry){step_target(path, call->step), path->entry.variant});
+}
+
+void emit_paired_return(struct emitter *emitter, enum variant variant)
+{
+    G_STATIC_ASSERT(RETURN_ENTRIES * sizeof(uint64_t) == UINT16_MAX + 1);
+    struct code *code = &emitter->code;
+    note_lookup(emitter, variant, false);
+    ASM(code, 0x42, 0x8d, 0x0c, 0xdd, 0, 0, 0, 0); /* lea ecx, [r11 * 8] */
+    ASM(code, 0x0f, 0xb7, 0xc9);                   /* movzx ecx, cx */
+    ASM(code, 0x65, 0xff, 0xb1);                   /* push gs:[rcx + returns] */
+    asm_u32(code, (uint32_t)return_entry(variant, 0));
+    emitter->state.stack_words = -1;
+    emitter->state.stack_soiled = true;
+    emit_mark(emitter);
+    ASM(code, 0xc3); /* ret */
+}

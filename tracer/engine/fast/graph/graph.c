@@ -1,0 +1,36 @@
+#include "graph.h"
+
+void graph_begin(struct graph *graph, struct entry entry)
+{
+    path_begin(&graph->path, entry);
+    graph->expected_raises = 0;
+}
+
+bool graph_has_room(const struct graph *graph, size_t blocks, size_t steps, size_t bytes)
+{
+    const struct path *path = &graph->path;
+    return path->block_count + blocks <= MOST_BLOCKS && path->step_count + steps <= MOST_STEPS &&
+           path->size + blocks + bytes < MOST_BYTES;
+}
+
+struct block_plan *graph_begin_block(struct graph *graph, program_address address, uint32_t origin)
+{
+    struct path *path = &graph->path;
+    struct block_plan *plan = &graph->plans[path->block_count];
+    *plan = (struct block_plan){.first_step = (uint16_t)path->step_count};
+    /* A spare byte lets a mark tell one block's end from the next one's start. */
+    if (path->block_count > 0)
+        path->bytes[path->size++] = 0;
+    path_begin_block(path, address, origin);
+    return plan;
+}
+
+program_address graph_destination(const struct graph *graph, size_t block, enum way way)
+{
+    const struct path_step *last = graph_last_step(graph, block);
+    enum flow flow = last->form->flow;
+    if (flow == FLOW_RETURN || flow == FLOW_INDIRECT_JUMP)
+        return 0;
+    return way == WAY_TAKEN || flow == FLOW_JUMP ? step_target(&graph->path, last)
+                                                 : step_next(&graph->path, last);
+}

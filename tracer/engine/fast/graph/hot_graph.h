@@ -1,0 +1,10 @@
+/* Builds a graph again from its counters. */
+#ifndef FAST_GRAPH_HOT_GRAPH_H
+#define FAST_GRAPH_HOT_GRAPH_H
+
+#include "../cache.h"
+
+/* False if it leaves the graph alone, since that still runs the way that it was laid out for. */
+bool hot_graph_replace(struct cache *cache, struct fragment *old, const uint64_t *counters);
+
+#endif

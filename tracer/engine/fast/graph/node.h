@@ -1,0 +1,66 @@
+/* What a graph's fragment keeps of each block, and how its counts are derived. */
+#ifndef FAST_GRAPH_NODE_H
+#define FAST_GRAPH_NODE_H
+
+#include "../path.h"
+
+/* The edges of a block. */
+enum way {
+    WAY_THROUGH, /* its instructions */
+    WAY_ONWARD,  /* a conditional branch that falls through, or a call that returns */
+    WAY_TAKEN,   /* a conditional branch that is taken */
+    WAY_IN,      /* its entrance */
+    WAY_COUNT,
+};
+
+enum { OUTSIDE = MOST_BLOCKS };                          /* in place of a block */
+enum { NO_EDGE = UINT16_MAX, DERIVED = UINT16_MAX - 1 }; /* in place of a counter */
+
+struct node {
+    uint32_t start, return_check; /* in the arena */
+    uint16_t counters[WAY_COUNT]; /* from the fragment's first */
+    uint8_t onward, taken;        /* the blocks that follow; `onward` is a jump's target */
+    bool flags_dead;              /* at its start */
+};
+
+static inline bool is_conditional(const struct block *block)
+{
+    return block->ending == ENDS_NOT_TAKING;
+}
+
+/* The vertices are each block's start, each conditional branch, and all that is outside. */
+enum { VERTEX_COUNT = 2 * OUTSIDE + 1, OUTER_VERTEX = 2 * OUTSIDE };
+
+struct edge {
+    uint16_t from, to;
+};
+
+static inline struct edge edge_of(const struct block *block, const struct node *node, size_t index,
+                                  enum way way)
+{
+    uint16_t start = (uint16_t)(2 * index), branch = start + 1, onward = 2 * node->onward;
+    switch (way) {
+    case WAY_THROUGH:
+        return (struct edge){start, is_conditional(block) ? branch
+                                    : block->calls        ? OUTER_VERTEX
+                                                          : onward};
+    case WAY_ONWARD:
+        return (struct edge){block->calls ? OUTER_VERTEX : branch, onward};
+    case WAY_TAKEN:
+        return (struct edge){branch, 2 * node->taken};
+    default:
+        return (struct edge){OUTER_VERTEX, start};
+    }
+}
+
+struct traffic {
+    uint64_t ways[WAY_COUNT];
+};
+
+/* Fills in an entry for each block from a thread's `counters`, which are those of all fragments.
+ * `stopped` is the block at whose start one pass has ended, or OUTSIDE. While the thread runs, the
+ * results can be off by a little. */
+void graph_derive(const struct fragment *graph, const uint64_t *counters, size_t stopped,
+                  struct traffic *traffic);
+
+#endif

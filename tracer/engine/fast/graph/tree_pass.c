@@ -1,0 +1,165 @@
+/* Gives counters to the edges that a spanning tree of the costliest ones leaves out. */
+#include "graph.h"
+
+/* Roughly in proportion both to time and to size. */
+static const unsigned raising_costs[] = {
+    [RAISE_OVER_FLAGS] = 2, [RAISE_IN_BRANCH] = 3, [RAISE_CAREFULLY] = 6};
+enum { DETOUR_COST = 4, PORCH_COST = 12 };
+enum { RANKS = 160, END_OF_RANK = UINT16_MAX };
+
+struct tree {
+    struct graph *graph;
+    /* Edges are numbered by block and way, and listed by the rank of their cost. */
+    uint16_t first_of_rank[RANKS], next_of_rank[MOST_BLOCKS * WAY_COUNT];
+    uint16_t parents[VERTEX_COUNT];
+    struct path_step *places[MOST_BLOCKS]; /* where each block would raise its counter */
+};
+
+static bool are_flags_dead_in(const struct graph *graph, size_t block)
+{
+    return block != OUTSIDE && graph->nodes[block].flags_dead;
+}
+
+/* Goes back through a block whose later successors are done. A fault can show flags that are dead,
+ * so only hot code takes that liberty. */
+static struct path_step *place_in_block(struct graph *graph, size_t index)
+{
+    const struct block *block = &graph->path.blocks[index];
+    const struct node *node = &graph->nodes[index];
+    struct path_step *first = &graph->path.steps[graph->plans[index].first_step];
+    struct path_step *last = first + block->instructions - 1, *overwriting = NULL;
+    bool is_hot = graph->path.is_hot;
+    bool dead = !block->calls && are_flags_dead_in(graph, node->onward) &&
+                (!is_conditional(block) || are_flags_dead_in(graph, node->taken));
+    for (struct path_step *step = last + 1; step-- > first;) {
+        dead = step->form->overwrites_flags ||
+               (dead && !step->form->reads_flags && !step->form->may_fault);
+        if (is_hot ? step->form->overwrites_flags : safely_overwrites_flags(step->form))
+            overwriting = step;
+    }
+    graph->nodes[index].flags_dead = dead && is_hot;
+    struct path_step *place = overwriting                     ? overwriting
+                              : is_indirect(last->form->flow) ? last
+                                                              : first;
+    place->raising = overwriting || graph->nodes[index].flags_dead ? RAISE_OVER_FLAGS
+                     : is_indirect(place->form->flow)              ? RAISE_IN_BRANCH
+                                                                   : RAISE_CAREFULLY;
+    return place;
+}
+
+enum raising graph_raising(const struct graph *graph, size_t block, enum way way)
+{
+    const struct node *node = &graph->nodes[block];
+    if (graph->path.blocks[block].calls)
+        return RAISE_IN_BRANCH;
+    return are_flags_dead_in(graph, way == WAY_TAKEN ? node->taken : node->onward)
+               ? RAISE_OVER_FLAGS
+               : RAISE_CAREFULLY;
+}
+
+/* Four ranks to each doubling. */
+static unsigned rank_of(uint64_t cost)
+{
+    unsigned top = 63 - __builtin_clzll(cost | 4);
+    return MIN(4 * (top - 2) + (unsigned)(cost >> (top - 2)), RANKS - 2);
+}
+
+static void add_ranked(struct tree *tree, size_t block, enum way way, unsigned rank)
+{
+    size_t number = block * WAY_COUNT + way;
+    tree->next_of_rank[number] = tree->first_of_rank[rank];
+    tree->first_of_rank[rank] = (uint16_t)number;
+}
+
+static void add_edge(struct tree *tree, size_t block, enum way way, unsigned cost)
+{
+    add_ranked(tree, block, way,
+               rank_of((tree->graph->plans[block].expected.ways[way] + 1) * cost));
+}
+
+static void add_edges(struct tree *tree, size_t index)
+{
+    struct graph *graph = tree->graph;
+    const struct block *block = &graph->path.blocks[index];
+    const struct block_plan *plan = &graph->plans[index];
+    memset(graph->nodes[index].counters, UINT8_MAX, sizeof graph->nodes[index].counters);
+    add_edge(tree, index, WAY_THROUGH, raising_costs[tree->places[index]->raising]);
+    if (is_conditional(block) || (block->calls && graph->nodes[index].onward != OUTSIDE))
+        add_edge(tree, index, WAY_ONWARD,
+                 raising_costs[graph_raising(graph, index, WAY_ONWARD)] +
+                     (plan->inverted ? DETOUR_COST : 0));
+    if (is_conditional(block))
+        add_edge(tree, index, WAY_TAKEN,
+                 raising_costs[graph_raising(graph, index, WAY_TAKEN)] +
+                     (plan->inverted ? 0 : DETOUR_COST));
+    if (index == 0 || (plan->wants_entrance && !graph->path.is_hot))
+        add_ranked(tree, index, WAY_IN, RANKS - 1);
+    else if (plan->wants_entrance)
+        add_edge(tree, index, WAY_IN, PORCH_COST);
+}
+
+static uint16_t root_of(struct tree *tree, uint16_t vertex)
+{
+    while (tree->parents[vertex] != vertex)
+        vertex = tree->parents[vertex] = tree->parents[tree->parents[vertex]];
+    return vertex;
+}
+
+/* An entrance that would need a counter is left to a porch. */
+static void offer(struct tree *tree, size_t block, enum way way)
+{
+    struct graph *graph = tree->graph;
+    struct node *node = &graph->nodes[block];
+    struct edge edge = edge_of(&graph->path.blocks[block], node, block, way);
+    uint16_t from = root_of(tree, edge.from), to = root_of(tree, edge.to);
+    if (from != to) {
+        tree->parents[MIN(from, to)] = MAX(from, to);
+        node->counters[way] = DERIVED;
+    } else {
+        node->counters[way] = way == WAY_IN ? NO_EDGE : 0;
+        graph->expected_raises += (double)graph->plans[block].expected.ways[way];
+    }
+}
+
+/* In the order of the code, so that a pass touches few cache lines. */
+static void number_counters(struct tree *tree)
+{
+    struct path *path = &tree->graph->path;
+    for (size_t i = 0; i < path->block_count; i++) {
+        uint16_t *counters = tree->graph->nodes[i].counters;
+        if (counters[WAY_THROUGH] == DERIVED)
+            tree->places[i]->raising = RAISE_NOTHING;
+        for (enum way way = 0; way < WAY_COUNT; way++)
+            if (counters[way] == 0)
+                counters[way] = (uint16_t)path->counter_count++;
+        if (path->blocks[i].ending == ENDS_REPEATING)
+            path->blocks[i].counter = (uint16_t)path->counter_count++;
+    }
+}
+
+void graph_place_counters(struct graph *graph)
+{
+    static struct tree tree;
+    size_t blocks = graph->path.block_count;
+    if (graph->path.entry.variant == VARIANT_IDLE) {
+        for (size_t i = 0; i < blocks; i++)
+            for (enum way way = 0; way < WAY_COUNT; way++)
+                graph->nodes[i].counters[way] =
+                    i == 0 || graph->plans[i].wants_entrance ? DERIVED : NO_EDGE;
+        return;
+    }
+    tree.graph = graph;
+    memset(tree.first_of_rank, UINT8_MAX, sizeof tree.first_of_rank);
+    for (size_t vertex = 0; vertex < 2 * blocks; vertex++)
+        tree.parents[vertex] = (uint16_t)vertex;
+    tree.parents[OUTER_VERTEX] = OUTER_VERTEX;
+    for (size_t i = blocks; i-- > 0;)
+        tree.places[i] = place_in_block(graph, i);
+    for (size_t i = 0; i < blocks; i++)
+        add_edges(&tree, i);
+    for (size_t rank = RANKS; rank-- > 0;)
+        for (size_t edge = tree.first_of_rank[rank]; edge != END_OF_RANK;
+             edge = tree.next_of_rank[edge])
+            offer(&tree, edge / WAY_COUNT, edge % WAY_COUNT);
+    number_counters(&tree);
+}
