@@ -25,7 +25,7 @@ struct block_counts {
     uint64_t iterations; /* of the last one, a repeated string instruction; may come without runs */
 };
 
-/* Adds to what the thread has so far. */
+/* Adds to what the thread has so far. Blocks may come in any order, and again. */
 void profile_count(struct profile *profile, uint32_t thread, uint32_t block,
                    const struct block_counts *counts);
 /* No more counts will come for this thread. */

@@ -50,7 +50,7 @@ void column_put_entry(GByteArray *log, uint32_t previous_block, uint32_t block,
 {
     uint8_t bytes[(5 + EXTRA_COUNT) * NUMBER_MAX_SIZE];
     uint64_t present = 0;
-    for (size_t i = 0; i < EXTRA_COUNT; i++)
+    for (size_t i = 0; extras && i < EXTRA_COUNT; i++)
         present |= (uint64_t)(extras->count[i] != 0) << i;
     uint64_t flags = (counts->taken ? HAS_TAKEN : 0) | (counts->iterations ? HAS_ITERATIONS : 0) |
                      (present ? HAS_EXTRAS : 0);

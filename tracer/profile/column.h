@@ -6,6 +6,7 @@
 
 /* Appends `value` as its step from `*previous`, which it then replaces. */
 void column_put(GByteArray *column, uint64_t *previous, uint64_t value);
+/* `extras` may be NULL. */
 void column_put_entry(GByteArray *log, uint32_t previous_block, uint32_t block,
                       const struct block_counts *counts, const struct extras *extras);
 

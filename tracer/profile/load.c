@@ -142,7 +142,8 @@ static bool load_thread(struct loader *loader, const json_t *item)
         entry.block = index < loader->blocks->len ? loader->blocks->pdata[index] : NULL;
         if (!entry.block || !entry_is_possible(&entry))
             return false;
-        store_count(profile, thread, &entry);
+        profile_count(profile, thread, entry.block->index, &entry.counts);
+        profile_count_extras(profile, thread, entry.block->index, &entry.extras);
         loader->instructions += entry.counts.runs * store_block_length(profile, entry.block);
     }
     profile_end_thread(profile, thread);

@@ -74,6 +74,8 @@ struct profile *profile_new(void)
         .forms = g_array_new(false, false, sizeof(const struct instruction_form *)),
         .function_indexes = g_array_new(false, false, sizeof(uint32_t)),
         .places = g_array_new(false, false, sizeof(struct place)),
+        .burst.sums = g_array_new(false, false, sizeof(struct burst_sum)),
+        .burst.extras = g_array_new(false, false, sizeof(struct extras)),
     };
     return profile;
 }
@@ -97,6 +99,8 @@ void profile_free(struct profile *profile)
     g_array_unref(profile->forms);
     g_array_unref(profile->function_indexes);
     g_array_unref(profile->places);
+    g_array_unref(profile->burst.sums);
+    g_array_unref(profile->burst.extras);
     g_string_chunk_free(profile->strings);
     g_free(profile);
 }
@@ -230,6 +234,7 @@ void profile_add_note(struct profile *profile, const char *note)
 
 void profile_reset_counts(struct profile *profile)
 {
+    store_end_burst(profile);
     for (uint32_t i = 0; i < profile->blocks->len; i++) {
         struct block *block = profile->blocks->pdata[i];
         block->total = (struct block_counts){0};

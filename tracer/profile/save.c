@@ -246,7 +246,7 @@ static json_t *stacks_json(const struct profile *profile)
 }
 
 /* Processes without counts are left out. */
-static void add_processes(const struct profile *profile, json_t *runs)
+static void add_processes(struct profile *profile, json_t *runs)
 {
     json_t **threads_of = g_new0(json_t *, profile->processes->len);
     for (uint32_t i = 0; i < profile->threads->len; i++) {

@@ -13,7 +13,8 @@ struct block {
     struct extras *extras;     /* likewise, or NULL */
     const uint8_t *bytes;      /* right behind this structure */
     uint32_t object, size, index;
-    uint32_t first; /* its first instruction's place in the columns, once it has been decoded */
+    uint32_t first;    /* its first instruction's place in the columns, once it has been decoded */
+    uint32_t in_burst; /* where the burst has its sum, if it has one */
 };
 
 struct block_entry {
@@ -57,7 +58,18 @@ struct stored_thread {
     GByteArray *log; /* NULL while it is empty */
     uint32_t last_block;
     uint32_t packed_size;
-    bool unordered; /* the log's blocks do not strictly ascend */
+};
+
+struct burst_sum {
+    uint32_t block;
+    uint32_t extras; /* an index plus one, or 0 */
+    struct block_counts counts;
+};
+
+/* One thread's latest counts, which are not in its log yet. */
+struct burst {
+    struct stored_thread *thread; /* or NULL */
+    GArray *sums, *extras;
 };
 
 struct place {
@@ -78,6 +90,7 @@ struct profile {
     GArray *forms, *function_indexes, *places;
     uint32_t decoded_blocks, named_blocks, placed_blocks;
 
+    struct burst burst;
     size_t ended_threads, ended_bytes;
     bool threads_full;
     struct stored_thread *others;
@@ -118,16 +131,19 @@ struct spread *region_spread(struct profile_region *region);
 /* sources.c */
 void store_digest_sources(struct profile *profile);
 
-/* threads.c */
+/* counts.c */
 void counts_add(struct block_counts *sum, const struct block_counts *more);
 bool counts_are_zero(const struct block_counts *counts);
-/* Adds to the thread's counts and to the block's totals. */
-void store_count(struct profile *profile, uint32_t thread, const struct block_entry *entry);
+/* Completes the threads' logs. */
+void store_end_burst(struct profile *profile);
 /* Appends a struct block_entry to `entries` for each entry of the thread's log. */
 void thread_read(const struct profile *profile, const struct stored_thread *thread,
                  GArray *entries);
-/* Leaves one entry a block, in ascending order. */
-void thread_pack(const struct profile *profile, struct stored_thread *thread);
+/* Completes the log, and leaves one entry a block in it. */
+void thread_pack(struct profile *profile, struct stored_thread *thread);
+/* The log of `from` must be complete. */
+void thread_move_counts(struct profile *profile, struct stored_thread *from,
+                        struct stored_thread *to);
 void thread_clear(struct stored_thread *thread);
 
 #endif

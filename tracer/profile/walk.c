@@ -200,10 +200,12 @@ void profile_walk(struct profile *profile, unsigned flags, instruction_visitor *
                         .visit = visit,
                         .context = context};
     g_autoptr(GArray) entries = g_array_new(false, false, sizeof(struct block_entry));
-    if (flags & (WALK_BY_PROCESS | WALK_BY_THREAD))
+    if (flags & (WALK_BY_PROCESS | WALK_BY_THREAD)) {
+        store_end_burst(profile);
         walk_threads(&walk, entries);
-    else
+    } else {
         walk_totals(&walk, entries);
+    }
 }
 
 bool instruction_is_selected(const struct counted_instruction *instruction,
