@@ -37,12 +37,18 @@ static uint64_t take_step(struct column_reader *reader, uint64_t step)
     return reader->previous;
 }
 
-void column_put(GByteArray *column, uint64_t *previous, uint64_t value)
+struct column column_new(void)
+{
+    return (struct column){.bytes = g_string_new(NULL)};
+}
+
+void column_put(struct column *column, uint64_t value)
 {
     uint8_t bytes[NUMBER_MAX_SIZE];
-    uint8_t *end = put_number(bytes, step_between(*previous, value));
-    g_byte_array_append(column, bytes, (guint)(end - bytes));
-    *previous = value;
+    const uint8_t *end = put_number(bytes, step_between(column->previous, value));
+    for (const uint8_t *byte = bytes; byte < end; byte++)
+        g_string_append_c(column->bytes, (char)*byte);
+    column->previous = value;
 }
 
 void column_put_entry(GByteArray *log, uint32_t previous_block, uint32_t block,

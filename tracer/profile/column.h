@@ -4,8 +4,16 @@
 
 #include "tracer/extras.h"
 
-/* Appends `value` as its step from `*previous`, which it then replaces. */
-void column_put(GByteArray *column, uint64_t *previous, uint64_t value);
+struct column {
+    GString *bytes; /* which, unlike a GByteArray, takes a single byte without a call */
+    uint64_t previous;
+};
+
+/* The caller frees its bytes. */
+struct column column_new(void);
+/* Appends `value` as its step from the one before. */
+void column_put(struct column *column, uint64_t value);
+
 /* `extras` may be NULL. */
 void column_put_entry(GByteArray *log, uint32_t previous_block, uint32_t block,
                       const struct block_counts *counts, const struct extras *extras);

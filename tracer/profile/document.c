@@ -145,11 +145,38 @@ static int append_piece(const char *piece, size_t size, void *text)
     return 0;
 }
 
-bool document_write(const json_t *document, const char *path, GError **error)
+/* Jansson checks and escapes a string character by character, and a profile is mostly base64. */
+static void append_json(GString *text, json_t *value)
+{
+    const char *string = json_string_value(value);
+    const char *separator = "";
+    const char *key;
+    size_t index;
+    json_t *part;
+    if (string && !strpbrk(string, "\"\\")) {
+        g_string_append_c(g_string_append(g_string_append_c(text, '"'), string), '"');
+    } else if (json_is_object(value)) {
+        g_string_append_c(text, '{');
+        json_object_foreach(value, key, part) {
+            g_string_append_printf(text, "%s\"%s\":", separator, key);
+            append_json(text, part);
+            separator = ",";
+        }
+        g_string_append_c(text, '}');
+    } else if (json_is_array(value)) {
+        g_string_append_c(text, '[');
+        json_array_foreach(value, index, part)
+            append_json(g_string_append(text, index ? "," : ""), part);
+        g_string_append_c(text, ']');
+    } else {
+        json_dump_callback(value, append_piece, text, JSON_ENCODE_ANY | JSON_REAL_PRECISION(6));
+    }
+}
+
+bool document_write(json_t *document, const char *path, GError **error)
 {
     g_autoptr(GString) text = g_string_new(NULL);
-    if (json_dump_callback(document, append_piece, text, JSON_COMPACT | JSON_REAL_PRECISION(6)))
-        return fail(error, "cannot write %s: out of memory", path);
+    append_json(text, document);
     g_string_append_c(text, '\n');
     if (text->len > MAX_SIZE)
         return too_large(path, error);

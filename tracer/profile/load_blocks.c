@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-enum column { OBJECT, ADDRESS, SIZE, LENGTH, CODE, FUNCTION, SOURCE, LINE, COLUMN_COUNT };
+enum block_column { OBJECT, ADDRESS, SIZE, LENGTH, CODE, FUNCTION, SOURCE, LINE, COLUMN_COUNT };
 
 struct block_reader {
     struct loader *loader;

@@ -13,10 +13,16 @@ static json_t *list_json(const GPtrArray *items, item_writer *write)
     return list;
 }
 
-static json_t *base64_json(const GByteArray *bytes)
+static json_t *base64_json(const void *bytes, size_t size)
 {
-    g_autofree char *text = g_base64_encode(bytes->data, bytes->len);
+    g_autofree char *text = g_base64_encode(bytes, size);
     return json_string_nocheck(text);
+}
+
+static json_t *finish_column(struct column *column)
+{
+    g_autoptr(GString) bytes = g_steal_pointer(&column->bytes);
+    return base64_json(bytes->str, bytes->len);
 }
 
 static json_t *run_json(const void *item)
@@ -41,17 +47,15 @@ static json_t *note_json(const void *note)
 
 static json_t *spread_json(const struct spread *spread)
 {
-    g_autoptr(GByteArray) values = g_byte_array_new();
-    g_autoptr(GByteArray) calls = g_byte_array_new();
-    struct spread_bin previous = {0};
+    struct column values = column_new(), calls = column_new();
     for (uint32_t i = 0; i < spread->bins->len; i++) {
         const struct spread_bin *bin = &g_array_index(spread->bins, struct spread_bin, i);
-        column_put(values, &previous.value, bin->value);
-        column_put(calls, &previous.calls, bin->calls);
+        column_put(&values, bin->value);
+        column_put(&calls, bin->calls);
     }
     return json_pack("{sI sI si so so}", "min", (json_int_t)spread->min, "max",
-                     (json_int_t)spread->max, "bits", spread->bits, "value", base64_json(values),
-                     "calls", base64_json(calls));
+                     (json_int_t)spread->max, "bits", spread->bits, "value", finish_column(&values),
+                     "calls", finish_column(&calls));
 }
 
 static json_t *region_json(const void *item)
@@ -83,166 +87,80 @@ static json_t *function_name_json(const void *function)
     return document_text(((const struct profile_function *)function)->name);
 }
 
-typedef uint64_t cell_reader(const struct profile *profile, uint32_t index);
-
-static json_t *column_json(const struct profile *profile, uint32_t count, cell_reader *cell)
-{
-    g_autoptr(GByteArray) column = g_byte_array_sized_new(count);
-    uint64_t previous = 0;
-    for (uint32_t i = 0; i < count; i++)
-        column_put(column, &previous, cell(profile, i));
-    return base64_json(column);
-}
-
-static uint64_t function_object(const struct profile *profile, uint32_t index)
-{
-    return ((const struct profile_function *)profile->functions->pdata[index])->object->index;
-}
-
-static uint64_t function_start(const struct profile *profile, uint32_t index)
-{
-    return ((const struct profile_function *)profile->functions->pdata[index])->start;
-}
-
 static json_t *functions_json(const struct profile *profile)
 {
-    uint32_t count = profile->functions->len;
+    struct column objects = column_new(), starts = column_new();
+    for (uint32_t i = 0; i < profile->functions->len; i++) {
+        const struct profile_function *function = profile->functions->pdata[i];
+        column_put(&objects, function->object->index);
+        column_put(&starts, function->start);
+    }
     return json_pack("{so so so}", "name", list_json(profile->functions, function_name_json),
-                     "object", column_json(profile, count, function_object), "start",
-                     column_json(profile, count, function_start));
+                     "object", finish_column(&objects), "start", finish_column(&starts));
 }
 
-static const struct block *block_at(const struct profile *profile, uint32_t index)
+static void add_instruction_columns(const struct profile *profile, json_t *blocks)
 {
-    return profile->blocks->pdata[index];
-}
-
-static uint64_t block_object(const struct profile *profile, uint32_t index)
-{
-    return block_at(profile, index)->object;
-}
-
-static uint64_t block_address(const struct profile *profile, uint32_t index)
-{
-    return block_at(profile, index)->address;
-}
-
-static uint64_t block_size(const struct profile *profile, uint32_t index)
-{
-    return block_at(profile, index)->size;
-}
-
-static uint64_t block_length(const struct profile *profile, uint32_t index)
-{
-    return store_block_length(profile, block_at(profile, index));
-}
-
-static uint64_t instruction_function(const struct profile *profile, uint32_t index)
-{
-    return g_array_index(profile->function_indexes, uint32_t, index);
-}
-
-static uint64_t instruction_source(const struct profile *profile, uint32_t index)
-{
-    return g_array_index(profile->places, struct place, index).source;
-}
-
-static uint64_t instruction_line(const struct profile *profile, uint32_t index)
-{
-    return g_array_index(profile->places, struct place, index).line;
+    struct column functions = column_new(), sources = column_new(), lines = column_new();
+    for (uint32_t i = 0; i < profile->forms->len; i++) {
+        struct place place = g_array_index(profile->places, struct place, i);
+        column_put(&functions, g_array_index(profile->function_indexes, uint32_t, i));
+        column_put(&sources, place.source);
+        column_put(&lines, place.line);
+    }
+    json_object_set_new(blocks, "function", finish_column(&functions));
+    json_object_set_new(blocks, "source", finish_column(&sources));
+    json_object_set_new(blocks, "line", finish_column(&lines));
 }
 
 static json_t *blocks_json(const struct profile *profile)
 {
-    uint32_t blocks = profile->blocks->len;
-    uint32_t instructions = profile->forms->len;
+    struct column objects = column_new(), addresses = column_new(), sizes = column_new(),
+                  lengths = column_new();
     g_autoptr(GByteArray) code = g_byte_array_new();
-    for (uint32_t i = 0; i < blocks; i++)
-        g_byte_array_append(code, block_at(profile, i)->bytes, block_at(profile, i)->size);
-
-    json_t *columns = json_object();
-    json_object_set_new(columns, "object", column_json(profile, blocks, block_object));
-    json_object_set_new(columns, "address", column_json(profile, blocks, block_address));
-    json_object_set_new(columns, "size", column_json(profile, blocks, block_size));
-    json_object_set_new(columns, "length", column_json(profile, blocks, block_length));
-    json_object_set_new(columns, "code", base64_json(code));
-    json_object_set_new(columns, "function",
-                        column_json(profile, instructions, instruction_function));
-    json_object_set_new(columns, "source", column_json(profile, instructions, instruction_source));
-    json_object_set_new(columns, "line", column_json(profile, instructions, instruction_line));
-    return columns;
-}
-
-static const struct stored_call *call_at(const struct profile *profile, uint32_t index)
-{
-    return profile->calls->pdata[index];
-}
-
-static uint64_t call_site(const struct profile *profile, uint32_t index)
-{
-    uint32_t site = call_at(profile, index)->site;
-    return site == NO_CALL_SITE ? 0 : site + 1;
-}
-
-static uint64_t call_target(const struct profile *profile, uint32_t index)
-{
-    return call_at(profile, index)->target;
-}
-
-static uint64_t call_calls(const struct profile *profile, uint32_t index)
-{
-    return call_at(profile, index)->counts.calls;
-}
-
-static uint64_t call_inclusive(const struct profile *profile, uint32_t index)
-{
-    return call_at(profile, index)->counts.inclusive;
-}
-
-static uint64_t call_outermost(const struct profile *profile, uint32_t index)
-{
-    return call_at(profile, index)->counts.outermost;
+    for (uint32_t i = 0; i < profile->blocks->len; i++) {
+        const struct block *block = profile->blocks->pdata[i];
+        column_put(&objects, block->object);
+        column_put(&addresses, block->address);
+        column_put(&sizes, block->size);
+        column_put(&lengths, store_block_length(profile, block));
+        g_byte_array_append(code, block->bytes, block->size);
+    }
+    json_t *blocks = json_pack("{so so so so so}", "object", finish_column(&objects), "address",
+                               finish_column(&addresses), "size", finish_column(&sizes), "length",
+                               finish_column(&lengths), "code", base64_json(code->data, code->len));
+    add_instruction_columns(profile, blocks);
+    return blocks;
 }
 
 static json_t *calls_json(const struct profile *profile)
 {
-    uint32_t count = profile->calls->len;
-    json_t *columns = json_object();
-    json_object_set_new(columns, "site", column_json(profile, count, call_site));
-    json_object_set_new(columns, "target", column_json(profile, count, call_target));
-    json_object_set_new(columns, "calls", column_json(profile, count, call_calls));
-    json_object_set_new(columns, "inclusive", column_json(profile, count, call_inclusive));
-    json_object_set_new(columns, "outermost", column_json(profile, count, call_outermost));
-    return columns;
-}
-
-static const struct stored_stack *stack_at(const struct profile *profile, uint32_t index)
-{
-    return profile->stacks->pdata[index];
-}
-
-static uint64_t stack_parent(const struct profile *profile, uint32_t index)
-{
-    uint32_t parent = stack_at(profile, index)->parent;
-    return parent == NO_STACK ? 0 : parent + 1;
-}
-
-static uint64_t stack_function(const struct profile *profile, uint32_t index)
-{
-    return stack_at(profile, index)->function;
-}
-
-static uint64_t stack_instructions(const struct profile *profile, uint32_t index)
-{
-    return stack_at(profile, index)->instructions;
+    struct column sites = column_new(), targets = column_new(), calls = column_new(),
+                  inclusive = column_new(), outermost = column_new();
+    for (uint32_t i = 0; i < profile->calls->len; i++) {
+        const struct stored_call *call = profile->calls->pdata[i];
+        column_put(&sites, call->site == NO_CALL_SITE ? 0 : call->site + 1);
+        column_put(&targets, call->target);
+        column_put(&calls, call->counts.calls);
+        column_put(&inclusive, call->counts.inclusive);
+        column_put(&outermost, call->counts.outermost);
+    }
+    return json_pack("{so so so so so}", "site", finish_column(&sites), "target",
+                     finish_column(&targets), "calls", finish_column(&calls), "inclusive",
+                     finish_column(&inclusive), "outermost", finish_column(&outermost));
 }
 
 static json_t *stacks_json(const struct profile *profile)
 {
-    uint32_t count = profile->stacks->len;
-    return json_pack("{so so so}", "parent", column_json(profile, count, stack_parent), "function",
-                     column_json(profile, count, stack_function), "instructions",
-                     column_json(profile, count, stack_instructions));
+    struct column parents = column_new(), functions = column_new(), instructions = column_new();
+    for (uint32_t i = 0; i < profile->stacks->len; i++) {
+        const struct stored_stack *stack = profile->stacks->pdata[i];
+        column_put(&parents, stack->parent == NO_STACK ? 0 : stack->parent + 1);
+        column_put(&functions, stack->function);
+        column_put(&instructions, stack->instructions);
+    }
+    return json_pack("{so so so}", "parent", finish_column(&parents), "function",
+                     finish_column(&functions), "instructions", finish_column(&instructions));
 }
 
 /* Processes without counts are left out. */
@@ -257,8 +175,9 @@ static void add_processes(struct profile *profile, json_t *runs)
         json_t **threads = &threads_of[thread->public.process->index];
         if (!*threads)
             *threads = json_array();
-        json_array_append_new(*threads, json_pack("{si so}", "tid", thread->public.tid, "counts",
-                                                  base64_json(thread->log)));
+        json_array_append_new(*threads,
+                              json_pack("{si so}", "tid", thread->public.tid, "counts",
+                                        base64_json(thread->log->data, thread->log->len)));
     }
     for (size_t i = 0; i < json_array_size(runs); i++)
         json_object_set_new(json_array_get(runs, i), "processes", json_array());
@@ -278,8 +197,10 @@ static void add_processes(struct profile *profile, json_t *runs)
 static uint64_t total_instructions(const struct profile *profile)
 {
     uint64_t total = 0;
-    for (uint32_t i = 0; i < profile->blocks->len; i++)
-        total += block_at(profile, i)->total.runs * block_length(profile, i);
+    for (uint32_t i = 0; i < profile->blocks->len; i++) {
+        const struct block *block = profile->blocks->pdata[i];
+        total += block->total.runs * store_block_length(profile, block);
+    }
     return total;
 }
 
