@@ -164,20 +164,30 @@ static struct place place_at(struct profile *profile, const struct stored_object
     return (struct place){source->public.index + 1, line.line};
 }
 
+static void place_block(struct profile *profile, const struct block *block, GHashTable *seen)
+{
+    const struct stored_object *object = profile->objects->pdata[block->object];
+    uint32_t end = block->first + store_block_length(profile, block);
+    object_address address = block->address;
+    for (uint32_t i = block->first; i < end; i++) {
+        g_array_index(profile->places, struct place, i) = place_at(profile, object, address, seen);
+        address += length_at(profile, i);
+    }
+}
+
 void store_fill_places(struct profile *profile)
 {
+    enum { UNASKED, HAS_LINES, HAS_NONE };
     store_fill_forms(profile);
     g_array_set_size(profile->places, profile->forms->len);
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    g_autofree uint8_t *verdicts = g_malloc0(profile->objects->len);
     for (; profile->placed_blocks < profile->blocks->len; profile->placed_blocks++) {
         const struct block *block = profile->blocks->pdata[profile->placed_blocks];
         const struct stored_object *object = profile->objects->pdata[block->object];
-        uint32_t end = block->first + store_block_length(profile, block);
-        object_address address = block->address;
-        for (uint32_t i = block->first; i < end; i++) {
-            g_array_index(profile->places, struct place, i) =
-                place_at(profile, object, address, seen);
-            address += length_at(profile, i);
-        }
+        if (verdicts[block->object] == UNASKED)
+            verdicts[block->object] = object_has_lines(object->live) ? HAS_LINES : HAS_NONE;
+        if (verdicts[block->object] == HAS_LINES)
+            place_block(profile, block, seen);
     }
 }

@@ -1,26 +1,7 @@
-/* A profile's life, and its runs, objects, blocks, regions and notes. */
+/* A profile's life, and its runs, objects, regions and notes. */
 #include "store.h"
 
 #include <cpuid.h>
-#include <string.h>
-
-static guint block_hash(const void *key)
-{
-    const struct block *block = key;
-    /* The bytes matter because generated code puts many versions at one address. */
-    uint64_t hash = block->address + ((uint64_t)block->object << 40);
-    for (uint32_t i = 0; i < block->size; i++)
-        hash = hash * 33 + block->bytes[i];
-    return (guint)(hash ^ hash >> 32);
-}
-
-static gboolean block_equal(const void *one, const void *other)
-{
-    const struct block *a = one;
-    const struct block *b = other;
-    return a->address == b->address && a->object == b->object && a->size == b->size &&
-           memcmp(a->bytes, b->bytes, a->size) == 0;
-}
 
 static void free_run(void *run)
 {
@@ -65,7 +46,6 @@ struct profile *profile_new(void)
         .calls = g_ptr_array_new_with_free_func(g_free),
         .stacks = g_ptr_array_new_with_free_func(g_free),
         .slabs = g_ptr_array_new_with_free_func(g_free),
-        .block_set = g_hash_table_new(block_hash, block_equal),
         .function_set = g_hash_table_new(function_hash, function_equal),
         .note_set = g_hash_table_new(NULL, NULL),
         .source_by_path = g_hash_table_new(g_str_hash, g_str_equal),
@@ -73,7 +53,7 @@ struct profile *profile_new(void)
         .stack_set = g_hash_table_new(index_pair_hash, g_int64_equal),
         .forms = g_array_new(false, false, sizeof(const struct instruction_form *)),
         .function_indexes = g_array_new(false, false, sizeof(uint32_t)),
-        .places = g_array_new(false, false, sizeof(struct place)),
+        .places = g_array_new(false, true, sizeof(struct place)),
         .burst.sums = g_array_new(false, false, sizeof(struct burst_sum)),
         .burst.extras = g_array_new(false, false, sizeof(struct extras)),
     };
@@ -90,7 +70,7 @@ void profile_free(struct profile *profile)
                           profile->slabs,   profile->calls,     profile->stacks};
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
         g_ptr_array_unref(lists[i]);
-    g_hash_table_unref(profile->block_set);
+    g_free(profile->block_slots);
     g_hash_table_unref(profile->function_set);
     g_hash_table_unref(profile->note_set);
     g_hash_table_unref(profile->source_by_path);
@@ -172,11 +152,6 @@ uint32_t profile_add_object(struct profile *profile, struct object *object)
     return stored->public.index;
 }
 
-struct block *store_find_block(const struct profile *profile, const struct block *like)
-{
-    return g_hash_table_lookup(profile->block_set, like);
-}
-
 void *store_allocate(struct profile *profile, size_t wanted)
 {
     enum { SLAB_SIZE = 1 << 16, ALIGNMENT = _Alignof(struct block) };
@@ -189,26 +164,6 @@ void *store_allocate(struct profile *profile, size_t wanted)
     profile->slab_next += size;
     profile->slab_room -= size;
     return profile->slab_next - size;
-}
-
-struct block *store_append_block(struct profile *profile, const struct block *like)
-{
-    struct block *block = store_allocate(profile, sizeof *block + like->size);
-    *block = *like;
-    block->bytes = memcpy(block + 1, like->bytes, like->size);
-    block->index = profile->blocks->len;
-    g_ptr_array_add(profile->blocks, block);
-    g_hash_table_add(profile->block_set, block);
-    return block;
-}
-
-uint32_t profile_add_block(struct profile *profile, uint32_t object, object_address address,
-                           const uint8_t *bytes, size_t size)
-{
-    struct block like = {
-        .object = object, .address = address, .bytes = bytes, .size = (uint32_t)size};
-    const struct block *block = store_find_block(profile, &like);
-    return (block ? block : store_append_block(profile, &like))->index;
 }
 
 uint32_t profile_add_region(struct profile *profile, const char *name)

@@ -17,6 +17,11 @@ struct block {
     uint32_t in_burst; /* where the burst has its sum, if it has one */
 };
 
+struct block_slot {
+    uint32_t hash;
+    uint32_t block; /* an index plus one, or 0 */
+};
+
 struct block_entry {
     const struct block *block;
     struct block_counts counts;
@@ -84,7 +89,9 @@ struct profile {
     GPtrArray *slabs; /* hold the blocks, which are too many for an allocation each */
     uint8_t *slab_next;
     size_t slab_room;
-    GHashTable *block_set, *function_set, *note_set, *source_by_path, *call_set, *stack_set;
+    struct block_slot *block_slots;
+    unsigned block_slot_bits;
+    GHashTable *function_set, *note_set, *source_by_path, *call_set, *stack_set;
 
     /* The columns, and how many blocks each covers. */
     GArray *forms, *function_indexes, *places;
@@ -103,7 +110,10 @@ struct stored_object *store_add_object(struct profile *profile, const char *path
                                        const char *build_id);
 /* Memory that lasts as long as the profile. */
 void *store_allocate(struct profile *profile, size_t wanted);
-struct block *store_find_block(const struct profile *profile, const struct block *like);
+
+/* blocks.c */
+struct block *store_find_block(struct profile *profile, const struct block *like);
+/* It takes the place of an equal one in later searches. */
 struct block *store_append_block(struct profile *profile, const struct block *like);
 
 /* instructions.c: each store_fill function completes its column, and decodes first. */
