@@ -74,6 +74,7 @@ load cases
 
 @test "ignored signals interrupt nothing" {
     check_case signals/ignored.c
+    check_case signals/ignored_on_sockets.c
 }
 
 @test "a call that is stopped and continued" {
