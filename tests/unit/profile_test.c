@@ -1,6 +1,7 @@
 #include "sample_profile.h"
 
 #include <fcntl.h>
+#include <unistd.h>
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -140,6 +141,23 @@ static void a_block_can_cross_functions(G_GNUC_UNUSED void **state)
     profile_free(profile);
 }
 
+static void a_later_generated_function_takes_over_a_start(G_GNUC_UNUSED void **state)
+{
+    g_autofree char *path = g_strdup_printf("/tmp/perf-%d.map", getpid());
+    assert_true(g_file_set_contents(path, "1000 100 old\nff0 20 new\n", -1, NULL));
+    struct profile *profile = profile_with_thread("app");
+    uint32_t object = profile_add_object(profile, object_for_generated_code(getpid()));
+    const struct block_counts once = {.runs = 1};
+    profile_count(profile, 0, profile_add_block(profile, object, 0x1080, nops, 8), &once);
+    profile_count(profile, 0, profile_add_block(profile, object, 0x100d, nops, 5), &once);
+    /* The second block has 3 bytes below 0x1010, and 2 from there on. */
+    g_autofree char *text =
+        report_text(profile, "--format csv --by function --show instructions", NULL);
+    assert_int_equal(unlink(path), 0);
+    assert_string_equal(strchr(text, '\n') + 1, "old,10\nnew,3\n");
+    profile_free(profile);
+}
+
 static void a_profile_grows_and_is_reset_between_views(G_GNUC_UNUSED void **state)
 {
     struct profile *profile = sample_profile("app");
@@ -193,6 +211,7 @@ int main(void)
         cmocka_unit_test(overlapping_blocks_are_merged),
         cmocka_unit_test(rewritten_and_unknown_code_stay_apart),
         cmocka_unit_test(a_block_can_cross_functions),
+        cmocka_unit_test(a_later_generated_function_takes_over_a_start),
         cmocka_unit_test(a_profile_grows_and_is_reset_between_views),
         cmocka_unit_test(threads_past_the_limit_are_merged),
     };

@@ -87,15 +87,10 @@ bool object_has_symbol_in(struct object *object, object_address from, object_add
 {
     if (from >= to)
         return false;
-    if (object->image) {
-        object_address last = code_symbol_at_or_below(object, to - 1);
-        return (last != 0 && last >= from) || frame_start_from(object, from) < to;
-    }
-    g_autoptr(GArray) functions = perf_map_functions(object->perf_map);
-    for (guint i = 0; i < functions->len; i++)
-        if (g_array_index(functions, struct function, i).start - from < to - from)
-            return true;
-    return false;
+    if (!object->image)
+        return perf_map_has_start_in(object->perf_map, from, to);
+    object_address last = code_symbol_at_or_below(object, to - 1);
+    return (last != 0 && last >= from) || frame_start_from(object, from) < to;
 }
 
 /* A symbol without a size stands for its first byte alone. */

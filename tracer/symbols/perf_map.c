@@ -111,6 +111,11 @@ static void refresh(struct perf_map *map)
     (void)fclose(file);
 }
 
+static bool is_due_for_check(const struct perf_map *map)
+{
+    return g_get_monotonic_time() - map->checked_at > RECHECK_MICROSECONDS;
+}
+
 struct perf_map *perf_map_new(pid_t pid)
 {
     struct perf_map *map = g_new0(struct perf_map, 1);
@@ -134,13 +139,21 @@ bool perf_map_function_at(struct perf_map *map, object_address address, struct f
 {
     struct piece range = {.from = address, .to = address + 1};
     const struct piece *piece = g_tree_search(map->pieces, find_overlap, &range);
-    if (!piece || g_get_monotonic_time() - map->checked_at > RECHECK_MICROSECONDS) {
+    if (!piece || is_due_for_check(map)) {
         refresh(map);
         piece = g_tree_search(map->pieces, find_overlap, &range);
     }
     if (piece)
         *function = piece->function;
     return piece != NULL;
+}
+
+bool perf_map_has_start_in(struct perf_map *map, object_address from, object_address to)
+{
+    if (is_due_for_check(map))
+        refresh(map);
+    GTreeNode *next = g_tree_lower_bound(map->pieces, &(struct piece){.from = from});
+    return next && ((const struct piece *)g_tree_node_key(next))->from < to;
 }
 
 GArray *perf_map_functions(struct perf_map *map)
