@@ -62,6 +62,7 @@ struct vector_registers {
     uint8_t vectors[32][64];
     uint64_t masks[8];
     uint32_t mxcsr;
+    unsigned x87_top;   /* the number of the MMX register that st0 is */
     long double x87[8]; /* st0 first */
 };
 
@@ -95,8 +96,6 @@ bool tracee_set_signal_mask(const struct tracee *tracee, uint64_t mask);
 /* A debug-register breakpoint for this thread alone; address 0 removes it. */
 bool tracee_set_hardware_breakpoint(const struct tracee *tracee, program_address address);
 struct rseq_registration tracee_rseq(const struct tracee *tracee);
-/* The XSAVE area in the standard layout. Returns its size, or 0. */
-size_t tracee_get_extended_state(const struct tracee *tracee, void *buffer, size_t size);
 bool tracee_get_vector_registers(const struct tracee *tracee, struct vector_registers *registers);
 bool tracee_is_64_bit(const struct tracee *tracee);
 /* A general register by its number in the instruction encoding. */

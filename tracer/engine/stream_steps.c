@@ -2,54 +2,18 @@
 #include "core.h"
 #include "stream_feed.h"
 
-#include <cpuid.h>
 #include <string.h>
-
-/* The XSAVE area's parts that hold lanes, and what CPUID says of where they are. */
-enum { XSAVE_LEAF = 0xd, XSAVE_LANES_END = 4096 };
-enum state_component { YMM_HIGH = 2, OPMASKS = 5, ZMM_HIGH = 6, UPPER_ZMMS = 7, COMPONENT_COUNT };
-enum { XMM_BYTES = 16, YMM_BYTES = 32, ZMM_BYTES = 64, LOWER_REGISTERS = 16, X87_TOP_SHIFT = 11 };
-
-union extended_state {
-    struct user_fpregs_struct legacy;
-    uint8_t bytes[XSAVE_LANES_END];
-};
-
-static const uint8_t *component_of(const union extended_state *state, enum state_component part)
-{
-    static unsigned offsets[COMPONENT_COUNT];
-    unsigned ignored = 0;
-    if (!offsets[part])
-        __get_cpuid_count(XSAVE_LEAF, part, &ignored, &offsets[part], &ignored, &ignored);
-    return state->bytes + offsets[part];
-}
-
-static void copy_vector(const union extended_state *state, size_t number, size_t size, uint8_t *to)
-{
-    if (number >= LOWER_REGISTERS) {
-        memcpy(to, component_of(state, UPPER_ZMMS) + (number - LOWER_REGISTERS) * ZMM_BYTES, size);
-        return;
-    }
-    memcpy(to, (const uint8_t *)state->legacy.xmm_space + number * XMM_BYTES, XMM_BYTES);
-    if (size > XMM_BYTES)
-        memcpy(to + XMM_BYTES, component_of(state, YMM_HIGH) + number * XMM_BYTES, XMM_BYTES);
-    if (size > YMM_BYTES)
-        memcpy(to + YMM_BYTES, component_of(state, ZMM_HIGH) + number * YMM_BYTES, YMM_BYTES);
-}
 
 static void capture_lanes(const struct thread *thread, struct lane_register lanes, stream_word *to)
 {
-    union extended_state state = {.bytes = {0}};
-    tracee_get_extended_state(&thread->tracee, &state, sizeof state);
-    if (lanes.file == FILE_VECTOR) {
-        copy_vector(&state, lanes.number, lanes.bytes, (uint8_t *)to);
-    } else if (lanes.file == FILE_MASK) {
-        memcpy(to, component_of(&state, OPMASKS) + lanes.number * sizeof *to, sizeof *to);
-    } else {
-        /* MMX registers are the x87's, which are saved from the top of their stack down. */
-        size_t depth = (lanes.number - (state.legacy.swd >> X87_TOP_SHIFT)) & 7;
-        memcpy(to, (const uint8_t *)state.legacy.st_space + depth * XMM_BYTES, sizeof *to);
-    }
+    struct vector_registers all = {0};
+    tracee_get_vector_registers(&thread->tracee, &all);
+    if (lanes.file == FILE_VECTOR)
+        memcpy(to, all.vectors[lanes.number], lanes.bytes);
+    else if (lanes.file == FILE_MASK)
+        *to = all.masks[lanes.number];
+    else
+        memcpy(to, &all.x87[(lanes.number - all.x87_top) % G_N_ELEMENTS(all.x87)], sizeof *to);
 }
 
 static uint64_t evaluate(const struct address_formula *formula, struct user_regs_struct *registers)

@@ -1,10 +1,8 @@
 /* Requests to one traced thread. */
 #include "tracer/process.h"
 
-#include <elf.h>
 #include <string.h>
 #include <sys/ptrace.h>
-#include <sys/uio.h>
 
 enum { USER_CODE_SEGMENT_64 = 0x33, DEBUG_CONTROL = 7, ENABLE_FIRST_BREAKPOINT = 1 };
 
@@ -105,12 +103,6 @@ struct rseq_registration tracee_rseq(const struct tracee *tracee)
     struct __ptrace_rseq_configuration configuration = {0};
     ptrace(PTRACE_GET_RSEQ_CONFIGURATION, tracee->tid, sizeof configuration, &configuration);
     return (struct rseq_registration){configuration.rseq_abi_pointer, configuration.signature};
-}
-
-size_t tracee_get_extended_state(const struct tracee *tracee, void *buffer, size_t size)
-{
-    struct iovec area = {buffer, size};
-    return ptrace(PTRACE_GETREGSET, tracee->tid, NT_X86_XSTATE, &area) == 0 ? area.iov_len : 0;
 }
 
 bool tracee_is_64_bit(const struct tracee *tracee)
