@@ -120,8 +120,5 @@ GArray *control_objects(struct engine *engine, pid_t tid);
 /* The object whose code is at `address`, which may be generated code. */
 bool control_object_at(struct engine *engine, pid_t tid, program_address address,
                        struct loaded_object *found);
-/* A function, label or variable by its exact name, from the first object that has it. */
-bool control_find_symbol(struct engine *engine, pid_t tid, const char *name,
-                         program_address *address);
 
 #endif

@@ -148,7 +148,7 @@ GArray *process_attach(pid_t pid, GError **error);
 
 struct mapping {
     program_address start, end;
-    uint64_t offset, device, inode;
+    uint64_t offset, inode;
     bool readable, writable, executable, shared;
     char *path; /* or a name such as [vdso], or empty */
 };

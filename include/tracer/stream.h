@@ -141,9 +141,9 @@ struct stream_event {
     /* Where the thread goes on. Not known at STREAM_REGION_CLOSED and STREAM_THREAD_ENDED. */
     program_address rip, rsp;
     /* STREAM_HANDLER_ENTERED: where the thread was. */
-    program_address interrupted_rip, interrupted_rsp;
-    /* STREAM_HANDLER_ENTERED: the alternate stack if the handler runs on it; else both 0. */
-    program_address stack_low, stack_high;
+    program_address interrupted_rip;
+    /* STREAM_HANDLER_ENTERED: the bottom of the alternate stack if it runs on one; else 0. */
+    program_address stack_low;
     /* STREAM_THREAD_BEGAN: the thread that forked it, whose stream has been delivered up to the
      * fork, or NULL. The child is in its parent's calls, handlers and region: no note repeats that.
      */

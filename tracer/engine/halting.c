@@ -28,9 +28,9 @@ static void absorb_while(struct thread *thread, bool (*condition)(const struct t
         engine_absorb(engine, &stop);
 }
 
-void halt_threads(GPtrArray *threads)
+void halt_space(struct space *space)
 {
-    g_autoptr(GPtrArray) copy = g_ptr_array_copy(threads, NULL, NULL);
+    g_autoptr(GPtrArray) copy = g_ptr_array_copy(space->threads, NULL, NULL);
     for (guint i = 0; i < copy->len; i++) {
         const struct thread *thread = copy->pdata[i];
         if (runs_freely(thread))
@@ -38,11 +38,6 @@ void halt_threads(GPtrArray *threads)
     }
     for (guint i = 0; i < copy->len; i++)
         absorb_while(copy->pdata[i], can_run_instructions);
-}
-
-void halt_space(struct space *space)
-{
-    halt_threads(space->threads);
 }
 
 void halt_every_space(struct engine *engine)

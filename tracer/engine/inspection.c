@@ -110,17 +110,3 @@ bool control_object_at(struct engine *engine, pid_t tid, program_address address
         *found = loaded_in(range);
     return range != NULL;
 }
-
-bool control_find_symbol(struct engine *engine, pid_t tid, const char *name,
-                         program_address *address)
-{
-    g_autoptr(GArray) objects = control_objects(engine, tid);
-    for (guint i = 0; i < objects->len; i++) {
-        const struct loaded_object *loaded = &g_array_index(objects, struct loaded_object, i);
-        if (object_find_symbol(loaded->object, name, address)) {
-            *address += loaded->bias;
-            return true;
-        }
-    }
-    return false;
-}

@@ -81,11 +81,8 @@ static void enter_handler(struct thread *thread)
     const struct signal_state *signals = &thread->signals;
     struct stream_event event = event_here(thread, STREAM_HANDLER_ENTERED);
     event.interrupted_rip = thread->before.rip;
-    event.interrupted_rsp = thread->before.rsp;
-    if (event.rsp - signals->alternate_stack < signals->alternate_stack_size) {
+    if (event.rsp - signals->alternate_stack < signals->alternate_stack_size)
         event.stack_low = signals->alternate_stack;
-        event.stack_high = signals->alternate_stack + signals->alternate_stack_size;
-    }
     tell(thread, &event);
 }
 

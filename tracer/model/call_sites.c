@@ -10,13 +10,26 @@ static void free_pieces(void *first)
     }
 }
 
+static guint edge_hash(const void *key)
+{
+    const struct edge *edge = key;
+    return (guint)pointer_pair_bits(edge->site, edge->target, sizeof(guint) * CHAR_BIT);
+}
+
+static gboolean edge_equal(const void *one, const void *other)
+{
+    const struct edge *a = one;
+    const struct edge *b = other;
+    return a->site == b->site && a->target == b->target;
+}
+
 void call_sites_init(struct call_sites *sites, struct profile *profile)
 {
     *sites = (struct call_sites){
         .profile = profile,
         .pieces = g_ptr_array_new_with_free_func(free_pieces),
         .routines = g_hash_table_new_full(NULL, NULL, NULL, g_free),
-        .edges = g_hash_table_new_full(pointer_pair_hash, pointer_pair_equal, g_free, NULL),
+        .edges = g_hash_table_new_full(edge_hash, edge_equal, g_free, NULL),
         .listed = g_ptr_array_new(),
     };
 }

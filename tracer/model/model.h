@@ -34,10 +34,6 @@ uint32_t profile_block_of(struct profile *profile, const struct stream_block *bl
  * so that its inner loop need not touch the block itself. This makes room for a batch's. */
 void **block_table_for(GPtrArray *table, const struct stream_batch *batch);
 
-/* For sets of structures whose key is their first two members, both pointers. */
-guint pointer_pair_hash(const void *pair);
-gboolean pointer_pair_equal(const void *one, const void *other);
-
 /* The steps of stream_next, for loops that leave the block alone. */
 
 static inline bool is_block_record(const stream_word *record, const struct stream_batch *batch)

@@ -3,8 +3,6 @@
 
 #include "tracer/model.h"
 
-#include <string.h>
-
 enum { MOST_MODELS = 3 };
 
 struct models {
@@ -105,17 +103,4 @@ void models_finish(struct models *models)
     for (size_t i = 0; i < models->count; i++)
         models->list[i]->finish(models->list[i]);
     g_free(models);
-}
-
-guint pointer_pair_hash(const void *pair)
-{
-    static const uint64_t golden_ratio = 0x9e3779b97f4a7c15;
-    uintptr_t pointers[2];
-    memcpy(pointers, pair, sizeof pointers);
-    return (guint)(((pointers[0] * golden_ratio + pointers[1]) * golden_ratio) >> 32);
-}
-
-gboolean pointer_pair_equal(const void *one, const void *other)
-{
-    return memcmp(one, other, 2 * sizeof(void *)) == 0;
 }

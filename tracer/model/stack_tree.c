@@ -1,7 +1,5 @@
 #include "stack_tree.h"
 
-#include "model.h"
-
 #include <stdlib.h>
 #include <string.h>
 

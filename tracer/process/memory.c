@@ -73,8 +73,7 @@ static struct mapping parse_mapping(char *line)
     mapping.executable = line[3] == 'x';
     mapping.shared = line[4] == 's';
     mapping.offset = strtoull(line + 5, &line, 16);
-    mapping.device = strtoull(line, &line, 16) << 32;
-    mapping.device |= strtoull(line + 1, &line, 16);
+    line += 1 + strcspn(line + 1, " "); /* the device */
     mapping.inode = strtoull(line, &line, 10);
     mapping.path = g_strdup(line + strspn(line, " "));
     return mapping;

@@ -2,8 +2,6 @@
  */
 #include "clock.h"
 
-#include "tracer/profile.h"
-
 #include <asm/prctl.h>
 #include <cpuid.h>
 #include <errno.h>
