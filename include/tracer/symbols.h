@@ -105,6 +105,12 @@ void symbols_keep_variable_locations(void);
  * which the caller frees. */
 GArray *object_inlined_entries(struct object *object, const char *pattern);
 
+/* Whether one of the object's segments holds `address`. */
+bool object_holds(const struct object *object, object_address address);
+/* What the file puts at `address` when it is loaded. Returns how many bytes there were. */
+size_t object_read_initial(const struct object *object, object_address address, void *buffer,
+                           size_t size);
+
 struct named_range {
     const char *name;
     object_address start;

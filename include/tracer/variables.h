@@ -109,10 +109,4 @@ const struct type *scope_find_type(const struct variable_scope *scope, const cha
 /* The type of the function around `address`, or NULL. */
 const struct type *scope_function_type(const struct variable_scope *scope, object_address address);
 
-/* Whether one of the object's segments holds `address`. */
-bool object_holds(const struct object *object, object_address address);
-/* What the file puts at `address` when it is loaded. Returns how many bytes there were. */
-size_t object_read_initial(const struct object *object, object_address address, void *buffer,
-                           size_t size);
-
 #endif

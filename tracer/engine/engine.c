@@ -2,6 +2,7 @@
 #include "aftermath.h"
 #include "core.h"
 #include "hooks.h"
+#include "objects.h"
 #include "sequences.h"
 
 void engine_warn(struct engine *engine, const char *format, ...)
@@ -35,16 +36,6 @@ bool engine_has_ended(const struct engine *engine)
     return g_hash_table_size(engine->threads) == 0 && (engine->first_ended || engine->attached);
 }
 
-static void free_known_object(void *data)
-{
-    struct known_object *known = data;
-    if (known) {
-        g_clear_pointer(&known->sites, g_array_unref);
-        g_clear_pointer(&known->entries, g_hash_table_unref);
-    }
-    g_free(known);
-}
-
 static struct engine *engine_new(const struct engine_options *options, struct profile *profile,
                                  GError **error)
 {
@@ -55,7 +46,7 @@ static struct engine *engine_new(const struct engine_options *options, struct pr
     engine->early_stops = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     engine->spaces = g_ptr_array_new();
     engine->ended = g_ptr_array_new();
-    engine->objects = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_known_object);
+    engine->objects = objects_new();
     engine->warnings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     getrlimit(RLIMIT_NOFILE, &engine->file_limit);
     own_signals_block(&engine->own_signals);

@@ -2,6 +2,7 @@
  * waits for another, so it is safe to call while threads are being halted. */
 #include "core.h"
 #include "hooks.h"
+#include "interruption.h"
 #include "patches.h"
 #include "sequences.h"
 #include "signals.h"
@@ -220,7 +221,7 @@ static void on_stop(struct thread *thread, const struct stop *stop)
     else if (stop->kind == STOP_CLONE)
         on_clone(thread, stop->other);
     else if (stop->kind != STOP_EXITING)
-        syscalls_hide_interruption(thread, motion);
+        interruption_hide(thread, motion);
     if (thread->signals.due)
         signals_receive(thread);
     thread_make_ready(thread);

@@ -1,7 +1,5 @@
-/* Brings threads to a stop, and lets them go. */
+/* Brings threads to a stop. */
 #include "core.h"
-#include "patches.h"
-#include "trap_guard.h"
 
 static bool runs_freely(const struct thread *thread)
 {
@@ -77,68 +75,4 @@ void halt_completely(struct engine *engine)
             any_running = true;
         }
     }
-}
-
-void detach_thread(struct thread *thread)
-{
-    int signal = thread->signals.due;
-    thread_end(thread);
-    tracee_resume(&thread->tracee, RESUME_DETACHED, signal);
-}
-
-static bool can_inject(const struct thread *thread)
-{
-    return thread->motion == MOTION_STOPPED && !thread->signals.due;
-}
-
-static void restore_space(struct space *space)
-{
-    patches_lift_all(space);
-    g_autoptr(GPtrArray) threads = g_ptr_array_copy(space->threads, NULL, NULL);
-    for (guint i = 0; i < threads->len; i++)
-        trap_guard_leave(threads->pdata[i]);
-    for (guint i = 0; i < threads->len; i++) {
-        struct thread *thread = threads->pdata[i];
-        if (!can_inject(thread))
-            continue;
-        trap_guard_restore_action(thread);
-        if (space->strategy->vacate)
-            space->strategy->vacate(thread, (struct address_range){0, UINT64_MAX});
-    }
-}
-
-/* Leaves every thread that can be stopped in a state where it can be injected into. */
-static void deliver_due_signals(struct engine *engine)
-{
-    g_autoptr(GList) threads = g_hash_table_get_values(engine->threads);
-    for (GList *link = threads; link; link = link->next) {
-        struct thread *thread = link->data;
-        if (thread->motion == MOTION_STOPPED && thread->signals.due)
-            thread_advance(thread);
-    }
-    halt_completely(engine);
-}
-
-void detach_everything(struct engine *engine)
-{
-    /* A parent in vfork can only be detached once its child has been, and has gone on. */
-    while (g_hash_table_size(engine->threads) > 0) {
-        halt_completely(engine);
-        deliver_due_signals(engine);
-        for (guint i = 0; i < engine->spaces->len; i++)
-            restore_space(engine->spaces->pdata[i]);
-        g_autoptr(GList) threads = g_hash_table_get_values(engine->threads);
-        for (GList *link = threads; link; link = link->next)
-            if (((struct thread *)link->data)->motion == MOTION_STOPPED)
-                detach_thread(link->data);
-        struct stop stop;
-        if (g_hash_table_size(engine->threads) == 0 ||
-            !stop_queue_next(&engine->stops, true, &stop))
-            break;
-        engine_absorb(engine, &stop);
-    }
-    GHashTableIter each;
-    g_hash_table_iter_init(&each, engine->early_stops);
-    for (struct stop *stop; g_hash_table_iter_next(&each, NULL, (void **)&stop);)
-        tracee_resume(&(struct tracee){.tid = stop->tid}, RESUME_DETACHED, 0);
 }

@@ -1,13 +1,11 @@
 #include "core.h"
 #include "hooks.h"
+#include "objects.h"
 #include "patches.h"
 #include "sequences.h"
 
 #include <elf.h>
-#include <inttypes.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 static int compare_addresses(const void *a, const void *b, void *unused)
 {
@@ -69,84 +67,17 @@ void space_free(struct space *space)
     g_free(space);
 }
 
-/* Files that are not ELF are remembered too, as NULL. */
-static struct known_object *remember(struct engine *engine, const char *key, struct object *object)
-{
-    struct known_object *known = NULL;
-    if (object) {
-        known = g_new0(struct known_object, 1);
-        known->object = object;
-        known->profile_index = profile_add_object(engine->profile, object);
-    }
-    g_hash_table_insert(engine->objects, g_strdup(key), known);
-    return known;
-}
-
-static bool recall(const struct engine *engine, const char *key, struct known_object **known)
-{
-    return g_hash_table_lookup_extended(engine->objects, key, NULL, (void **)known);
-}
-
-static struct known_object *vdso_object(struct space *space, const struct mapping *mapping)
-{
-    struct known_object *known = NULL;
-    if (recall(space->engine, mapping->path, &known))
-        return known;
-    size_t size = mapping->end - mapping->start;
-    g_autofree void *image = g_malloc(size);
-    size = memory_read(space->memory, mapping->start, image, size);
-    return remember(space->engine, mapping->path, object_from_image(mapping->path, image, size));
-}
-
-static struct known_object *file_object(struct space *space, const struct mapping *mapping)
-{
-    const struct thread *thread = space->threads->len ? space->threads->pdata[0] : NULL;
-    int fd = mapping_open(mapping, thread ? thread->tracee.tid : space->pid);
-    struct stat file;
-    if (fd < 0)
-        return NULL;
-    fstat(fd, &file);
-    g_autofree char *key = g_strdup_printf("%lx:%lx:%lx:%lx.%lx", file.st_dev, file.st_ino,
-                                           file.st_size, file.st_mtim.tv_sec, file.st_mtim.tv_nsec);
-    struct known_object *known = NULL;
-    if (!recall(space->engine, key, &known))
-        return remember(space->engine, key, object_open(mapping->path, fd));
-    close(fd);
-    return known;
-}
-
-static struct known_object *generated_object(struct space *space)
-{
-    if (!space->generated) {
-        struct engine *engine = space->engine;
-        g_autofree char *key = g_strdup_printf("generated %u", g_hash_table_size(engine->objects));
-        space->generated = remember(engine, key, object_for_generated_code(space->pid));
-    }
-    return space->generated;
-}
-
-/* The file is opened only for a mapping that is new: it may have been replaced or deleted since. */
-static struct known_object *mapped_object(struct space *space, const struct mapping *mapping)
-{
-    const struct code_range *before = space_find_code(space, mapping->start);
-    if (before && mapping->inode && before->inode == mapping->inode && !before->generated)
-        return before->known;
-    if (strcmp(mapping->path, "[vdso]") == 0)
-        return vdso_object(space, mapping);
-    return file_object(space, mapping);
-}
-
 static struct code_range describe(struct space *space, const struct mapping *mapping)
 {
     struct code_range range = {.addresses = {mapping->start, mapping->end},
                                .inode = mapping->inode,
                                .shared = mapping->shared,
-                               .known = mapped_object(space, mapping)};
+                               .known = objects_mapped(space, mapping)};
     object_address address = 0;
     if (range.known && object_address_of_offset(range.known->object, mapping->offset, &address)) {
         range.bias = mapping->start - address;
     } else {
-        range.known = generated_object(space);
+        range.known = objects_generated(space);
         range.generated = true;
     }
     /* Execute-only memory could not be compared with its copy anyway. */

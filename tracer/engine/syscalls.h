@@ -4,6 +4,8 @@
 
 #include "space.h"
 
+/* The call of this number with the arguments that these registers hold. */
+struct system_call syscalls_call_in(const struct user_regs_struct *registers, uint64_t number);
 /* Whether a call of this number can ever matter. */
 bool syscalls_may_matter(long number);
 /* Whether this call must be made under the tracer's eyes. */
@@ -12,9 +14,6 @@ bool syscalls_matter(struct space *space, long number, const uint64_t arguments[
 void syscalls_prepare(struct thread *thread);
 void syscalls_enter(struct thread *thread);
 void syscalls_leave(struct thread *thread);
-/* A stop or an ignored signal makes some calls fail with EINTR. This restarts them instead, unless
- * a handler runs. `motion` is what the thread was doing. */
-void syscalls_hide_interruption(struct thread *thread, enum motion motion);
 /* At a STOP_CLONE. */
 uint64_t syscalls_clone_flags(const struct thread *thread);
 

@@ -1,4 +1,4 @@
-/* Finds the scope's names, locations and marks in objects, and explains those that it never did. */
+/* Finds the scope's names, locations and marks in objects. */
 #ifndef ENGINE_TARGETS_H
 #define ENGINE_TARGETS_H
 

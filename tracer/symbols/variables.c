@@ -208,32 +208,3 @@ const struct type *scope_function_type(const struct variable_scope *scope, objec
     return functions->len ? type_defined_by(scope->types, &g_array_index(functions, Dwarf_Die, 0))
                           : NULL;
 }
-
-static const GElf_Phdr *segment_at(const struct object *object, object_address address)
-{
-    for (size_t i = 0; object->image && i < object->image->segment_count; i++) {
-        const GElf_Phdr *segment = &object->image->segments[i];
-        if (segment->p_type == PT_LOAD && address - segment->p_vaddr < segment->p_memsz)
-            return segment;
-    }
-    return NULL;
-}
-
-bool object_holds(const struct object *object, object_address address)
-{
-    return segment_at(object, address) != NULL;
-}
-
-size_t object_read_initial(const struct object *object, object_address address, void *buffer,
-                           size_t size)
-{
-    const GElf_Phdr *segment = segment_at(object, address);
-    if (!segment)
-        return 0;
-    size = MIN(size, segment->p_memsz - (address - segment->p_vaddr));
-    struct span stored = image_bytes_at(object->image, address);
-    memset(buffer, 0, size);
-    if (stored.size)
-        memcpy(buffer, stored.bytes, MIN(size, stored.size));
-    return size;
-}

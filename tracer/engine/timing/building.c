@@ -40,9 +40,9 @@ static size_t length_to_copy(const struct detours *detours, const struct site *s
 {
     size_t loop = site->shape.loop_length, length = 0;
     size_t spoilt = MIN(site->door.covered, site->door.instruction_bytes);
-    FOR_EACH_SITE(other, detours, site->address + 1, site->address + loop)
-    if (other->hooks || other->roles)
-        return spoilt;
+    FOR_EACH(other, detours, site->address + 1, site->address + loop)
+        if (other->hooks || other->roles)
+            return spoilt;
     while (length < loop) {
         const struct instruction_form *form = decode(code + length, size - length);
         if (!form || is_call(form))
@@ -100,9 +100,9 @@ static bool build(struct detours *detours, struct site *site)
 
 static bool is_depended_on(const struct detours *detours, program_address distance)
 {
-    FOR_EACH_SITE(site, detours, address_before(distance, DOOR_REACH), distance + sizeof(int32_t))
-    if (site->built && site->address + site->extent > distance)
-        return true;
+    FOR_EACH(site, detours, address_before(distance, DOOR_REACH), distance + sizeof(int32_t))
+        if (site->built && site->address + site->extent > distance)
+            return true;
     return false;
 }
 

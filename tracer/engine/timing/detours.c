@@ -25,8 +25,8 @@ struct detours *detours_new(struct space *space)
 
 void detours_free(struct detours *detours)
 {
-    FOR_EACH_SITE(site, detours, 0, UINT64_MAX)
-    trampoline_clear(&site->trampoline);
+    FOR_EACH(site, detours, 0, UINT64_MAX)
+        trampoline_clear(&site->trampoline);
     territory_free(detours->territory);
     g_tree_unref(detours->sites);
     g_tree_unref(detours->owners);
@@ -143,9 +143,9 @@ static int compare_descending(const void *a, const void *b)
 
 void group_take_dependants(struct detours *detours, GPtrArray *group, program_address address)
 {
-    FOR_EACH_SITE(site, detours, address_before(address, LONGEST_COPY), address)
-    if (site->built && site->address + site->extent > address)
-        group_take(detours, group, site);
+    FOR_EACH(site, detours, address_before(address, LONGEST_COPY), address)
+        if (site->built && site->address + site->extent > address)
+            group_take(detours, group, site);
 }
 
 void group_take(struct detours *detours, GPtrArray *group, struct site *site)
@@ -177,8 +177,7 @@ bool detours_explain(const struct detours *detours, program_address address, str
 
 program_address detours_route(const struct detours *detours, program_address address)
 {
-    FOR_EACH_SITE(site, detours, address_before(address, DOOR_REACH), address + 1)
-    {
+    FOR_EACH(site, detours, address_before(address, DOOR_REACH), address + 1) {
         if (!site->built || address >= site->address + site->door.covered)
             continue;
         if (address == site->address)

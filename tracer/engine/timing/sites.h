@@ -6,7 +6,7 @@
 
 enum { DOOR_REACH = JUMP_BYTES + INSTRUCTION_MAX_LENGTH, DOOR_ATTEMPTS = 256 };
 
-#define FOR_EACH_SITE(each, detours, from, to)                                                     \
+#define FOR_EACH(each, detours, from, to)                                                          \
     for (struct site * (each) = address_tree_next((detours)->sites, from);                         \
          (each) && (each)->address < (to);                                                         \
          (each) = address_tree_next((detours)->sites, (each)->address + 1))
