@@ -91,16 +91,30 @@ static char *find_tool(const char *name, GError **error)
     return path;
 }
 
+/* Returns its path. The caller frees that, and removes the file. */
+static char *temporary_file(const char *contents, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    g_autofree char *path = NULL;
+    int fd = g_file_open_tmp("optally-XXXXXX", &path, &cause);
+    if (fd >= 0 && g_close(fd, &cause) &&
+        g_file_set_contents_full(path, contents, -1, G_FILE_SET_CONTENTS_NONE, 0600, &cause))
+        return g_steal_pointer(&path);
+    if (path)
+        g_unlink(path);
+    fail(error, "--static cannot write its input for LLVM: %s; set TMPDIR to a writable folder",
+         cause->message);
+    return NULL;
+}
+
 /* Runs a tool on a file that holds `input`, and returns what it prints. */
 static char *run_tool(const char *name, const char *const *options, const char *input,
                       GError **error)
 {
     g_autofree char *tool = find_tool(name, error);
-    g_autofree char *path = NULL;
-    int fd = tool ? g_file_open_tmp("optally-XXXXXX", &path, error) : -1;
-    if (fd < 0)
+    g_autofree char *path = tool ? temporary_file(input, error) : NULL;
+    if (!path)
         return NULL;
-    g_close(fd, NULL);
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
     g_strv_builder_add_many(words, tool, path, NULL);
     g_strv_builder_addv(words, (const char **)options);
@@ -108,12 +122,14 @@ static char *run_tool(const char *name, const char *const *options, const char *
     g_autofree char *output = NULL;
     g_autofree char *complaint = NULL;
     int status;
-    bool ran = g_file_set_contents_full(path, input, -1, G_FILE_SET_CONTENTS_NONE, 0600, error) &&
-               g_spawn_sync(NULL, command, NULL, G_SPAWN_DEFAULT, NULL, NULL, &output, &complaint,
-                            &status, error);
+    g_autoptr(GError) cause = NULL;
+    bool ran = g_spawn_sync(NULL, command, NULL, G_SPAWN_DEFAULT, NULL, NULL, &output, &complaint,
+                            &status, &cause);
     g_unlink(path);
-    if (!ran)
+    if (!ran) {
+        fail(error, "--static cannot run %s: %s; reinstall the llvm package", tool, cause->message);
         return NULL;
+    }
     if (status == 0 && !strstr(complaint, "invalid instruction encoding"))
         return g_steal_pointer(&output);
     complaint[strcspn(complaint, "\n")] = '\0';

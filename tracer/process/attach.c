@@ -53,7 +53,8 @@ GArray *process_attach(pid_t pid, GError **error)
 {
     struct thread_status status;
     if (!thread_status_read(pid, &status)) {
-        fail(error, "cannot attach to %d: there is no such process", pid);
+        fail(error, "cannot attach to %d: there is no such process; `pgrep -a NAME` finds its id",
+             pid);
         return NULL;
     }
     if (status.process != pid) {

@@ -185,11 +185,19 @@ static bool await_exec(pid_t pid, struct stop_queue *queue)
     return false;
 }
 
+static pid_t cannot_start(const char *path, int cause, GError **error)
+{
+    fail(error,
+         "cannot start %s: %s; check the limits on processes and open files with `ulimit -a`", path,
+         g_strerror(cause));
+    return 0;
+}
+
 static pid_t start(struct launch *launch, char *path, struct stop_queue *queue, GError **error)
 {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
-        return fail(error, "cannot start %s: %s", path, g_strerror(errno));
+        return cannot_start(path, errno, error);
     char **shell_argv = shell_arguments(path, launch->argv);
     pid_t pid = fork();
     if (pid == 0) {
@@ -216,7 +224,7 @@ static pid_t start(struct launch *launch, char *path, struct stop_queue *queue, 
     if (started)
         return pid;
     if (pid < 0)
-        return fail(error, "cannot start %s: %s", path, g_strerror(cause));
+        return cannot_start(path, cause, error);
     return seized ? explain_exec_failure(path, cause, error)
                   : explain_forbidden(path, cause, error);
 }
