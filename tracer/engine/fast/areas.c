@@ -1,7 +1,7 @@
 #include "areas.h"
+#include "../own_mappings.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -32,11 +32,8 @@ void areas_unmap(struct areas *areas, struct thread *thread)
     if (areas->mapped->len == 0)
         return;
     struct injection injection = thread_begin_injection(thread);
-    for (guint i = 0; i < areas->mapped->len; i++) {
-        struct address_range range = g_array_index(areas->mapped, struct address_range, i);
-        injection_syscall(&injection, SYS_munmap,
-                          (uint64_t[6]){range.start, range.end - range.start});
-    }
+    for (guint i = 0; i < areas->mapped->len; i++)
+        own_mapping_remove(&injection, g_array_index(areas->mapped, struct address_range, i));
     thread_end_injection(thread, &injection);
     g_array_set_size(areas->mapped, 0);
 }
@@ -56,12 +53,6 @@ static bool succeeded(struct areas *areas, int64_t result)
     return result >= 0;
 }
 
-static bool call(struct areas *areas, struct injection *injection, long number,
-                 const uint64_t arguments[6])
-{
-    return succeeded(areas, injection_syscall(injection, number, arguments));
-}
-
 static bool claim(struct areas *areas, int64_t address, size_t size)
 {
     struct address_range range = {(uint64_t)address, (uint64_t)address + size};
@@ -70,42 +61,19 @@ static bool claim(struct areas *areas, int64_t address, size_t size)
     return succeeded(areas, address);
 }
 
-static int64_t map_new_file(struct areas *areas, struct injection *injection, program_address hint,
-                            size_t size)
-{
-    static const char name[] = "optally";
-    memory_write(injection->memory, injection->scratch, name, sizeof name);
-    int64_t fd = injection_syscall(injection, SYS_memfd_create,
-                                   (uint64_t[6]){injection->scratch, MFD_CLOEXEC});
-    if (fd < 0)
-        return fd;
-    g_autofree char *path = g_strdup_printf("/proc/%d/fd/%d", injection->tracee->tid, (int)fd);
-    areas->file = open(path, O_RDWR | O_CLOEXEC);
-    int64_t address = -errno;
-    if (areas->file >= 0)
-        address = injection_syscall(
-            injection, SYS_mmap, (uint64_t[6]){hint, size, ALL_ACCESS, MAP_SHARED, (uint64_t)fd});
-    injection_syscall(injection, SYS_close, (uint64_t[6]){(uint64_t)fd});
-    return address;
-}
-
 static program_address map_first(struct areas *areas, struct injection *injection,
                                  program_address hint, size_t size)
 {
-    int64_t mapped = map_new_file(areas, injection, hint, size);
-    program_address address = (program_address)mapped;
-    bool done = claim(areas, mapped, size) &&
-                call(areas, injection, SYS_madvise, (uint64_t[6]){address, size, MADV_DONTFORK}) &&
-                call(areas, injection, SYS_madvise, (uint64_t[6]){address, size, MADV_DONTDUMP});
-    return done ? address : 0;
+    int64_t mapped = own_mapping_share(injection, hint, size, ALL_ACCESS, &areas->file);
+    return claim(areas, mapped, size) ? (program_address)mapped : 0;
 }
 
 /* mremap of no bytes maps a shared mapping's file again, with its advice, and to any length. */
 static bool map_again(struct areas *areas, struct injection *injection, program_address old,
                       program_address new, size_t size)
 {
-    return call(areas, injection, SYS_mremap,
-                (uint64_t[6]){old, 0, size, MREMAP_MAYMOVE | MREMAP_FIXED, new});
+    const uint64_t arguments[6] = {old, 0, size, MREMAP_MAYMOVE | MREMAP_FIXED, new};
+    return succeeded(areas, injection_syscall(injection, SYS_mremap, arguments));
 }
 
 static program_address map_further(struct areas *areas, struct injection *injection,

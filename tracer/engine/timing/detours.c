@@ -13,6 +13,7 @@ struct detours *detours_new(struct space *space)
     *detours = (struct detours){
         .space = space,
         .territory = territory_new(space),
+        .slots = slot_pool_new(),
         .sites = address_tree_new(),
         .owners = address_tree_new(),
         .changed = g_array_new(false, false, sizeof(program_address)),
@@ -27,6 +28,7 @@ void detours_free(struct detours *detours)
 {
     FOR_EACH(site, detours, 0, UINT64_MAX)
         trampoline_clear(&site->trampoline);
+    slot_pool_free(detours->slots);
     territory_free(detours->territory);
     g_tree_unref(detours->sites);
     g_tree_unref(detours->owners);

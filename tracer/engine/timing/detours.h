@@ -3,6 +3,7 @@
 #define TIMING_DETOURS_H
 
 #include "shape.h"
+#include "slot_pool.h"
 #include "trampoline.h"
 
 /* Why a site is probed, besides the hook that it may have. */
@@ -27,6 +28,7 @@ struct site {
 struct detours {
     struct space *space;
     struct territory *territory;
+    struct slot_pool *slots;
     GTree *sites;          /* struct site by address */
     GTree *owners;         /* of trampolines and landings, by their last address */
     GArray *changed;       /* program_address: where detours_update has work */

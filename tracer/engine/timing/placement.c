@@ -56,7 +56,7 @@ static void drop_lost_sites(struct space *space)
         if (!site->built || patches_find(space, site->address))
             continue;
         if (site->roles & ROLE_RETURN)
-            territory_forget_return(detours->territory, site->address);
+            slot_pool_forget_return(detours->slots, site->address);
         detours_require(detours, site->address, 0, 0, 0);
         g_hash_table_remove_all(space->timing->searched);
     }
@@ -100,9 +100,9 @@ static void follow_return(struct thread *thread)
     struct space *space = thread->space;
     struct detours *detours = space->timing->detours;
     program_address address = thread->timing->call.closer;
-    if (thread->region.kind != REGION_CALL || territory_knows_return(detours->territory, address))
+    if (thread->region.kind != REGION_CALL || slot_pool_knows_return(detours->slots, address))
         return;
-    if (!territory_add_return(detours->territory, address))
+    if (!slot_pool_add_return(detours->slots, address))
         engine_warn(thread->engine, "there are too many callers to time the calls of them all; "
                                     "narrow the pattern, or use --calls");
     else if (space_require_code(space, address))
@@ -117,13 +117,13 @@ static void begin_changes(struct thread *thread)
 
 static bool give_slot(struct thread *thread)
 {
-    struct territory *territory = thread->space->timing->detours->territory;
-    if (thread->timing->slot || (thread->timing->slot = territory_take_slot(territory)))
+    const struct detours *detours = thread->space->timing->detours;
+    if (thread->timing->slot || (thread->timing->slot = slot_pool_take(detours->slots)))
         return true;
     begin_changes(thread);
-    territory_add_slots(territory);
-    territory_end(territory);
-    return !thread->ended && (thread->timing->slot = territory_take_slot(territory));
+    slot_pool_grow(detours->slots, detours->territory);
+    territory_end(detours->territory);
+    return !thread->ended && (thread->timing->slot = slot_pool_take(detours->slots));
 }
 
 void placement_withdraw(struct thread *thread)

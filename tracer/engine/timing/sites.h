@@ -2,6 +2,7 @@
 #ifndef TIMING_SITES_H
 #define TIMING_SITES_H
 
+#include "../free_room.h"
 #include "detours.h"
 
 enum { DOOR_REACH = JUMP_BYTES + INSTRUCTION_MAX_LENGTH, DOOR_ATTEMPTS = 256 };
@@ -10,11 +11,6 @@ enum { DOOR_REACH = JUMP_BYTES + INSTRUCTION_MAX_LENGTH, DOOR_ATTEMPTS = 256 };
     for (struct site * (each) = address_tree_next((detours)->sites, from);                         \
          (each) && (each)->address < (to);                                                         \
          (each) = address_tree_next((detours)->sites, (each)->address + 1))
-
-static inline program_address address_before(program_address address, size_t distance)
-{
-    return address - MIN(address, distance);
-}
 
 /* detours.c */
 

@@ -3,7 +3,6 @@
 #define TIMING_TERRITORY_H
 
 #include "../space.h"
-#include "slot.h"
 
 enum { LANDING_BYTES = 14 };
 
@@ -31,23 +30,9 @@ program_address territory_reserve(struct territory *territory, program_address n
 bool territory_can_land(const struct territory *territory, program_address address);
 void territory_leave_heap(struct territory *territory, enum heap_room room);
 bool territory_claim_landing(struct territory *territory, program_address address);
-bool territory_add_slots(struct territory *territory);
+/* Returns optally's view of memory that the program has at `*address`, to munmap; or NULL. */
+void *territory_share(struct territory *territory, size_t size, program_address *address);
 
 void territory_release_landing(struct territory *territory, program_address address);
-
-struct shared_slot {
-    struct timing_slot *contents;
-    program_address address;
-};
-
-/* NULL if more have to be added first. */
-struct shared_slot *territory_take_slot(struct territory *territory);
-void territory_return_slot(struct territory *territory, struct shared_slot *slot);
-
-/* The table of return addresses that need no more work, once there are slots. */
-bool territory_knows_return(const struct territory *territory, program_address address);
-/* False if the table is full. */
-bool territory_add_return(struct territory *territory, program_address address);
-void territory_forget_return(struct territory *territory, program_address address);
 
 #endif

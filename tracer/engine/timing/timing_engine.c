@@ -137,7 +137,7 @@ static void release(struct thread *thread)
         return;
     calls_end_thread(thread);
     if (thread->timing->slot)
-        territory_return_slot(thread->space->timing->detours->territory, thread->timing->slot);
+        slot_pool_give_back(thread->space->timing->detours->slots, thread->timing->slot);
     g_clear_pointer(&thread->timing, g_free);
 }
 

@@ -1,0 +1,64 @@
+#include "own_mappings.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+void own_mapping_remove(struct injection *injection, struct address_range addresses)
+{
+    injection_syscall(injection, SYS_munmap,
+                      (uint64_t[6]){addresses.start, addresses.end - addresses.start});
+}
+
+/* Takes and returns the result of an mmap. */
+static int64_t advise(struct injection *injection, int64_t mapped, size_t size, int advice)
+{
+    if (mapped < 0)
+        return mapped;
+    program_address start = (program_address)mapped;
+    int64_t result = injection_syscall(injection, SYS_madvise, (uint64_t[6]){start, size, advice});
+    if (result >= 0)
+        return mapped;
+    own_mapping_remove(injection, (struct address_range){start, start + size});
+    return result;
+}
+
+static int64_t map(struct injection *injection, program_address address, size_t size,
+                   int protection, int flags, int64_t fd)
+{
+    int64_t mapped =
+        injection_syscall(injection, SYS_mmap, (uint64_t[6]){address, size, protection, flags, fd});
+    return advise(injection, mapped, size, MADV_DONTFORK);
+}
+
+int64_t own_mapping_add(struct injection *injection, program_address address, size_t size,
+                        int protection)
+{
+    return map(injection, address, size, protection,
+               MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1);
+}
+
+int64_t own_mapping_share(struct injection *injection, program_address hint, size_t size,
+                          int protection, int *file)
+{
+    static const char name[] = "optally";
+    if (injection->lost)
+        return -ESRCH;
+    memory_write(injection->memory, injection->scratch, name, sizeof name);
+    int64_t theirs = injection_syscall(injection, SYS_memfd_create,
+                                       (uint64_t[6]){injection->scratch, MFD_CLOEXEC});
+    if (theirs < 0)
+        return theirs;
+    g_autofree char *path = g_strdup_printf("/proc/%d/fd/%d", injection->tracee->tid, (int)theirs);
+    int ours = open(path, O_RDWR | O_CLOEXEC);
+    int64_t mapped = ours < 0 ? -errno : map(injection, hint, size, protection, MAP_SHARED, theirs);
+    injection_syscall(injection, SYS_close, (uint64_t[6]){theirs});
+    mapped = advise(injection, mapped, size, MADV_DONTDUMP);
+    if (mapped >= 0)
+        *file = ours;
+    else if (ours >= 0)
+        close(ours);
+    return mapped;
+}
