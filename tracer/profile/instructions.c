@@ -181,7 +181,7 @@ void store_fill_places(struct profile *profile)
     store_fill_forms(profile);
     g_array_set_size(profile->places, profile->forms->len);
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-    g_autofree uint8_t *verdicts = g_malloc0(profile->objects->len);
+    uint8_t *verdicts = g_new0(uint8_t, profile->objects->len);
     for (; profile->placed_blocks < profile->blocks->len; profile->placed_blocks++) {
         const struct block *block = profile->blocks->pdata[profile->placed_blocks];
         const struct stored_object *object = profile->objects->pdata[block->object];
@@ -190,4 +190,5 @@ void store_fill_places(struct profile *profile)
         if (verdicts[block->object] == HAS_LINES)
             place_block(profile, block, seen);
     }
+    g_free(verdicts);
 }
