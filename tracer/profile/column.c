@@ -37,12 +37,18 @@ static uint64_t take_step(struct column_reader *reader, uint64_t step)
     return reader->previous;
 }
 
-void column_put(GByteArray *column, uint64_t *previous, uint64_t value)
+struct column column_new(void)
+{
+    return (struct column){.bytes = g_string_new(NULL)};
+}
+
+void column_put(struct column *column, uint64_t value)
 {
     uint8_t bytes[NUMBER_MAX_SIZE];
-    uint8_t *end = put_number(bytes, step_between(*previous, value));
-    g_byte_array_append(column, bytes, (guint)(end - bytes));
-    *previous = value;
+    const uint8_t *end = put_number(bytes, step_between(column->previous, value));
+    for (const uint8_t *byte = bytes; byte < end; byte++)
+        g_string_append_c(column->bytes, (char)*byte);
+    column->previous = value;
 }
 
 void column_put_entry(GByteArray *log, uint32_t previous_block, uint32_t block,
@@ -50,7 +56,7 @@ void column_put_entry(GByteArray *log, uint32_t previous_block, uint32_t block,
 {
     uint8_t bytes[(5 + EXTRA_COUNT) * NUMBER_MAX_SIZE];
     uint64_t present = 0;
-    for (size_t i = 0; i < EXTRA_COUNT; i++)
+    for (size_t i = 0; extras && i < EXTRA_COUNT; i++)
         present |= (uint64_t)(extras->count[i] != 0) << i;
     uint64_t flags = (counts->taken ? HAS_TAKEN : 0) | (counts->iterations ? HAS_ITERATIONS : 0) |
                      (present ? HAS_EXTRAS : 0);

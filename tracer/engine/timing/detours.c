@@ -13,6 +13,7 @@ struct detours *detours_new(struct space *space)
     *detours = (struct detours){
         .space = space,
         .territory = territory_new(space),
+        .slots = slot_pool_new(),
         .sites = address_tree_new(),
         .owners = address_tree_new(),
         .changed = g_array_new(false, false, sizeof(program_address)),
@@ -25,8 +26,9 @@ struct detours *detours_new(struct space *space)
 
 void detours_free(struct detours *detours)
 {
-    FOR_EACH_SITE(site, detours, 0, UINT64_MAX)
-    trampoline_clear(&site->trampoline);
+    FOR_EACH(site, detours, 0, UINT64_MAX)
+        trampoline_clear(&site->trampoline);
+    slot_pool_free(detours->slots);
     territory_free(detours->territory);
     g_tree_unref(detours->sites);
     g_tree_unref(detours->owners);
@@ -143,9 +145,9 @@ static int compare_descending(const void *a, const void *b)
 
 void group_take_dependants(struct detours *detours, GPtrArray *group, program_address address)
 {
-    FOR_EACH_SITE(site, detours, address_before(address, LONGEST_COPY), address)
-    if (site->built && site->address + site->extent > address)
-        group_take(detours, group, site);
+    FOR_EACH(site, detours, address_before(address, LONGEST_COPY), address)
+        if (site->built && site->address + site->extent > address)
+            group_take(detours, group, site);
 }
 
 void group_take(struct detours *detours, GPtrArray *group, struct site *site)
@@ -177,8 +179,7 @@ bool detours_explain(const struct detours *detours, program_address address, str
 
 program_address detours_route(const struct detours *detours, program_address address)
 {
-    FOR_EACH_SITE(site, detours, address_before(address, DOOR_REACH), address + 1)
-    {
+    FOR_EACH(site, detours, address_before(address, DOOR_REACH), address + 1) {
         if (!site->built || address >= site->address + site->door.covered)
             continue;
         if (address == site->address)

@@ -2,19 +2,15 @@
 #ifndef TIMING_SITES_H
 #define TIMING_SITES_H
 
+#include "../free_room.h"
 #include "detours.h"
 
 enum { DOOR_REACH = JUMP_BYTES + INSTRUCTION_MAX_LENGTH, DOOR_ATTEMPTS = 256 };
 
-#define FOR_EACH_SITE(each, detours, from, to)                                                     \
+#define FOR_EACH(each, detours, from, to)                                                          \
     for (struct site * (each) = address_tree_next((detours)->sites, from);                         \
          (each) && (each)->address < (to);                                                         \
          (each) = address_tree_next((detours)->sites, (each)->address + 1))
-
-static inline program_address address_before(program_address address, size_t distance)
-{
-    return address - MIN(address, distance);
-}
 
 /* detours.c */
 
