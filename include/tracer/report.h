@@ -72,6 +72,8 @@ struct report {
 
 /* Writes and flushes the view in its format. Can be repeated as the profile changes. */
 bool report_write(const struct report *report, GError **error);
+/* Fails if anything that was written to `out` has been lost. */
+bool report_flush(FILE *out, GError **error);
 
 /* Parts for formats and commands. Text that they return is raw, and the caller's to free. */
 

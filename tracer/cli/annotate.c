@@ -1,7 +1,6 @@
 /* optally annotate: shows a saved profile's source or assembly with its counts. */
 #include "cli.h"
 #include "collect_options.h"
-#include "flush.h"
 
 #include "tracer/annotation.h"
 #include "tracer/choice.h"
@@ -69,7 +68,7 @@ static bool annotate(const struct annotate_options *options, char **operands, GE
     cost_changes_apply(&options->costs, report.profile);
     struct collection collected = profile_collection(report.profile);
     done = done && view_check(&options->view, &collected, error) &&
-           write_annotation(&report, &annotation, error) && flush_stdout(error);
+           write_annotation(&report, &annotation, error) && report_flush(stdout, error);
     profile_free(report.profile);
     return done;
 }

@@ -86,7 +86,7 @@ char **parse_arguments(const struct usage *usage, const GOptionEntry *entries,
     else if (version)
         puts("optally " VERSION);
     if (help || version)
-        exit(fflush(stdout) == 0 ? EXIT_SUCCESS : ERROR_FAILED);
+        exit(report_flush(stdout, &cause) ? EXIT_SUCCESS : complain(cause));
     argv[argc] = NULL;
     return operands_of(argv, usage);
 }

@@ -1,7 +1,6 @@
 /* optally diff: compares two saved profiles, or counts two commands and compares those. */
 #include "cli.h"
 #include "diff_commands.h"
-#include "flush.h"
 
 #include "tracer/html.h"
 
@@ -150,7 +149,7 @@ static int compare(const struct diff *diff, const struct run_result results[SIDE
     if (!diff->quiet)
         diff->write(comparison, stdout, &style);
     g_autoptr(GError) error = NULL;
-    bool written = flush_stdout(&error);
+    bool written = report_flush(stdout, &error);
     if (diff->quiet || diff->write != write_comparison_text || !style.width)
         print_exceeded_limits(comparison);
     comparison_free(comparison);

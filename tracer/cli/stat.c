@@ -216,8 +216,9 @@ static int count(const struct stat_options *options)
 
 static int list_events(void)
 {
+    g_autoptr(GError) error = NULL;
     stat_write_events(stdout);
-    return fflush(stdout) == 0 ? EXIT_SUCCESS : ERROR_FAILED;
+    return report_flush(stdout, &error) ? EXIT_SUCCESS : complain(error);
 }
 
 int command_stat(int argc, char **argv)

@@ -21,12 +21,13 @@ const struct format *format_find(const char *name, GError **error)
     return found < 0 ? NULL : &formats[found];
 }
 
+bool report_flush(FILE *out, GError **error)
+{
+    return (fflush(out) == 0 && !ferror(out)) ||
+           fail(error, "cannot write the report: %s; send it somewhere else", g_strerror(errno));
+}
+
 bool report_write(const struct report *report, GError **error)
 {
-    if (!view_format(report->view)->write(report, error))
-        return false;
-    if (fflush(report->out) != 0 || ferror(report->out))
-        return fail(error, "cannot write the report: %s; send it somewhere else",
-                    g_strerror(errno));
-    return true;
+    return view_format(report->view)->write(report, error) && report_flush(report->out, error);
 }
