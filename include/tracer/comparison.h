@@ -22,7 +22,7 @@ struct short_text change_ratio_text(struct change change);   /* new / old: "0.12
 
 struct compared_row {
     /* What both sides are called here: functions without their suffixes, and otherwise as the new
-     * side has it. For row_append_label. */
+     * side has it. */
     struct row_key key;
     /* With each side's own names, of one of its rows if several were added up. NULL where nothing
      * ran on that side. */

@@ -87,7 +87,5 @@ char *report_subject(const struct profile *profile);
 char *report_ending(const struct profile *profile);
 /* The sentence that labels modelled events as such, with the caches. NULL without --cache-sim. */
 char *report_model(const struct profile *profile);
-/* Appends what a row is called under one of its keys: "main", "sum.c:12", "4121 gzip". */
-void row_append_label(GString *out, const struct row_key *row, enum key key);
 
 #endif

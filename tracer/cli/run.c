@@ -53,18 +53,13 @@ static void add_warning(struct watcher *watcher, struct profile *profile, const 
     on_warning(message, watcher);
 }
 
-static bool start_models(struct watcher *watcher, struct profile *profile, struct profile_run *run,
-                         GError **error)
+static void start_models(struct watcher *watcher, struct profile *profile, struct profile_run *run)
 {
     const struct run_request *request = watcher->request;
     const struct scope_options *options = request->options;
     run->collected = collect_options_settle(options);
     if (collection_is_empty(&run->collected))
-        return true;
-    if (request->observer || request->timing)
-        return fail(error, "this command has no place for what --cache-sim, --call-graph and "
-                           "--per-call collect; use them with optally count");
-
+        return;
     bool scoped = scope_has_regions(&options->scope);
     if (run->collected.per_call && !scoped)
         add_warning(watcher, profile,
@@ -81,7 +76,6 @@ static bool start_models(struct watcher *watcher, struct profile *profile, struc
     struct model_options use = {.warm = scoped && !options->cold_caches,
                                 .live = request->drive != NULL};
     watcher->models = models_new(&run->collected, &use, profile);
-    return true;
 }
 
 static struct engine *start_engine(struct watcher *watcher, struct profile *profile, GError **error)
@@ -130,8 +124,7 @@ bool run_scope(const struct run_request *request, struct run_result *result, GEr
     struct profile_run *run = begin_run(request, result->profile);
     struct watcher watcher = {
         .request = request, .said = result->said, .started = g_get_monotonic_time()};
-    if (!start_models(&watcher, result->profile, run, error))
-        return false;
+    start_models(&watcher, result->profile, run);
     struct engine *engine = start_engine(&watcher, result->profile, error);
     if (!engine) {
         g_clear_pointer(&watcher.models, models_finish);

@@ -10,16 +10,6 @@ void breakpoint_free(void *data)
     g_free(breakpoint);
 }
 
-struct user_breakpoint *breakpoint_numbered(const struct debugger *debugger, uint64_t number)
-{
-    for (guint i = 0; i < debugger->breakpoints->len; i++) {
-        struct user_breakpoint *breakpoint = debugger->breakpoints->pdata[i];
-        if (breakpoint->number == number)
-            return breakpoint;
-    }
-    return NULL;
-}
-
 bool breakpoint_enable(struct debugger *debugger, struct user_breakpoint *breakpoint, bool enabled,
                        GError **error)
 {

@@ -25,7 +25,6 @@ struct verdict {
 };
 
 void breakpoint_free(void *data);
-struct user_breakpoint *breakpoint_numbered(const struct debugger *debugger, uint64_t number);
 bool breakpoint_enable(struct debugger *debugger, struct user_breakpoint *breakpoint, bool enabled,
                        GError **error);
 void breakpoint_delete(struct debugger *debugger, struct user_breakpoint *breakpoint);

@@ -106,9 +106,7 @@ void say_displays(struct debugger *debugger);
 /* disassemble.c */
 
 command_function do_disassemble;
-/* Appends the instruction with the names of what it refers to. Returns its length, or 0. */
-size_t append_instruction(GString *out, const struct debugger *debugger, program_address address);
-/* A line as `x/i` shows it. Returns the same. */
+/* A line as `x/i` shows it. Returns the instruction's length, or 0. */
 size_t say_instruction_at(const struct debugger *debugger, program_address address);
 
 /* source_listing.c */

@@ -13,7 +13,9 @@ struct dump {
     uint64_t most_runs;
 };
 
-size_t append_instruction(GString *out, const struct debugger *debugger, program_address address)
+/* With the names of what it refers to. Returns its length, or 0. */
+static size_t append_instruction(GString *out, const struct debugger *debugger,
+                                 program_address address)
 {
     struct code code = program_code_at(debugger, address);
     if (code.available == 0)

@@ -47,8 +47,6 @@ program_address motion_frame_address(struct motion *motion);
 void motion_say_place(struct motion *motion);
 /* Says how much has run, and lets go of a program that has ended. */
 bool motion_conclude(struct motion *motion, GError **error);
-/* The line that ends every stop. */
-void say_instruction_count(struct debugger *debugger);
 /* motion_say_place, then motion_conclude. */
 bool motion_end(struct motion *motion, GError **error);
 

@@ -132,7 +132,7 @@ void motion_say_place(struct motion *motion)
     fflush(stdout);
 }
 
-void say_instruction_count(struct debugger *debugger)
+static void say_instruction_count(struct debugger *debugger)
 {
     struct inferior *inferior = &debugger->inferior;
     uint64_t total = control_instructions(inferior->engine);

@@ -130,12 +130,6 @@ const char *field_text(enum field field, const struct row_key *row, GString *scr
     }
 }
 
-void row_append_label(GString *out, const struct row_key *row, enum key key)
-{
-    g_autoptr(GString) scratch = g_string_new(NULL);
-    g_string_append(out, field_text(key_fields[key].label, row, scratch));
-}
-
 static void add_field(struct fields *fields, enum field field)
 {
     for (size_t i = 0; i < fields->count; i++)

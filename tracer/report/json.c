@@ -6,7 +6,8 @@
 #include "formats.h"
 #include "sections.h"
 
-void write_json_value(FILE *out, json_t *value)
+/* Takes `value` over. */
+static void write_json_value(FILE *out, json_t *value)
 {
     json_dumpf(value, out, JSON_ENCODE_ANY | JSON_REAL_PRECISION(6));
     json_decref(value);
@@ -19,7 +20,7 @@ void write_member(FILE *out, const char *name, json_t *value)
     fputs(",\n", out);
 }
 
-json_t *events_json(const struct profile *profile, const struct events *events)
+static json_t *events_json(const struct profile *profile, const struct events *events)
 {
     json_t *object = json_object();
     for (enum event i = 0; i < EVENT_COUNT; i++)
