@@ -52,15 +52,8 @@ size_t view_row_count(const struct view *view, size_t available, size_t usual);
 struct table *view_table(const struct view *view, struct profile *profile,
                          const struct grouping *grouping);
 
-/* The flags and kind of a GOptionEntry whose function gets the value's bytes in any locale. */
-#define OPTION_CALLBACK G_OPTION_FLAG_FILENAME, G_OPTION_ARG_CALLBACK
-
-/* Parses a whole number in [least, most] as the value of an option. */
-bool option_number(const char *option, const char *value, uint64_t least, uint64_t most,
-                   uint64_t *number, GError **error);
-
-/* Appends a copy of a repeatable option's value to a list, which may be NULL. */
-void strv_append(char ***list, const char *value);
+/* "intel" or "att". Fails, listing those, for any other name. */
+bool syntax_parse(const char *name, enum syntax *syntax, GError **error);
 
 struct report {
     FILE *out;

@@ -3,7 +3,7 @@
 #include "collect_options.h"
 
 #include "tracer/annotation.h"
-#include "tracer/choice.h"
+#include "tracer/options.h"
 
 #include <unistd.h>
 
@@ -31,7 +31,6 @@ struct annotate_options {
 static bool read_options(const struct annotate_options *options, char **operands,
                          struct annotation *annotation, GError **error)
 {
-    static const char *const syntaxes[] = {[SYNTAX_INTEL] = "intel", [SYNTAX_ATT] = "att"};
     if (!operands[0])
         return fail(error, "no profile to annotate; name a file that optally -o has saved");
     if (operands[1] && operands[2])
@@ -43,17 +42,15 @@ static bool read_options(const struct annotate_options *options, char **operands
     if (options->context &&
         !option_number("--context", options->context, 0, UINT32_MAX, &context, error))
         return false;
-    int syntax = choose("syntax", options->syntax ? options->syntax : syntaxes[0], syntaxes,
-                        G_N_ELEMENTS(syntaxes), sizeof *syntaxes, error);
     *annotation = (struct annotation){
         .kind = options->source     ? ANNOTATE_SOURCE
                 : options->assembly ? ANNOTATE_ASSEMBLY
                                     : ANNOTATE_BEST,
         .subject = operands[1],
         .context = (uint32_t)context,
-        .syntax = syntax == SYNTAX_ATT ? SYNTAX_ATT : SYNTAX_INTEL,
+        .syntax = SYNTAX_INTEL,
     };
-    return syntax >= 0;
+    return !options->syntax || syntax_parse(options->syntax, &annotation->syntax, error);
 }
 
 static bool annotate(const struct annotate_options *options, char **operands, GError **error)

@@ -1,7 +1,7 @@
 #include "collect_options.h"
 
 #include "tracer/choice.h"
-#include "tracer/report.h"
+#include "tracer/options.h"
 
 /* Each setting of the model switches it on. */
 static struct scope_options *with_cache_sim(void *data)

@@ -4,6 +4,7 @@
 
 #include "tracer/choice.h"
 #include "tracer/debug.h"
+#include "tracer/options.h"
 
 static const struct usage usage = {
     .command = "debug",

@@ -3,7 +3,8 @@
 #include "collect_options.h"
 
 #include "tracer/choice.h"
-#include "tracer/report.h"
+#include "tracer/options.h"
+#include "tracer/text.h"
 
 #include <inttypes.h>
 #include <math.h>

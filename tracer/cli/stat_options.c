@@ -2,6 +2,8 @@
 
 #include "cli.h"
 
+#include "tracer/options.h"
+
 #include <string.h>
 #include <unistd.h>
 

@@ -2,8 +2,8 @@
 #include "cli.h"
 #include "run.h"
 
-#include "tracer/choice.h"
 #include "tracer/files.h"
+#include "tracer/options.h"
 #include "tracer/trace.h"
 
 #include <errno.h>
@@ -48,11 +48,7 @@ static gboolean parse_format(G_GNUC_UNUSED const char *option, const char *value
 static gboolean parse_syntax(G_GNUC_UNUSED const char *option, const char *value, void *command,
                              GError **error)
 {
-    static const char *const names[] = {[SYNTAX_INTEL] = "intel", [SYNTAX_ATT] = "att"};
-    int found = choose("syntax", value, names, G_N_ELEMENTS(names), sizeof *names, error);
-    if (found >= 0)
-        trace_options_of(command)->syntax = (enum syntax)found;
-    return found >= 0;
+    return syntax_parse(value, &trace_options_of(command)->syntax, error);
 }
 
 static gboolean parse_limit(const char *option, const char *value, void *command, GError **error)

@@ -2,6 +2,8 @@
 #include "commands.h"
 #include "motion.h"
 
+#include "tracer/options.h"
+
 static bool launch(struct debugger *debugger, const char *arguments, GError **error)
 {
     if (debugger->inferior.attached)

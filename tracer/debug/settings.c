@@ -2,6 +2,7 @@
 #include "value.h"
 
 #include "tracer/choice.h"
+#include "tracer/options.h"
 
 /* The index of the value in "SETTING VALUE". A setting alone means the first of `values`. */
 static int choose_value(const char *arguments, const char *setting, const char *const *values,
@@ -31,11 +32,7 @@ bool set_variable(struct debugger *debugger, const char *arguments, GError **err
 
 bool set_flavor(struct debugger *debugger, const char *arguments, GError **error)
 {
-    static const char *const names[] = {[SYNTAX_INTEL] = "intel", [SYNTAX_ATT] = "att"};
-    int found = choose("flavor", arguments, names, G_N_ELEMENTS(names), sizeof *names, error);
-    if (found >= 0)
-        debugger->settings.syntax = (enum syntax)found;
-    return found >= 0;
+    return syntax_parse(arguments, &debugger->settings.syntax, error);
 }
 
 bool set_list_size(struct debugger *debugger, const char *arguments, GError **error)

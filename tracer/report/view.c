@@ -1,28 +1,18 @@
 /* The options that choose a view. */
 #include "formats.h"
 
-#include <inttypes.h>
+#include "tracer/choice.h"
+#include "tracer/options.h"
+
 #include <string.h>
 
-bool option_number(const char *option, const char *value, uint64_t least, uint64_t most,
-                   uint64_t *number, GError **error)
+bool syntax_parse(const char *name, enum syntax *syntax, GError **error)
 {
-    g_autoptr(GError) cause = NULL;
-    if (g_ascii_string_to_unsigned(value, 10, least, most, number, &cause))
-        return true;
-    if (cause->code == G_NUMBER_PARSER_ERROR_OUT_OF_BOUNDS && most < INT64_MAX)
-        return fail(error, "%s takes a number from %" PRIu64 " to %" PRIu64 ", not '%s'", option,
-                    least, most, value);
-    return fail(error, "%s takes a whole number from %" PRIu64 " up, not '%s'", option, least,
-                value);
-}
-
-void strv_append(char ***list, const char *value)
-{
-    size_t count = *list ? g_strv_length(*list) : 0;
-    *list = g_renew(char *, *list, count + 2);
-    (*list)[count] = g_strdup(value);
-    (*list)[count + 1] = NULL;
+    static const char *const names[] = {[SYNTAX_INTEL] = "intel", [SYNTAX_ATT] = "att"};
+    int found = choose("syntax", name, names, G_N_ELEMENTS(names), sizeof *names, error);
+    if (found >= 0)
+        *syntax = (enum syntax)found;
+    return found >= 0;
 }
 
 typedef bool item_adder(struct view *view, const char *item, GError **error);
