@@ -32,6 +32,29 @@ on_terminal() {
     done
 }
 
+@test "help leaves out what a command refuses or never shows" {
+    while read -r command words; do
+        help=$(optally "$command" --help)
+        for word in $words; do
+            assert_contains "$(optally count --help)" "$word"
+            assert_equal "$(grep -F -e "$word" <<<"$help")" ''
+        done
+    done <<END
+time --all-threads --cache-sim --call-graph --per-call
+trace --calls-of --cache-sim --call-graph --per-call
+diff --pid --duration --per-call --calls-of callgrind folded
+stat --call-graph --per-call
+END
+}
+
+@test "help that cannot be written is an error" {
+    to_full_disk() { optally "$@" >/dev/full; }
+    run -125 to_full_disk --help
+    assert_contains "$output" 'No space left'
+    run -125 to_full_disk stat --list
+    assert_contains "$output" 'No space left'
+}
+
 @test "the report goes to stderr, and the program keeps its streams and its status" {
     run -3 --separate-stderr optally sh -c 'cat; exit 3' <<<hello
     assert_equal "$output" hello

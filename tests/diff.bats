@@ -218,7 +218,10 @@ refused() {
     refused 'quote that does not end' -c 'touch ran' -c "echo 'a"
     refused 'not an optally profile' "$OLD" "$BASE"
     refused 'cannot be changed' -f work "$OLD" "$OLD"
-    refused 'has no callgrind format' --format callgrind -c 'touch ran' -c true
+    refused 'cannot be changed' --D1 64K,8,64 "$OLD" "$OLD"
+    refused 'cannot attach' -p $$ -c 'touch ran' -c true
+    refused 'cannot attach' --duration 1 "$OLD" "$OLD"
+    refused "no diff format 'callgrind'" --format callgrind -c 'touch ran' -c true
     refused 'both sides counted with --cache-sim' --fail-above ll_misses=1% -c 'touch ran' -c true
     refused 'did you mean loads' --fail-above load=2% "$OLD" "$OLD"
     for limit in '' % -1 1.5 2%% 1e3 nan% loads= 1,5% 99999999999999999999; do

@@ -80,6 +80,7 @@ offered() {
     assert_equal "$(offered annotate --show flops_d)" flops_dp
     assert_equal "$(offered annotate --syntax =)" 'intel att'
     assert_equal "$(offered annotate --source-dir s)" sources
+    assert_equal "$(offered diff --format c)" csv
     assert_equal "$(offered diff saved.json sa)" saved.json
     assert_equal "$(offered diff saved.json saved.json --fail)" --fail-above
     assert_equal "$(offered -f libm : exp --mar)" --marks

@@ -14,4 +14,9 @@ bool option_number(const char *option, const char *value, uint64_t least, uint64
 /* Appends a copy of a repeatable option's value to a list, which may be NULL. */
 void strv_append(char ***list, const char *value);
 
+/* Adds `count` entries. Those whose long names are in `hidden`, which is NULL-terminated or NULL,
+ * are parsed but not listed by --help. */
+void option_group_add(GOptionGroup *group, const GOptionEntry *entries, size_t count,
+                      const char *const *hidden);
+
 #endif

@@ -41,8 +41,8 @@ const struct grouping *view_grouping(const struct view *view, const struct group
 /* Fails, with the remedy, if --show names an event that was not collected or that --by cannot
  * show. */
 bool view_check(const struct view *view, const struct collection *collected, GError **error);
-/* For --help: the keys, events and formats. The caller frees it. */
-char *view_choices(void);
+/* For --help: the keys, the events and perhaps the formats. The caller frees it. */
+char *view_choices(bool with_formats);
 void view_clear(struct view *view);
 
 const struct format *view_format(const struct view *view);

@@ -22,3 +22,14 @@ void strv_append(char ***list, const char *value)
     (*list)[count] = g_strdup(value);
     (*list)[count + 1] = NULL;
 }
+
+void option_group_add(GOptionGroup *group, const GOptionEntry *entries, size_t count,
+                      const char *const *hidden)
+{
+    for (size_t i = 0; i < count; i++) {
+        GOptionEntry one[] = {entries[i], G_OPTION_ENTRY_NULL};
+        if (hidden && g_strv_contains(hidden, one->long_name))
+            one->flags |= G_OPTION_FLAG_HIDDEN;
+        g_option_group_add_entries(group, one);
+    }
+}

@@ -18,7 +18,7 @@ static void print_help(const struct usage *usage, GOptionContext *context)
     g_autofree char *options = g_option_context_get_help(context, false, NULL);
     fputs(strstr(options, "\n\n") + 1, stdout);
     if (usage->has_view) {
-        g_autofree char *choices = view_choices();
+        g_autofree char *choices = view_choices(!usage->has_own_formats);
         printf("%s\n", choices);
     }
     if (is_default) {

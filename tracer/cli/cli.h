@@ -28,8 +28,9 @@ struct usage {
     const char *operands; /* "PROFILE..." */
     const char *summary;
     const char *examples;
-    bool runs_program; /* its options end at the first operand */
-    bool has_view;     /* its help lists the keys, events and formats */
+    bool runs_program;    /* its options end at the first operand */
+    bool has_view;        /* its help lists the keys, events and formats */
+    bool has_own_formats; /* in place of a report's */
 };
 
 /* Takes over the NULL-terminated `groups`, and returns the operands, which lie within `argv`.

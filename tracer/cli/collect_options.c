@@ -56,7 +56,7 @@ static gboolean parse_run_costs(const char *option, const char *value, void *dat
 #define OPTION_SWITCH G_OPTION_FLAG_NO_ARG, G_OPTION_ARG_CALLBACK, parse_switch
 #define COSTS_HELP "Cycles per instruction, l1_miss, ll_miss, branch_miss", "NAME=N,..."
 
-void collect_options_add(GOptionGroup *group, bool hidden)
+void collect_options_add(GOptionGroup *group, bool hides_all, const char *const *hidden)
 {
     static const GOptionEntry entries[] = {
         {"call-graph", 0, OPTION_SWITCH, "Also count calls and inclusive instructions", NULL},
@@ -72,11 +72,10 @@ void collect_options_add(GOptionGroup *group, bool hidden)
         {"costs", 0, OPTION_CALLBACK, parse_run_costs, COSTS_HELP},
         {"cold-caches", 0, OPTION_SWITCH, "Faster: do not model what runs outside regions", NULL},
     };
-    for (size_t i = 0; i < G_N_ELEMENTS(entries); i++) {
-        GOptionEntry one[] = {entries[i], G_OPTION_ENTRY_NULL};
-        one->flags |= hidden ? G_OPTION_FLAG_HIDDEN : 0;
-        g_option_group_add_entries(group, one);
-    }
+    const char *all[G_N_ELEMENTS(entries) + 1] = {0};
+    for (size_t i = 0; i < G_N_ELEMENTS(entries); i++)
+        all[i] = entries[i].long_name;
+    option_group_add(group, entries, G_N_ELEMENTS(entries), hides_all ? all : hidden);
 }
 
 struct collection collect_options_settle(const struct scope_options *options)
@@ -92,6 +91,14 @@ struct collection collect_options_settle(const struct scope_options *options)
     for (size_t i = 0; i < COST_COUNT; i++)
         collect.costs[i] = options->costs.given[i] ? options->costs.cycles[i] : usual_costs[i];
     return collect;
+}
+
+bool collect_options_change_model(const struct scope_options *options)
+{
+    for (size_t i = 0; i < CACHE_LEVELS; i++)
+        if (options->collect.caches[i].size)
+            return true;
+    return options->host_caches[CACHE_I1].size || options->cold_caches;
 }
 
 GOptionGroup *cost_option_group(struct cost_changes *costs)

@@ -97,7 +97,7 @@ int command_count(int argc, char **argv)
          NULL},
         G_OPTION_ENTRY_NULL,
     };
-    GOptionGroup *groups[] = {scope_option_group(&options.scope), view_options(&options.view),
+    GOptionGroup *groups[] = {scope_option_group(&options.scope, NULL), view_options(&options.view),
                               NULL};
     g_autoptr(GError) error = NULL;
     char **program = parse_arguments(&usage, entries, groups, argc, argv, &error);

@@ -1,10 +1,11 @@
 /* optally diff: compares two saved profiles, or counts two commands and compares those. */
 #include "cli.h"
+#include "collect_options.h"
 #include "diff_commands.h"
 
+#include "tracer/choice.h"
 #include "tracer/html.h"
 
-#include <string.h>
 #include <unistd.h>
 
 static const struct usage usage = {
@@ -16,6 +17,7 @@ static const struct usage usage = {
                 "  optally diff old.json new.json --by line --show loads\n"
                 "  optally diff old.json new.json --fail-above 2% --format markdown\n",
     .has_view = true,
+    .has_own_formats = true,
 };
 
 enum { STATUS_LIMIT_EXCEEDED = 1 };
@@ -23,32 +25,30 @@ enum { STATUS_LIMIT_EXCEEDED = 1 };
 static const struct diff_format {
     const char *name;
     comparison_writer *write;
-} diff_formats[] = {
-    {"text", write_comparison_text}, {"json", write_comparison_json},
-    {"csv", write_comparison_csv},   {"markdown", write_comparison_markdown},
-    {"html", write_comparison_html},
+    bool carries_notes;
+} formats[] = {
+    {"text", write_comparison_text, true}, {"json", write_comparison_json, true},
+    {"csv", write_comparison_csv, false},  {"markdown", write_comparison_markdown, true},
+    {"html", write_comparison_html, true},
 };
 
 struct diff {
     struct scope_options scope;
     struct view view;
     char **commands, **limit_texts;
+    char *format_name;
     gboolean quiet;
     GArray *limits;
-    comparison_writer *write;
+    const struct diff_format *format;
 };
 
-static bool choose_writer(struct diff *diff, GError **error)
+static bool choose_format(struct diff *diff, GError **error)
 {
-    const char *name = view_format(&diff->view)->name;
-    g_autoptr(GString) choices = g_string_new(NULL);
-    for (size_t i = 0; i < G_N_ELEMENTS(diff_formats); i++) {
-        if (strcmp(diff_formats[i].name, name) == 0)
-            diff->write = diff_formats[i].write;
-        g_string_append_printf(choices, "%s%s", i ? ", " : "", diff_formats[i].name);
-    }
-    return diff->write ||
-           fail(error, "a diff has no %s format; choose from %s", name, choices->str);
+    int found = choose("diff format", diff->format_name ? diff->format_name : formats[0].name,
+                       formats, G_N_ELEMENTS(formats), sizeof *formats, error);
+    if (found >= 0)
+        diff->format = &formats[found];
+    return found >= 0;
 }
 
 static bool parse_limits(struct diff *diff, GError **error)
@@ -64,15 +64,18 @@ static bool parse_limits(struct diff *diff, GError **error)
 
 static bool check_operands(const struct diff *diff, char **paths, GError **error)
 {
+    const struct scope_options *options = &diff->scope;
+    if (options->pid || options->duration > 0)
+        return fail(error, "diff cannot attach; save two profiles with optally -p PID -o FILE, and "
+                           "compare those");
     if (diff->commands)
         return (g_strv_length(diff->commands) == SIDE_COUNT && !*paths) ||
                fail(error, "give -c twice and nothing else, with each command in quotes: "
                            "-c './old ARG' -c './new ARG'");
     if (g_strv_length(paths) != SIDE_COUNT)
         return fail(error, "diff needs two profiles that optally -o has saved, or -c twice");
-    const struct scope_options *options = &diff->scope;
     g_autofree char *scope = scope_text(&options->scope);
-    if (*scope || options->pid || options->duration > 0 || options->collect.per_call)
+    if (*scope || options->collect.per_call || collect_options_change_model(options))
         return fail(error, "what saved profiles have counted cannot be changed; give those options "
                            "when you count, or use -c");
     return true;
@@ -118,7 +121,7 @@ static bool run_both(const struct diff *diff, struct run_result results[SIDE_COU
     struct diff_commands commands = {
         .texts = diff->commands,
         .scope = &diff->scope,
-        .stdout_to_stderr = diff->write != write_comparison_text && !diff->quiet,
+        .stdout_to_stderr = diff->format->write != write_comparison_text && !diff->quiet,
         .quiet = diff->quiet,
     };
     return check_events(diff, &diff->scope.collect, error) &&
@@ -144,13 +147,13 @@ static int compare(const struct diff *diff, const struct run_result results[SIDE
         within &= comparison_apply_limit(comparison, &g_array_index(diff->limits, struct limit, i));
 
     struct style style = style_for(STDOUT_FILENO);
-    if (diff->quiet || !view_format(&diff->view)->carries_notes)
+    if (diff->quiet || !diff->format->carries_notes)
         print_notes(comparison->notes, NULL);
     if (!diff->quiet)
-        diff->write(comparison, stdout, &style);
+        diff->format->write(comparison, stdout, &style);
     g_autoptr(GError) error = NULL;
     bool written = report_flush(stdout, &error);
-    if (diff->quiet || diff->write != write_comparison_text || !style.width)
+    if (diff->quiet || diff->format->write != write_comparison_text || !style.width)
         print_exceeded_limits(comparison);
     comparison_free(comparison);
 
@@ -174,13 +177,19 @@ int command_diff(int argc, char **argv)
         {"quiet", 'q', 0, G_OPTION_ARG_NONE, &diff.quiet, "Print only warnings and errors", NULL},
         G_OPTION_ENTRY_NULL,
     };
-    GOptionGroup *groups[] = {scope_option_group(&diff.scope),
-                              view_options_without(&diff.view, (const char *[]){"calls-of", NULL}),
-                              NULL};
+    const GOptionEntry format_entries[] = {
+        {"format", 0, 0, G_OPTION_ARG_FILENAME, &diff.format_name,
+         "text, json, csv, markdown or html", "FORMAT"},
+        G_OPTION_ENTRY_NULL,
+    };
+    GOptionGroup *groups[] = {
+        scope_option_group(&diff.scope, (const char *[]){"pid", "duration", "per-call", NULL}),
+        view_options_without(&diff.view, (const char *[]){"format", "calls-of", NULL}), NULL};
+    g_option_group_add_entries(groups[1], format_entries);
     g_autoptr(GError) error = NULL;
     struct run_result results[SIDE_COUNT] = {0};
     char **paths = parse_arguments(&usage, entries, groups, argc, argv, &error);
-    bool ready = paths && check_operands(&diff, paths, &error) && choose_writer(&diff, &error) &&
+    bool ready = paths && check_operands(&diff, paths, &error) && choose_format(&diff, &error) &&
                  parse_limits(&diff, &error) &&
                  (diff.commands ? run_both(&diff, results, &error)
                                 : load_both(&diff, paths, results, &error));
@@ -189,6 +198,7 @@ int command_diff(int argc, char **argv)
         run_result_clear(&results[side]);
     scope_options_clear(&diff.scope);
     view_clear(&diff.view);
+    g_free(diff.format_name);
     g_strfreev(diff.commands);
     g_strfreev(diff.limit_texts);
     g_array_unref(diff.limits);

@@ -98,7 +98,7 @@ static gboolean parse_switch(const char *option, G_GNUC_UNUSED const char *value
 
 #define OPTION_SWITCH G_OPTION_FLAG_NO_ARG, G_OPTION_ARG_CALLBACK, parse_switch
 
-GOptionGroup *scope_option_group(struct scope_options *options)
+GOptionGroup *scope_option_group(struct scope_options *options, const char *const *hidden)
 {
     static const GOptionEntry entries[] = {
         {"function", 'f', OPTION_CALLBACK, parse_function,
@@ -117,11 +117,10 @@ GOptionGroup *scope_option_group(struct scope_options *options)
         {"duration", 0, OPTION_CALLBACK, parse_duration, "Detach after this time", "SECONDS"},
         {"engine", 0, OPTION_CALLBACK, parse_engine, "fast, or step: the slow reference", "ENGINE"},
         {"aslr", 0, OPTION_SWITCH, "Keep address randomisation on", NULL},
-        G_OPTION_ENTRY_NULL,
     };
     GOptionGroup *group = g_option_group_new("scope", "What is counted:", "", options, NULL);
-    g_option_group_add_entries(group, entries);
-    collect_options_add(group, options->collects_nothing);
+    option_group_add(group, entries, G_N_ELEMENTS(entries), hidden);
+    collect_options_add(group, options->collects_nothing, hidden);
     return group;
 }
 

@@ -22,8 +22,9 @@ struct scope_options {
     double duration;       /* of the attachment in seconds, or 0 */
 };
 
-/* For parse_arguments. */
-GOptionGroup *scope_option_group(struct scope_options *options);
+/* For parse_arguments. `hidden` is NULL, or the NULL-terminated long names of the options that the
+ * command has no use for: --help leaves them out. */
+GOptionGroup *scope_option_group(struct scope_options *options, const char *const *hidden);
 /* Refuses options that contradict each other or `program`, the NULL-terminated operands. */
 bool scope_options_check(const struct scope_options *options, char *const *program, GError **error);
 void scope_options_clear(struct scope_options *options);

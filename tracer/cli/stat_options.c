@@ -162,8 +162,9 @@ static bool parse_words(struct stat_options *options, int argc, char **argv, GEr
     g_autoptr(GPtrArray) words = split_words(argv, origins);
     g_array_append_val(origins, argc);
     g_autofree char **parsed = g_memdup2(words->pdata, (words->len + 1) * sizeof(char *));
-    GOptionGroup *groups[] = {perf_option_group(options), scope_option_group(&options->scope),
-                              NULL};
+    static const char *const never_shown[] = {"call-graph", "per-call", NULL};
+    GOptionGroup *groups[] = {perf_option_group(options),
+                              scope_option_group(&options->scope, never_shown), NULL};
     char **operands = parse_arguments(&usage, NULL, groups, (int)words->len, parsed, error);
     if (operands)
         options->program = argv + g_array_index(origins, int, words->len - g_strv_length(operands));

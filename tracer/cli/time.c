@@ -363,7 +363,8 @@ int command_time(int argc, char **argv)
          "Write the report to FILE; expands %p, %h and %q{VARIABLE}", "FILE"},
         G_OPTION_ENTRY_NULL,
     };
-    GOptionGroup *groups[] = {scope_option_group(&options.scope), NULL};
+    GOptionGroup *groups[] = {
+        scope_option_group(&options.scope, (const char *[]){"all-threads", NULL}), NULL};
     g_autoptr(GError) error = NULL;
     char **program = parse_arguments(&usage, entries, groups, argc, argv, &error);
     bool ready = program && check_options(&options, program, &error);

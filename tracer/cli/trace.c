@@ -75,8 +75,9 @@ static GOptionGroup *trace_option_group(struct trace_command *command)
          "Show the kernel's thread ids, not numbers from 1", NULL},
         G_OPTION_ENTRY_NULL,
     };
-    GOptionGroup *group = view_options_without(
-        &command->view, (const char *[]){"by", "show", "top", "format", "source-dir", NULL});
+    GOptionGroup *group =
+        view_options_without(&command->view, (const char *[]){"by", "show", "top", "format",
+                                                              "calls-of", "source-dir", NULL});
     g_option_group_add_entries(group, entries);
     return group;
 }
@@ -153,8 +154,8 @@ int command_trace(int argc, char **argv)
         {"quiet", 'q', 0, G_OPTION_ARG_NONE, &command.quiet, "Show no progress", NULL},
         G_OPTION_ENTRY_NULL,
     };
-    GOptionGroup *groups[] = {scope_option_group(&command.scope), trace_option_group(&command),
-                              NULL};
+    GOptionGroup *groups[] = {scope_option_group(&command.scope, NULL),
+                              trace_option_group(&command), NULL};
     g_autoptr(GError) error = NULL;
     char **program = parse_arguments(&usage, entries, groups, argc, argv, &error);
     bool ready = program && scope_options_check(&command.scope, program, &error) &&

@@ -193,7 +193,7 @@ static void append_choice(GString *help, const char *name, size_t index)
     g_string_append(help, name);
 }
 
-char *view_choices(void)
+char *view_choices(bool with_formats)
 {
     GString *help = g_string_new("Choices:\n  KEY      ");
     for (size_t i = 0; i < KEY_COUNT; i++)
@@ -201,8 +201,8 @@ char *view_choices(void)
     g_string_append(help, "\n  EVENT    ");
     for (size_t i = 0; i < EVENT_COUNT; i++)
         append_choice(help, event_types[i].name, i);
-    g_string_append(help, "\n  FORMAT   ");
-    for (size_t i = 0; i < format_count; i++)
+    g_string_append(help, with_formats ? "\n  FORMAT   " : "");
+    for (size_t i = 0; with_formats && i < format_count; i++)
         append_choice(help, formats[i].name, i);
     return g_string_free(g_string_append_c(help, '\n'), false);
 }
