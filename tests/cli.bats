@@ -132,6 +132,20 @@ END
     assert_equal "$(optally -q -o /dev/stdout "$MIX" | jq .instructions)" 1525
 }
 
+@test "-o keeps a mode whatever the umask, and a link to a file that is not there yet" {
+    mkdir links runs
+    umask 022
+    for command in count stat trace; do
+        ln -s "../runs/$command" "links/$command"
+        optally "$command" -o "links/$command" "$MIX"
+        [[ -L links/$command && -s runs/$command ]]
+        assert_equal "$(stat -c %a "runs/$command")" 644
+        chmod 666 "runs/$command"
+        optally "$command" -o "links/$command" "$MIX"
+        assert_equal "$(stat -c %a "runs/$command")" 666
+    done
+}
+
 @test "a run that counted nothing for an error leaves an old profile alone" {
     echo old >out.json
     run -125 optally -o out.json -f scal "$MIX"

@@ -21,10 +21,20 @@ static bool is_written_in_place(const char *path)
             g_str_has_prefix(path, "/dev/fd/") || g_str_has_prefix(path, "/proc/"));
 }
 
+/* Unlike realpath, also to a file that does not exist yet. */
 static char *follow_links(const char *path)
 {
-    char *target = realpath(path, NULL);
-    return target ? target : g_strdup(path);
+    enum { MOST_LINKS = 40 }; /* as in the kernel */
+    char *at = g_strdup(path);
+    for (int i = 0; i < MOST_LINKS; i++) {
+        g_autofree char *target = g_file_read_link(at, NULL);
+        if (!target)
+            break;
+        g_autofree char *link = at;
+        g_autofree char *folder = g_path_get_dirname(link);
+        at = g_build_filename(g_path_is_absolute(target) ? "/" : folder, target, NULL);
+    }
+    return at;
 }
 
 bool file_check_writable(const char *path, GError **error)
@@ -38,13 +48,10 @@ bool file_check_writable(const char *path, GError **error)
     if (is_written_in_place(path))
         return true;
 
-    g_autofree char *target = follow_links(path);
-    g_autofree char *trial = g_strconcat(target, ".XXXXXX", NULL);
-    int fd = g_mkstemp(trial);
-    if (fd < 0)
-        return cannot_write(path, g_strerror(errno), error);
-    close(fd);
-    unlink(trial);
+    struct file_stream trial;
+    if (!file_stream_open(&trial, path, error))
+        return false;
+    file_stream_close(&trial);
     return true;
 }
 
@@ -59,34 +66,6 @@ static int open_in_place(const char *path)
             (fcntl(fd, F_GETFL) & O_ACCMODE) != O_RDONLY)
             return fcntl(fd, F_DUPFD_CLOEXEC, 0);
     return open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
-}
-
-static bool write_in_place(const char *path, const void *contents, size_t size, GError **error)
-{
-    int fd = open_in_place(path);
-    FILE *file = fd < 0 ? NULL : fdopen(fd, "w");
-    if (!file)
-        return cannot_write(path, g_strerror(errno), error);
-    bool written = fwrite(contents, 1, size, file) == size;
-    if (fclose(file) != 0 || !written)
-        return cannot_write(path, g_strerror(errno), error);
-    return true;
-}
-
-bool file_replace(const char *path, const void *contents, size_t size, GError **error)
-{
-    if (is_written_in_place(path))
-        return write_in_place(path, contents, size, error);
-
-    g_autofree char *target = follow_links(path);
-    struct stat status;
-    int mode = stat(target, &status) == 0 ? (int)(status.st_mode & ACCESSPERMS) : DEFFILEMODE;
-    g_autoptr(GError) cause = NULL;
-    if (!g_file_set_contents_full(
-            target, contents, (gssize)size,
-            G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING, mode, &cause))
-        return cannot_write(path, cause->message, error);
-    return true;
 }
 
 bool file_stream_open(struct file_stream *file, const char *path, GError **error)
@@ -113,7 +92,8 @@ bool file_stream_commit(struct file_stream *file, const char *path, GError **err
     struct stat status;
     if (stat(target, &status) == 0)
         fchmod(file->fd, status.st_mode & ACCESSPERMS);
-    if (rename(file->temporary, target) != 0)
+    /* A network file system reports a full disk only when a descriptor is closed. */
+    if (close(dup(file->fd)) != 0 || rename(file->temporary, target) != 0)
         return cannot_write(path, g_strerror(errno), error);
     g_clear_pointer(&file->temporary, g_free);
     return true;
@@ -125,4 +105,30 @@ void file_stream_close(struct file_stream *file)
     if (file->temporary)
         unlink(file->temporary);
     g_free(file->temporary);
+}
+
+static bool write_all(int fd, const char *bytes, size_t size)
+{
+    for (const char *end = bytes + size; bytes < end;) {
+        ssize_t written = write(fd, bytes, (size_t)(end - bytes));
+        if (written >= 0)
+            bytes += written;
+        else if (errno != EINTR)
+            return false;
+    }
+    return true;
+}
+
+bool file_replace(const char *path, const void *contents, size_t size, GError **error)
+{
+    struct file_stream file;
+    if (!file_stream_open(&file, path, error))
+        return false;
+    /* Only where a crash could lose the old contents is the disk worth waiting for. */
+    bool replaces = file.temporary && access(path, F_OK) == 0;
+    bool written = write_all(file.fd, contents, size) && (!replaces || fsync(file.fd) == 0)
+                       ? file_stream_commit(&file, path, error)
+                       : cannot_write(path, g_strerror(errno), error);
+    file_stream_close(&file);
+    return written;
 }
