@@ -29,6 +29,20 @@ struct time_report {
     struct static_analysis analysis; /* all zero without --static */
 };
 
+static inline size_t time_report_region_count(const struct time_report *report)
+{
+    return report->regions ? report->regions->len : 0;
+}
+
+static inline struct timed_region *time_report_region(const struct time_report *report,
+                                                      size_t index)
+{
+    return &g_array_index(report->regions, struct timed_region, index);
+}
+
+/* Raw warnings about what may have distorted the times. The caller unrefs them. */
+GPtrArray *time_report_doubts(const struct time_report *report);
+
 /* These are NaN where they are not known. */
 double timed_region_instructions(const struct timed_region *region); /* a call */
 double time_report_cycles(const struct time_report *report);         /* of the whole program */

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <signal.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -51,13 +50,6 @@ static bool prepare(const struct diff_commands *commands, char **programs[SIDE_C
     return scope_options_check(commands->scope, programs[SIDE_OLD], error);
 }
 
-static bool was_interrupted(const struct run_result *result)
-{
-    const struct profile_run *run = profile_runs(result->profile)->pdata[0];
-    return run->ending == RUN_KILLED && (run->status == SIGINT || run->status == SIGQUIT ||
-                                         run->status == SIGTERM || run->status == SIGHUP);
-}
-
 static bool count_both(const struct diff_commands *commands, char **const programs[SIDE_COUNT],
                        struct run_result results[SIDE_COUNT], GError **error)
 {
@@ -74,7 +66,7 @@ static bool count_both(const struct diff_commands *commands, char **const progra
             g_prefix_error(error, "the %s command: ", side == SIDE_OLD ? "first" : "second");
             return false;
         }
-        if (was_interrupted(&results[side])) {
+        if (run_was_interrupted(&results[side])) {
             g_set_error(error, OPTALLY_ERROR, results[side].exit_status,
                         "%s was interrupted, so there is nothing to compare",
                         commands->texts[side]);

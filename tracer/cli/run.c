@@ -6,6 +6,7 @@
 
 #include "tracer/process.h"
 
+#include <signal.h>
 #include <unistd.h>
 
 struct watcher {
@@ -152,6 +153,13 @@ bool run_scope(const struct run_request *request, struct run_result *result, GEr
         g_propagate_error(error, failure);
     }
     return ok;
+}
+
+bool run_was_interrupted(const struct run_result *result)
+{
+    const struct profile_run *run = profile_runs(result->profile)->pdata[0];
+    return run->ending == RUN_KILLED && (run->status == SIGINT || run->status == SIGQUIT ||
+                                         run->status == SIGTERM || run->status == SIGHUP);
 }
 
 void run_result_clear(struct run_result *result)

@@ -29,6 +29,8 @@ struct run_result {
 /* Launches or attaches, and counts to the end. After a failure the result holds what was counted
  * until then, which may be nothing, with a note that says so. Clear it either way. */
 bool run_scope(const struct run_request *request, struct run_result *result, GError **error);
+/* Whether the program died of a signal by which a user ends a job, such as Ctrl-C. */
+bool run_was_interrupted(const struct run_result *result);
 void run_result_clear(struct run_result *result);
 
 #endif

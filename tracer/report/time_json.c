@@ -105,8 +105,7 @@ static json_t *totals_json(const struct time_report *report)
     if (report->regions) {
         double instructions = 0;
         for (guint i = 0; i < report->regions->len; i++)
-            instructions +=
-                all_instructions(&g_array_index(report->regions, struct timed_region, i));
+            instructions += all_instructions(time_report_region(report, i));
         return json_pack("{so}", "instructions", count_json(instructions));
     }
     double instructions = report->instructions ? (double)report->instructions : NAN;
@@ -146,10 +145,8 @@ void time_report_write_json(const struct time_report *report, FILE *out,
                             G_GNUC_UNUSED const struct style *style)
 {
     json_t *regions = json_array();
-    for (guint i = 0; report->regions && i < report->regions->len; i++)
-        json_array_append_new(
-            regions,
-            region_json(&g_array_index(report->regions, struct timed_region, i), &report->clock));
+    for (size_t i = 0; i < time_report_region_count(report); i++)
+        json_array_append_new(regions, region_json(time_report_region(report, i), &report->clock));
     const GPtrArray *notes = profile_notes(report->profile);
     json_auto_t *document =
         json_pack("{so so so so so}", "runs", runs_json(profile_runs(report->profile)), "notes",

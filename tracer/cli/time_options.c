@@ -1,0 +1,70 @@
+#include "time_options.h"
+#include "cli.h"
+
+#include "tracer/choice.h"
+
+static const struct usage usage = {
+    .command = "time",
+    .operands = "[--] PROGRAM [ARG...]",
+    .summary = "Measures the cycles that each call of a function takes, at native speed, and its\n"
+               "CPI. Without a region it gives the whole program's CPI. Reports on stderr.",
+    .examples = "  optally time -f hash_key ./app\n"
+                "  optally time --marks --skip 1000 ./app\n"
+                "  optally time --start solve.c:40 --stop solve.c:52 --static ./app\n"
+                "  optally time -f lookup -p 4121 --duration 5\n"
+                "  optally time --format json -o cpi.json gzip -c notes.txt\n",
+    .runs_program = true,
+};
+
+static const struct time_format formats[] = {
+    {"text", time_report_write_text, false},
+    {"json", time_report_write_json, true},
+};
+
+static bool check_options(struct time_options *options, GError **error)
+{
+    const struct scope_options *scope = &options->scope;
+    int format = choose("format", options->format_name ? options->format_name : formats[0].name,
+                        formats, G_N_ELEMENTS(formats), sizeof *formats, error);
+    if (format < 0 || !scope_options_check(scope, options->program, error))
+        return false;
+    options->format = &formats[format];
+    if (scope->scope.all_threads)
+        return fail(error, "a call's time is that of its own thread; leave --all-threads out");
+    if (options->rerun && options->no_rerun)
+        return fail(error, "--rerun and --no-rerun contradict each other; give one of them");
+    if (scope->pid && options->rerun)
+        return fail(error, "a process that is attached to cannot be run again; leave --rerun out");
+    if (scope->pid && !scope_has_regions(&scope->scope))
+        return fail(error, "a whole program's CPI takes two runs, which -p cannot give; add -f, "
+                           "--start or --marks");
+    return !options->output || output_check(options->output, *options->program, error);
+}
+
+bool time_options_parse(struct time_options *options, int argc, char **argv, GError **error)
+{
+    *options = (struct time_options){.scope.collects_nothing = true};
+    const GOptionEntry entries[] = {
+        {"static", 0, 0, G_OPTION_ARG_NONE, &options->analyse,
+         "Have llvm-mca analyse the hottest blocks", NULL},
+        {"rerun", 0, 0, G_OPTION_ARG_NONE, &options->rerun,
+         "Time every call, and count them all in a second run", NULL},
+        {"no-rerun", 0, 0, G_OPTION_ARG_NONE, &options->no_rerun,
+         "Never run the program twice, even if that costs the CPI", NULL},
+        {"format", 0, 0, G_OPTION_ARG_FILENAME, &options->format_name, "text or json", "FORMAT"},
+        {"output", 'o', 0, G_OPTION_ARG_FILENAME, &options->output,
+         "Write the report to FILE; expands %p, %h and %q{VARIABLE}", "FILE"},
+        G_OPTION_ENTRY_NULL,
+    };
+    GOptionGroup *groups[] = {
+        scope_option_group(&options->scope, (const char *[]){"all-threads", NULL}), NULL};
+    options->program = parse_arguments(&usage, entries, groups, argc, argv, error);
+    return options->program && check_options(options, error);
+}
+
+void time_options_clear(struct time_options *options)
+{
+    scope_options_clear(&options->scope);
+    g_free(options->format_name);
+    g_free(options->output);
+}
