@@ -61,6 +61,15 @@ END
     assert_contains "$stderr" 'exited with status 3'
 }
 
+@test "-q leaves nothing on stderr but warnings" {
+    for command in count stat time; do
+        run -0 optally "$command" -q -f scale "$MIX"
+        assert_equal "$(grep -v '^optally: warning: ' <<<"$output")" ''
+    done
+    optally time -q --format json -o times.json -f scale "$MIX"
+    assert_equal "$(jq '.regions[0].instructions' times.json)" 1506
+}
+
 @test "options end at the program's name" {
     assert_equal "$(optally -q printf '%s ' -q --help -- -o 2>&1)" '-q --help -- -o '
     assert_equal "$(optally count -q -- printf '%s ' -- --top 2>&1)" '-- --top '

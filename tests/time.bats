@@ -83,7 +83,7 @@ sample() {
 
 @test "JSON on stderr is all that is there" {
     run --separate-stderr -3 optally time --format json -f kernel "$(compile timing/durations.c)" 0 </dev/null
-    assert_matches "$(jq -r '.notes[]' <<<"$stderr")" 'second time'
+    assert_matches "$(jq -r '.warnings[]' <<<"$stderr")" 'second time'
 }
 
 @test "a call's time includes its callees and system calls, and the status is the program's" {

@@ -104,7 +104,7 @@ static GOptionGroup *perf_option_group(struct stat_options *options)
          "Count user mode only, as optally always does", NULL},
         SWITCH("all-kernel", 0, all_kernel, "Count the kernel only: not supported"),
         SWITCH("null", 'n', null, "Show no events, only times"),
-        SWITCH("quiet", 0, quiet, "Print only warnings and errors"),
+        SWITCH("quiet", 'q', quiet, "Print only warnings and errors"),
         {"json", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_NONE, &options->json, NULL, NULL},
         HIDDEN("big-num", 'B', ignore),
         HIDDEN("group", 'g', ignore),
@@ -133,7 +133,7 @@ static size_t value_offset(const char *word)
 {
     if (word[0] != '-')
         return 0;
-    size_t letter = 1 + strspn(word + 1, "djSinBgvaA");
+    size_t letter = 1 + strspn(word + 1, "djSinqBgvaA");
     return word[letter] && strchr("exorIpfCDGMt", word[letter]) ? letter + 1 : 0;
 }
 

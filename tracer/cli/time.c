@@ -22,7 +22,7 @@ struct session {
 /* A program that reads the report from stderr must find nothing else of ours there. */
 static bool holds_warnings(const struct time_options *options)
 {
-    return options->format->carries_notes && !options->output;
+    return options->format->carries_notes && !options->output && !options->quiet;
 }
 
 static G_GNUC_PRINTF(2, 3) void note(struct session *session, const char *format, ...)
@@ -188,6 +188,8 @@ static bool deliver(const struct session *session, GError **error)
     const struct time_options *options = session->options;
     if (!holds_warnings(options))
         print_notes(profile_notes(session->timed.profile), session->timed.said);
+    if (options->quiet && !options->output)
+        return true;
     struct style style = options->output ? (struct style){0} : style_for(STDERR_FILENO);
     char *text = NULL;
     size_t size = 0;

@@ -54,6 +54,8 @@ bool time_options_parse(struct time_options *options, int argc, char **argv, GEr
         {"format", 0, 0, G_OPTION_ARG_FILENAME, &options->format_name, "text or json", "FORMAT"},
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &options->output,
          "Write the report to FILE; expands %p, %h and %q{VARIABLE}", "FILE"},
+        {"quiet", 'q', 0, G_OPTION_ARG_NONE, &options->quiet, "Print only warnings and errors",
+         NULL},
         G_OPTION_ENTRY_NULL,
     };
     GOptionGroup *groups[] = {

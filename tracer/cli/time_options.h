@@ -16,7 +16,7 @@ struct time_options {
     char **program; /* within argv */
     char *format_name, *output;
     const struct time_format *format;
-    gboolean analyse, rerun, no_rerun;
+    gboolean analyse, rerun, no_rerun, quiet;
 };
 
 /* Fills all of `options`. Clear them either way. */

@@ -149,7 +149,7 @@ void time_report_write_json(const struct time_report *report, FILE *out,
         json_array_append_new(regions, region_json(time_report_region(report, i), &report->clock));
     const GPtrArray *notes = profile_notes(report->profile);
     json_auto_t *document =
-        json_pack("{so so so so so}", "runs", runs_json(profile_runs(report->profile)), "notes",
+        json_pack("{so so so so so}", "runs", runs_json(profile_runs(report->profile)), "warnings",
                   texts_json((const char *const *)notes->pdata, notes->len), "clock",
                   clock_json(report), "totals", totals_json(report), "regions", regions);
     if (report->analysis.blocks)
