@@ -106,6 +106,12 @@ TAB=$'\t'
     done
 }
 
+@test "signed char and printf's narrow conversions are C's" {
+    debug fast "$(compile debug/frames.S)" 'whatis signed char' 'whatis short signed' \
+        'printf "%hhx %hd %d\n", 0x1ff, 65536 + 7, (signed char)200'
+    assert_lines 'type = signed char' 'type = short' 'ff 7 -56'
+}
+
 @test "AVX-512's registers and masks are shown" {
     grep -qw avx512f /proc/cpuinfo || skip "no AVX-512"
     for engine in $ENGINES; do

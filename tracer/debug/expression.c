@@ -94,11 +94,10 @@ static const struct type *parse_number_type(struct parser *parser)
     const char *base = NULL;
     const char *sign = NULL;
     for (bool more = true; more;) {
-        more = false;
-        if (accept_word(parser, "unsigned") || accept_word(parser, "signed")) {
-            sign = parser->at[-(int)strlen("nsigned")] == 'n' ? "unsigned " : "";
-            more = true;
-        }
+        bool is_unsigned = accept_word(parser, "unsigned");
+        more = is_unsigned || accept_word(parser, "signed");
+        if (more)
+            sign = is_unsigned ? "unsigned " : "signed ";
         for (size_t i = 0; i < G_N_ELEMENTS(words); i++) {
             if (!accept_word(parser, words[i]))
                 continue;
@@ -109,8 +108,13 @@ static const struct type *parse_number_type(struct parser *parser)
             more = true;
         }
     }
-    g_autofree char *name = g_strconcat(sign ? sign : "", base ? base : "int", NULL);
-    return base || sign ? named(parser, name) : NULL;
+    if (!base && !sign)
+        return NULL;
+    /* Only a char is another type for being signed. */
+    if (!sign || (strcmp(sign, "signed ") == 0 && g_strcmp0(base, "char") != 0))
+        sign = "";
+    g_autofree char *name = g_strconcat(sign, base ? base : "int", NULL);
+    return named(parser, name);
 }
 
 static const struct type *parse_named_type(struct parser *parser)

@@ -33,11 +33,11 @@ static const char *convert(GString *out, struct evaluation *evaluation, const ch
     bool is_long = letter > format + style && letter[-1] != 'h';
     bool is_integer = *letter && strchr("diouxX", *letter);
     bool is_float = *letter && strchr("eEfFgGaA", *letter);
-    g_autofree char *checked = g_strdup_printf("%%%.*s%s%c", style, format,
-                                               is_float                ? "L"
-                                               : is_integer && is_long ? "l"
-                                                                       : "",
-                                               *letter);
+    const char *narrow = g_str_has_prefix(format + style, "hh") ? "hh"
+                         : format[style] == 'h'                 ? "h"
+                                                                : "";
+    const char *length = is_float ? "L" : !is_integer ? "" : is_long ? "l" : narrow;
+    g_autofree char *checked = g_strdup_printf("%%%.*s%s%c", style, format, length, *letter);
     if (is_float)
         g_string_append_printf(out, checked, value_float(evaluation, value));
     else if (is_integer && is_long)
