@@ -46,6 +46,11 @@ char *view_choices(bool with_formats);
 void view_clear(struct view *view);
 
 const struct format *view_format(const struct view *view);
+/* The first of --show, or else instructions. It orders the rows. */
+enum event view_main_event(const struct view *view);
+bool view_shows_event(const struct view *view, enum event event);
+/* The globs of -m with commas between them, or NULL without any. The caller frees it. */
+char *view_mnemonics_text(const struct view *view);
 /* How many of `available` rows to show, `usual` being the limit without --top. */
 size_t view_row_count(const struct view *view, size_t available, size_t usual);
 /* The rows of the view by `grouping`, sorted by the first event shown. */

@@ -63,9 +63,7 @@ static void write_header(const struct writer *writer, const struct report *repor
     write_heading(out, "cmd: ", report_subject(report->profile));
     write_heading(out, "desc: Scope: ", describe_scope(report->profile));
     write_heading(out, "desc: Model: ", report_model(report->profile));
-    if (report->view->mnemonics)
-        write_heading(
-            out, "desc: Mnemonics: ", g_strjoinv(", ", (char **)report->view->mnemonics->pdata));
+    write_heading(out, "desc: Mnemonics: ", view_mnemonics_text(report->view));
     fputs("positions: instr line\n", out);
     for (size_t i = 0; i < writer->event_count; i++) {
         const struct event_type *type = &event_types[writer->events[i]];

@@ -198,6 +198,16 @@ struct fields fields_labelling(const struct grouping *grouping, const struct pro
     return fields;
 }
 
+struct fields fields_naming(const struct grouping *grouping, const struct profile *profile)
+{
+    struct fields all = fields_labelling(grouping, profile);
+    struct fields names = {0};
+    for (size_t i = 0; i < all.count; i++)
+        if (field_kind(all.list[i]) != COLUMN_NUMBER)
+            add_field(&names, all.list[i]);
+    return names;
+}
+
 struct fields fields_for_data(const struct view *view, const struct grouping *grouping,
                               const struct collection *collected)
 {

@@ -46,6 +46,9 @@ const char *field_text(enum field field, const struct row_key *row, GString *scr
 struct fields fields_shown(const struct view *view, const struct grouping *grouping);
 struct fields fields_labelling(const struct grouping *grouping, const struct profile *profile);
 
+/* The same labels without those that are numbers, which differ between the sides of a comparison.
+ */
+struct fields fields_naming(const struct grouping *grouping, const struct profile *profile);
 /* Adds the main events of --call-graph and --cache-sim, where there are any and a style's `width`
  * has room. */
 void fields_add_collected(struct fields *fields, const struct grouping *grouping,

@@ -203,24 +203,16 @@ char *describe_spread(const struct profile_region *region)
                            text_number(spread->min).text, spread->min == 1 ? "" : "s");
 }
 
-static bool is_named_by_show(const struct view *view, enum event event)
-{
-    for (size_t i = 0; i < view->event_count; i++)
-        if (view->events[i] == event)
-            return true;
-    return false;
-}
-
 bool total_is_shown(const struct view *view, enum event event)
 {
-    return is_named_by_show(view, event) ||
+    return view_shows_event(view, event) ||
            (event_types[event].standard && event_types[event].source == SOURCE_COUNTS);
 }
 
 bool modelled_total_is_shown(const struct view *view, enum event event)
 {
     return event_types[event].source == SOURCE_CACHE_SIM &&
-           (event_types[event].standard || is_named_by_show(view, event));
+           (event_types[event].standard || view_shows_event(view, event));
 }
 
 char *describe_scope(const struct profile *profile)
@@ -236,7 +228,7 @@ char *describe_selection(const struct view *view, const struct table *table)
         return NULL;
     uint64_t part = table->totals.count[EVENT_INSTRUCTIONS];
     uint64_t whole = table->whole.count[EVENT_INSTRUCTIONS];
-    g_autofree char *globs = g_strjoinv(", ", (char **)view->mnemonics->pdata);
+    g_autofree char *globs = view_mnemonics_text(view);
     return g_strdup_printf("Showing %s of %s instructions (%s): %s", text_number(part).text,
                            text_number(whole).text, text_percent(part, whole).text, globs);
 }

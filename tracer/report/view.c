@@ -47,10 +47,8 @@ static bool add_event(struct view *view, const char *name, GError **error)
     enum event event;
     if (!event_parse(name, &event, error))
         return false;
-    for (size_t i = 0; i < view->event_count; i++)
-        if (view->events[i] == event)
-            return true;
-    view->events[view->event_count++] = event;
+    if (!view_shows_event(view, event))
+        view->events[view->event_count++] = event;
     return true;
 }
 
@@ -221,6 +219,24 @@ const struct format *view_format(const struct view *view)
     return view->format ? view->format : &formats[0];
 }
 
+enum event view_main_event(const struct view *view)
+{
+    return view->event_count ? view->events[0] : EVENT_INSTRUCTIONS;
+}
+
+bool view_shows_event(const struct view *view, enum event event)
+{
+    for (size_t i = 0; i < view->event_count; i++)
+        if (view->events[i] == event)
+            return true;
+    return false;
+}
+
+char *view_mnemonics_text(const struct view *view)
+{
+    return view->mnemonics ? g_strjoinv(", ", (char **)view->mnemonics->pdata) : NULL;
+}
+
 size_t view_row_count(const struct view *view, size_t available, size_t usual)
 {
     return MIN(available, view->top ? view->top : usual);
@@ -230,6 +246,6 @@ struct table *view_table(const struct view *view, struct profile *profile,
                          const struct grouping *grouping)
 {
     struct table *table = table_new(profile, grouping, view->filter);
-    table_sort(table, view->event_count ? view->events[0] : EVENT_INSTRUCTIONS);
+    table_sort(table, view_main_event(view));
     return table;
 }

@@ -108,17 +108,15 @@ static void write_sentence(const struct annotator *annotator, char *raw)
 static void write_heading(const struct annotator *annotator)
 {
     const struct profile *profile = annotator->report->profile;
-    const GPtrArray *mnemonics = annotator->report->view->mnemonics;
+    g_autofree char *globs = view_mnemonics_text(annotator->report->view);
     g_autofree char *subject = report_subject(profile);
     g_autofree char *ending = report_ending(profile);
     g_autofree char *rest = g_strconcat(" ", ending, NULL);
     write_remark(annotator, subject, COLOUR_BOLD, rest);
     write_sentence(annotator, describe_scope(profile));
     write_sentence(annotator, report_model(profile));
-    if (mnemonics) {
-        g_autofree char *globs = g_strjoinv(", ", (char **)mnemonics->pdata);
+    if (globs)
         write_remark(annotator, "Showing only ", COLOUR_NONE, globs);
-    }
 }
 
 static void write_warnings(const struct annotator *annotator, const GPtrArray *warnings)
@@ -181,7 +179,7 @@ bool write_annotation(const struct report *report, const struct annotation *anno
                       GError **error)
 {
     const struct view *view = report->view;
-    enum event order = view->event_count ? view->events[0] : EVENT_INSTRUCTIONS;
+    enum event order = view_main_event(view);
     struct listing *listing = listing_new(report->profile, view->filter, order);
     if (listing->functions->len == 0) {
         listing_free(listing);

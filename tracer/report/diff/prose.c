@@ -104,10 +104,9 @@ static void write_heading(const struct page *page)
     write_own_paragraph(page, PARAGRAPH_PLAIN, describe_scope(new));
     if (comparison->collected.cache_sim)
         write_own_paragraph(page, PARAGRAPH_PLAIN, report_model(new));
-    if (comparison->view->mnemonics) {
-        g_autofree char *globs = g_strjoinv(", ", (char **)comparison->view->mnemonics->pdata);
+    g_autofree char *globs = view_mnemonics_text(comparison->view);
+    if (globs)
         write_own_paragraph(page, PARAGRAPH_PLAIN, g_strconcat("Comparing only ", globs, NULL));
-    }
 }
 
 static enum colour colour_of(struct change change)
@@ -134,14 +133,6 @@ static void add_change(struct grid *grid, struct change change)
     grid_add_cell(grid, change_ratio_text(change).text, COLOUR_NONE);
 }
 
-static bool is_asked_for(const struct view *view, enum event event)
-{
-    for (size_t i = 0; i < view->event_count; i++)
-        if (view->events[i] == event)
-            return true;
-    return event == EVENT_INSTRUCTIONS;
-}
-
 static void write_totals(const struct page *page)
 {
     const struct comparison *comparison = page->comparison;
@@ -153,7 +144,7 @@ static void write_totals(const struct page *page)
         bool is_usual = event_types[event].standard ? total.old || total.new
                                                     : is_width &&total.old != total.new;
         if (!comparison_has_total(comparison, event) ||
-            !(is_usual || is_asked_for(comparison->view, event)))
+            !(is_usual || event == EVENT_INSTRUCTIONS || view_shows_event(comparison->view, event)))
             continue;
         add_change(grid, total);
         grid_add_cell(grid, event_types[event].label, COLOUR_NONE);
@@ -203,17 +194,6 @@ static size_t choose_events(const struct comparison *comparison, const struct gr
     return count;
 }
 
-static struct fields choose_labels(const struct comparison *comparison,
-                                   const struct grouping *grouping)
-{
-    struct fields all = fields_labelling(grouping, comparison->profiles[SIDE_NEW]);
-    struct fields labels = {0};
-    for (size_t i = 0; i < all.count; i++)
-        if (field_kind(all.list[i]) != COLUMN_NUMBER)
-            labels.list[labels.count++] = all.list[i];
-    return labels;
-}
-
 /* Where things of different names were paired, both are given. */
 static void add_label(struct grid *grid, enum field field, const struct compared_row *row,
                       GString *scratch)
@@ -240,7 +220,7 @@ static void write_rows(const struct page *page, const struct grouping *grouping,
     if (available == 0)
         return;
 
-    struct fields labels = choose_labels(page->comparison, grouping);
+    struct fields labels = fields_naming(grouping, page->comparison->profiles[SIDE_NEW]);
     g_autoptr(GStringChunk) titles = g_string_chunk_new(64);
     g_autoptr(GString) scratch = g_string_new(NULL);
     struct grid *grid = change_grid();

@@ -227,9 +227,7 @@ void page_add_code(struct page *page, struct profile *profile, function_namer *n
     g_autoptr(GString) scratch = g_string_new(NULL);
     struct packer packer = {
         .page = page,
-        .listing =
-            listing_new(profile, page->view->filter,
-                        page->view->event_count ? page->view->events[0] : EVENT_INSTRUCTIONS),
+        .listing = listing_new(profile, page->view->filter, view_main_event(page->view)),
         .texts = pool_new(),
         .counts = pool_new(),
         .paths = pool_new(),

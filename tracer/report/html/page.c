@@ -71,9 +71,8 @@ struct page page_new(const struct view *view, struct profile *const *profiles, s
     json_t *shown = json_array();
     for (size_t i = 0; i < view->event_count; i++)
         json_array_append_new(shown, json_string(event_types[view->events[i]].name));
-    char *selection = view->mnemonics ? g_strjoinv(", ", (char **)view->mnemonics->pdata) : NULL;
     page.summary = json_pack("{so so so so s[] s[]}", "events", events, "shown", shown, "selection",
-                             page_take_text(selection), "model",
+                             page_take_text(view_mnemonics_text(view)), "model",
                              page_take_text(report_model(profiles[count - 1])), "sides", "tables");
     return page;
 }

@@ -35,18 +35,13 @@ size_t page_groupings(const struct page *page, const struct grouping *functions,
 struct page_table page_add_table(struct page *page, const struct profile *profile,
                                  const struct grouping *grouping, size_t row_count)
 {
-    struct page_table table = {page, .rows = json_array()};
+    struct page_table table = {page, fields_naming(grouping, profile), json_array()};
     json_t *keys = json_array();
     for (size_t i = 0; i < grouping->count; i++)
         json_array_append_new(keys, json_string(key_names[grouping->keys[i]]));
     json_t *titles = json_array();
-    struct fields fields = fields_labelling(grouping, profile);
-    for (size_t i = 0; i < fields.count; i++) {
-        if (field_kind(fields.list[i]) == COLUMN_NUMBER)
-            continue;
-        table.labels.list[table.labels.count++] = fields.list[i];
-        json_array_append_new(titles, json_string(field_name(fields.list[i])));
-    }
+    for (size_t i = 0; i < table.labels.count; i++)
+        json_array_append_new(titles, json_string(field_name(table.labels.list[i])));
     json_array_append_new(json_object_get(page->summary, "tables"),
                           json_pack("{so so sb sI so}", "keys", keys, "titles", titles, "hasCalls",
                                     grouping_suits(grouping, EVENT_INCLUSIVE), "rowCount",
