@@ -22,9 +22,11 @@ struct listing {
     GHashTable *starts;
 };
 
-/* `filter` may be NULL. */
+/* `filter` may be NULL. Functions colder than about the first `most_instructions` come with their
+ * events only. Those with lines are counted apart, so that a large library does not crowd out the
+ * user's own. */
 struct listing *listing_new(struct profile *profile, const struct mnemonic_filter *filter,
-                            enum event order);
+                            enum event order, size_t most_instructions);
 void listing_free(struct listing *listing);
 
 /* Replaces `text` with the disassembly, which names the function that a branch leads to. */

@@ -180,7 +180,7 @@ bool write_annotation(const struct report *report, const struct annotation *anno
 {
     const struct view *view = report->view;
     enum event order = view_main_event(view);
-    struct listing *listing = listing_new(report->profile, view->filter, order);
+    struct listing *listing = listing_new(report->profile, view->filter, order, SIZE_MAX);
     if (listing->functions->len == 0) {
         listing_free(listing);
         return fail(error, view->filter

@@ -6,15 +6,15 @@ struct collector {
     struct listing *listing;
     const struct mnemonic_filter *filter;
     GArray *shares; /* struct share, by a function's index */
-    size_t room;    /* of all shares */
 };
 
 /* A function's part of the listing's instructions. Moving them into order would cost far more than
  * the walk that measures this. */
 struct share {
     size_t room;
-    struct counted_instruction *next;
-    struct listed_function *listed;
+    bool has_lines;
+    struct counted_instruction *next; /* NULL if it is too cold to get any */
+    struct listed_function *listed;   /* NULL if the filter selects nothing of it */
 };
 
 static guint start_hash(const void *function)
@@ -30,25 +30,52 @@ static gboolean start_equal(const void *one, const void *other)
     return a->start == b->start && a->object == b->object;
 }
 
+static struct share *share_of(const struct collector *collector,
+                              const struct profile_function *function)
+{
+    return &g_array_index(collector->shares, struct share, function->index);
+}
+
 /* An instruction may come in several parts here, so the room is an upper bound. */
 static void measure(const struct counted_instruction *instruction, void *context)
 {
     struct collector *collector = context;
-    uint32_t index = instruction->function->index;
-    if (index >= collector->shares->len)
-        g_array_set_size(collector->shares, index + 1);
-    if (g_array_index(collector->shares, struct share, index).room++ == 0)
-        g_hash_table_add(collector->listing->starts, (void *)instruction->function);
-    collector->room++;
+    const struct profile_function *function = instruction->function;
+    if (function->index >= collector->shares->len)
+        g_array_set_size(collector->shares, function->index + 1);
+    struct share *share = share_of(collector, function);
+    if (!share->listed)
+        g_hash_table_add(collector->listing->starts, (void *)function);
+    if (!instruction_is_selected(instruction, collector->filter))
+        return;
+    if (!share->listed) {
+        share->listed = g_new0(struct listed_function, 1);
+        share->listed->function = function;
+        g_ptr_array_add(collector->listing->functions, share->listed);
+    }
+    share->room++;
+    share->has_lines |= instruction->source != NULL;
+    events_add_instruction(&share->listed->events, instruction);
 }
 
-static void divide_room(struct collector *collector)
+static void divide_room(const struct collector *collector, size_t most)
 {
-    struct counted_instruction *next = g_new(struct counted_instruction, collector->room);
+    const GPtrArray *functions = collector->listing->functions;
+    size_t given[2] = {0}; /* to functions without lines, and with them */
+    for (guint i = 0; i < functions->len; i++) {
+        struct share *share =
+            share_of(collector, ((struct listed_function *)functions->pdata[i])->function);
+        if (given[share->has_lines] >= most)
+            share->room = 0;
+        given[share->has_lines] += share->room;
+    }
+    struct counted_instruction *next = g_new(struct counted_instruction, given[0] + given[1]);
     collector->listing->instructions = next;
     for (guint i = 0; i < collector->shares->len; i++) {
         struct share *share = &g_array_index(collector->shares, struct share, i);
-        share->next = next;
+        if (share->room == 0)
+            continue;
+        share->listed->instructions = share->next = next;
         next += share->room;
     }
 }
@@ -56,21 +83,12 @@ static void divide_room(struct collector *collector)
 static void collect(const struct counted_instruction *instruction, void *context)
 {
     struct collector *collector = context;
-    struct listing *listing = collector->listing;
-    if (!instruction_is_selected(instruction, collector->filter))
+    struct share *share = share_of(collector, instruction->function);
+    if (!share->next || !instruction_is_selected(instruction, collector->filter))
         return;
-    struct share *share =
-        &g_array_index(collector->shares, struct share, instruction->function->index);
-    if (!share->listed) {
-        share->listed = g_new0(struct listed_function, 1);
-        share->listed->function = instruction->function;
-        share->listed->instructions = share->next;
-        g_ptr_array_add(listing->functions, share->listed);
-    }
     *share->next = *instruction;
-    share->next++->collected = &listing->collected;
+    share->next++->collected = &collector->listing->collected;
     share->listed->count++;
-    events_add_instruction(&share->listed->events, instruction);
 }
 
 static int compare_events(const struct events *a, const struct events *b, enum event order)
@@ -81,9 +99,12 @@ static int compare_events(const struct events *a, const struct events *b, enum e
 
 static int by_function_events(const void *one, const void *other, void *order)
 {
-    return compare_events(&(*(struct listed_function *const *)one)->events,
-                          &(*(struct listed_function *const *)other)->events,
-                          *(const enum event *)order);
+    const struct listed_function *a = *(struct listed_function *const *)one;
+    const struct listed_function *b = *(struct listed_function *const *)other;
+    int result = compare_events(&a->events, &b->events, *(const enum event *)order);
+    if (!result)
+        result = COMPARE(a->function->object->index, b->function->object->index);
+    return result ? result : COMPARE(a->function->start, b->function->start);
 }
 
 static void add_up(struct listing *listing)
@@ -96,7 +117,7 @@ static void add_up(struct listing *listing)
 }
 
 struct listing *listing_new(struct profile *profile, const struct mnemonic_filter *filter,
-                            enum event order)
+                            enum event order, size_t most_instructions)
 {
     struct listing *listing = g_new0(struct listing, 1);
     listing->functions = g_ptr_array_new_with_free_func(g_free);
@@ -104,12 +125,12 @@ struct listing *listing_new(struct profile *profile, const struct mnemonic_filte
     listing->collected = profile_collection(profile);
 
     g_autoptr(GArray) shares = g_array_new(false, true, sizeof(struct share));
-    struct collector collector = {listing, filter, shares, 0};
-    profile_walk(profile, WALK_FUNCTIONS, measure, &collector);
-    divide_room(&collector);
-    profile_walk(profile, WALK_FUNCTIONS | WALK_LINES | WALK_MERGED, collect, &collector);
+    struct collector collector = {listing, filter, shares};
+    profile_walk(profile, WALK_FUNCTIONS | WALK_LINES, measure, &collector);
     add_up(listing);
     g_ptr_array_sort_with_data(listing->functions, by_function_events, &order);
+    divide_room(&collector, most_instructions);
+    profile_walk(profile, WALK_FUNCTIONS | WALK_LINES | WALK_MERGED, collect, &collector);
     return listing;
 }
 

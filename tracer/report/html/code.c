@@ -9,8 +9,7 @@
 #include <string.h>
 
 enum { CONTEXT_LINES = 4, LONGEST_LINE = 400 };
-/* Without --top, functions colder than the first so many instructions come without code. Those with
- * lines are counted apart, so that a large library does not crowd out the user's own. */
+/* Without --top, functions colder than the first so many instructions come without code. */
 enum { USUAL_MOST_INSTRUCTIONS = 200000 };
 
 /* Different strings, numbered in the order that they came. */
@@ -124,30 +123,28 @@ static json_t *pack_instructions(struct packer *packer, const struct listed_func
 /* [the tables' name, its own name if that differs, its object, its counts, its first address, its
  * instructions or null] */
 static json_t *pack_function(struct packer *packer, const struct listed_function *listed,
-                             const char *name, bool with_code)
+                             const char *name)
 {
     const struct profile_function *function = listed->function;
-    return json_pack("[ooiioo]", page_text(name),
-                     page_text(strcmp(name, function->name) != 0 ? function->name : NULL),
-                     (int)pool_number(&packer->paths, function->object->path),
-                     (int)pack_counts(packer, &listed->events),
-                     json_sprintf("0x%" PRIx64, listed->instructions[0].address),
-                     with_code ? pack_instructions(packer, listed) : json_null());
+    bool with_code = listed->count > 0;
+    return json_pack(
+        "[ooiioo]", page_text(name),
+        page_text(strcmp(name, function->name) != 0 ? function->name : NULL),
+        (int)pool_number(&packer->paths, function->object->path),
+        (int)pack_counts(packer, &listed->events),
+        json_sprintf("0x%" PRIx64, with_code ? listed->instructions[0].address : function->start),
+        with_code ? pack_instructions(packer, listed) : json_null());
 }
 
 static json_t *pack_functions(struct packer *packer, function_namer *name_of, void *context)
 {
     json_t *functions = json_array();
-    size_t packed[2] = {0}; /* without lines, and with them */
     for (guint i = 0; i < packer->listing->functions->len; i++) {
         const struct listed_function *listed = packer->listing->functions->pdata[i];
         const char *name = name_of(listed->function, context);
         if (!name)
             continue;
-        size_t *so_far = &packed[listed->instructions[0].source != NULL];
-        bool with_code = packer->page->view->top || *so_far < USUAL_MOST_INSTRUCTIONS;
-        *so_far += listed->count;
-        json_array_append_new(functions, pack_function(packer, listed, name, with_code));
+        json_array_append_new(functions, pack_function(packer, listed, name));
         g_hash_table_insert(packer->functions, (void *)listed->function,
                             GSIZE_TO_POINTER(json_array_size(functions)));
     }
@@ -227,7 +224,8 @@ void page_add_code(struct page *page, struct profile *profile, function_namer *n
     g_autoptr(GString) scratch = g_string_new(NULL);
     struct packer packer = {
         .page = page,
-        .listing = listing_new(profile, page->view->filter, view_main_event(page->view)),
+        .listing = listing_new(profile, page->view->filter, view_main_event(page->view),
+                               page->view->top ? SIZE_MAX : USUAL_MOST_INSTRUCTIONS),
         .texts = pool_new(),
         .counts = pool_new(),
         .paths = pool_new(),
