@@ -79,7 +79,8 @@ bool comparison_has_total(const struct comparison *comparison, enum event event)
 /* The event whose change orders the rows. */
 enum event comparison_main_event(const struct comparison *comparison,
                                  const struct grouping *grouping);
-/* Every struct compared_row, the largest change first. */
+/* Every struct compared_row, the largest change first. Files and lines must be among the view's
+ * keys to be among these. */
 const GPtrArray *comparison_rows(struct comparison *comparison, const struct grouping *grouping);
 /* What a row's key calls that side's function. */
 const char *comparison_function_name(struct comparison *comparison, enum side side,

@@ -142,8 +142,6 @@ static struct compared_table *table_by(struct comparison *comparison,
             memcmp(known->grouping.keys, grouping->keys, grouping->count * sizeof(enum key)) == 0)
             return known;
     }
-    if (shows_sources(grouping))
-        matching_pair_sources(comparison->matching);
     const struct view *view = comparison->view;
     struct compared_table *table = g_new(struct compared_table, 1);
     table->grouping = *grouping;
@@ -229,7 +227,7 @@ struct comparison *comparison_new(struct profile *old, struct profile *new, cons
         .tables = g_ptr_array_new_with_free_func(free_table),
     };
     g_array_set_clear_func(comparison->verdicts, clear_verdict);
-    comparison->matching = matching_new(comparison->profiles);
+    comparison->matching = matching_new(comparison->profiles, shows_sources(&view->grouping));
     const struct compared_table *functions = table_by(comparison, &by_function);
     for (enum side side = 0; side < SIDE_COUNT; side++)
         comparison->totals[side] = functions->sides[side]->totals;

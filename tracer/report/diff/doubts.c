@@ -74,7 +74,7 @@ GPtrArray *list_doubts(struct comparison *comparison)
     if (old->len > 0 && new->len > 0)
         add_run_doubts(doubts, old->pdata[0], new->pdata[0]);
     if (grouping_has(&comparison->view->grouping, KEY_LINE))
-        add_source_doubts(doubts, matching_pair_sources(comparison->matching));
+        add_source_doubts(doubts, matching_changed_sources(comparison->matching));
     add_model_doubts(doubts, comparison);
     add_side_notes(doubts, comparison);
     return doubts;

@@ -100,11 +100,25 @@ static bool is_nameless(const struct profile_function *function)
                                       g_str_has_prefix(function->name + strlen(object), "+0x");
 }
 
+struct gathering {
+    GPtrArray *items;
+    GHashTable *seen;
+    const void *latest;
+};
+
+static void gather(struct gathering *gathering, const void *item)
+{
+    if (item && item != gathering->latest && g_hash_table_add(gathering->seen, (void *)item))
+        g_ptr_array_add(gathering->items, (void *)item);
+    gathering->latest = item;
+}
+
 struct naming {
     struct matching *matching;
     enum side side;
     GHashTable *rebuilt; /* paths, on either side, of the objects whose partner is another build */
     const struct profile_function *latest;
+    struct gathering sources;
 };
 
 static char *shared_name(const struct naming *naming, const struct profile_function *function)
@@ -120,6 +134,7 @@ static char *shared_name(const struct naming *naming, const struct profile_funct
     return g_strdup_printf("%s+0x%" PRIx64, object, function->start);
 }
 
+/* Sources are gathered on the same walk, which costs more than either task. */
 static void name_function(const struct counted_instruction *instruction, void *context)
 {
     struct naming *naming = context;
@@ -131,9 +146,10 @@ static void name_function(const struct counted_instruction *instruction, void *c
                             g_string_chunk_insert_const(naming->matching->names, name));
     }
     naming->latest = function;
+    gather(&naming->sources, instruction->source);
 }
 
-static void name_functions(struct matching *matching)
+static void name_functions(struct matching *matching, unsigned walk_flags, struct pairing *sources)
 {
     g_autoptr(GHashTable) rebuilt = g_hash_table_new(NULL, NULL);
     const GPtrArray *objects = profile_objects(matching->profiles[SIDE_OLD]);
@@ -146,21 +162,43 @@ static void name_functions(struct matching *matching)
         }
     }
     for (enum side side = 0; side < SIDE_COUNT; side++) {
-        struct naming naming = {matching, side, rebuilt, NULL};
-        profile_walk(matching->profiles[side], WALK_FUNCTIONS, name_function, &naming);
+        g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+        struct naming naming = {
+            matching, side, rebuilt, NULL, {sources->unpaired[side], seen, NULL}};
+        profile_walk(matching->profiles[side], walk_flags, name_function, &naming);
     }
 }
 
-struct matching *matching_new(struct profile *const profiles[SIDE_COUNT])
+static void pair_sources(struct matching *matching, struct pairing *pairing)
+{
+    enum { MOST_PARTS = 8 };
+    pair_in_order(pairing, path_end_label, GINT_TO_POINTER(INT_MAX));
+    for (int parts = MOST_PARTS; parts > 0; parts--)
+        pair_if_unique(pairing, path_end_label, GINT_TO_POINTER(parts));
+    for (guint i = 0; i < pairing->paired[SIDE_OLD]->len; i++) {
+        const struct profile_source *old = pairing->paired[SIDE_OLD]->pdata[i];
+        struct profile_source *new = pairing->paired[SIDE_NEW]->pdata[i];
+        g_hash_table_insert(matching->sources, (void *)old->path, new);
+        if (old->sha256 && new->sha256 && strcmp(old->sha256, new->sha256) != 0)
+            g_ptr_array_add(matching->changed_sources, new);
+    }
+}
+
+struct matching *matching_new(struct profile *const profiles[SIDE_COUNT], bool with_sources)
 {
     struct matching *matching = g_new0(struct matching, 1);
     matching->profiles = profiles;
     matching->names = g_string_chunk_new(1 << 16);
     matching->objects = g_hash_table_new(NULL, NULL);
+    matching->sources = g_hash_table_new(NULL, NULL);
+    matching->changed_sources = g_ptr_array_new();
     for (enum side side = 0; side < SIDE_COUNT; side++)
         matching->functions[side] = g_hash_table_new(NULL, NULL);
     pair_objects(matching);
-    name_functions(matching);
+    struct pairing sources = pairing_new();
+    name_functions(matching, WALK_FUNCTIONS | (with_sources ? WALK_LINES : 0), &sources);
+    pair_sources(matching, &sources);
+    pairing_clear(&sources);
     return matching;
 }
 
@@ -170,28 +208,10 @@ void matching_free(struct matching *matching)
     for (enum side side = 0; side < SIDE_COUNT; side++)
         g_hash_table_unref(matching->functions[side]);
     g_hash_table_unref(matching->objects);
-    g_clear_pointer(&matching->sources, g_hash_table_unref);
-    g_clear_pointer(&matching->changed_sources, g_ptr_array_unref);
+    g_hash_table_unref(matching->sources);
+    g_ptr_array_unref(matching->changed_sources);
     g_clear_pointer(&matching->tasks, g_hash_table_unref);
     g_free(matching);
-}
-
-struct gathering {
-    GPtrArray *items;
-    GHashTable *seen;
-    const void *latest;
-};
-
-static void gather(struct gathering *gathering, const void *item)
-{
-    if (item && item != gathering->latest && g_hash_table_add(gathering->seen, (void *)item))
-        g_ptr_array_add(gathering->items, (void *)item);
-    gathering->latest = item;
-}
-
-static void gather_source(const struct counted_instruction *instruction, void *gathering)
-{
-    gather(gathering, instruction->source);
 }
 
 static void gather_thread(const struct counted_instruction *instruction, void *gathering)
@@ -199,37 +219,19 @@ static void gather_thread(const struct counted_instruction *instruction, void *g
     gather(gathering, instruction->thread);
 }
 
-static struct pairing pairing_of_walk(const struct matching *matching, unsigned flags,
-                                      instruction_visitor *visit)
+static struct pairing pairing_of_threads(const struct matching *matching)
 {
     struct pairing pairing = pairing_new();
     for (enum side side = 0; side < SIDE_COUNT; side++) {
         g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-        profile_walk(matching->profiles[side], flags, visit,
+        profile_walk(matching->profiles[side], WALK_BY_THREAD, gather_thread,
                      &(struct gathering){pairing.unpaired[side], seen, NULL});
     }
     return pairing;
 }
 
-const GPtrArray *matching_pair_sources(struct matching *matching)
+const GPtrArray *matching_changed_sources(const struct matching *matching)
 {
-    enum { MOST_PARTS = 8 };
-    if (matching->sources)
-        return matching->changed_sources;
-    matching->sources = g_hash_table_new(NULL, NULL);
-    matching->changed_sources = g_ptr_array_new();
-    struct pairing pairing = pairing_of_walk(matching, WALK_LINES, gather_source);
-    pair_in_order(&pairing, path_end_label, GINT_TO_POINTER(INT_MAX));
-    for (int parts = MOST_PARTS; parts > 0; parts--)
-        pair_if_unique(&pairing, path_end_label, GINT_TO_POINTER(parts));
-    for (guint i = 0; i < pairing.paired[SIDE_OLD]->len; i++) {
-        const struct profile_source *old = pairing.paired[SIDE_OLD]->pdata[i];
-        struct profile_source *new = pairing.paired[SIDE_NEW]->pdata[i];
-        g_hash_table_insert(matching->sources, (void *)old->path, new);
-        if (old->sha256 && new->sha256 && strcmp(old->sha256, new->sha256) != 0)
-            g_ptr_array_add(matching->changed_sources, new);
-    }
-    pairing_clear(&pairing);
     return matching->changed_sources;
 }
 
@@ -253,7 +255,7 @@ static void pair_tasks(struct matching *matching)
     pair_if_unique(&processes, same_label, NULL);
     record_tasks(matching, &processes);
 
-    struct pairing threads = pairing_of_walk(matching, WALK_BY_THREAD, gather_thread);
+    struct pairing threads = pairing_of_threads(matching);
     pair_in_order(&threads, process_label, matching->tasks);
     record_tasks(matching, &threads);
 }

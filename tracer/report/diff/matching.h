@@ -4,12 +4,12 @@
 
 #include "tracer/comparison.h"
 
-struct matching *matching_new(struct profile *const profiles[SIDE_COUNT]);
+/* Keys with files can be translated only `with_sources`, which reads the lines. */
+struct matching *matching_new(struct profile *const profiles[SIDE_COUNT], bool with_sources);
 void matching_free(struct matching *matching);
 
-/* Reads the lines. Only after it can keys with files be translated. Returns the new side's sources
- * whose text is not their partner's, as struct profile_source. */
-const GPtrArray *matching_pair_sources(struct matching *matching);
+/* The new side's sources whose text is not their partner's, as struct profile_source. */
+const GPtrArray *matching_changed_sources(const struct matching *matching);
 
 /* The name that both sides share. Equal names are equal pointers. */
 const char *matching_function(struct matching *matching, enum side side, const char *name);
