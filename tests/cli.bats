@@ -32,10 +32,42 @@ on_terminal() {
     done
 }
 
+@test "help leaves out what a command refuses or never shows" {
+    while read -r command words; do
+        help=$(optally "$command" --help)
+        for word in $words; do
+            assert_contains "$(optally count --help)" "$word"
+            assert_equal "$(grep -F -e "$word" <<<"$help")" ''
+        done
+    done <<END
+time --all-threads --cache-sim --call-graph --per-call
+trace --calls-of --cache-sim --call-graph --per-call
+diff --pid --duration --per-call --calls-of callgrind folded
+stat --call-graph --per-call
+END
+}
+
+@test "help that cannot be written is an error" {
+    to_full_disk() { optally "$@" >/dev/full; }
+    run -125 to_full_disk --help
+    assert_contains "$output" 'No space left'
+    run -125 to_full_disk stat --list
+    assert_contains "$output" 'No space left'
+}
+
 @test "the report goes to stderr, and the program keeps its streams and its status" {
     run -3 --separate-stderr optally sh -c 'cat; exit 3' <<<hello
     assert_equal "$output" hello
     assert_contains "$stderr" 'exited with status 3'
+}
+
+@test "-q leaves nothing on stderr but warnings" {
+    for command in count stat time; do
+        run -0 optally "$command" -q -f scale "$MIX"
+        assert_equal "$(grep -v '^optally: warning: ' <<<"$output")" ''
+    done
+    optally time -q --format json -o times.json -f scale "$MIX"
+    assert_equal "$(jq '.regions[0].instructions' times.json)" 1506
 }
 
 @test "options end at the program's name" {
@@ -107,6 +139,20 @@ on_terminal() {
     [[ -L link.json ]]
     assert_equal "$(stat -c %a kept.json) $(jq .instructions kept.json)" '600 1525'
     assert_equal "$(optally -q -o /dev/stdout "$MIX" | jq .instructions)" 1525
+}
+
+@test "-o keeps a mode whatever the umask, and a link to a file that is not there yet" {
+    mkdir links runs
+    umask 022
+    for command in count stat trace; do
+        ln -s "../runs/$command" "links/$command"
+        optally "$command" -o "links/$command" "$MIX"
+        [[ -L links/$command && -s runs/$command ]]
+        assert_equal "$(stat -c %a "runs/$command")" 644
+        chmod 666 "runs/$command"
+        optally "$command" -o "links/$command" "$MIX"
+        assert_equal "$(stat -c %a "runs/$command")" 666
+    done
 }
 
 @test "a run that counted nothing for an error leaves an old profile alone" {

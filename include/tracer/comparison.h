@@ -22,7 +22,7 @@ struct short_text change_ratio_text(struct change change);   /* new / old: "0.12
 
 struct compared_row {
     /* What both sides are called here: functions without their suffixes, and otherwise as the new
-     * side has it. For row_append_label. */
+     * side has it. */
     struct row_key key;
     /* With each side's own names, of one of its rows if several were added up. NULL where nothing
      * ran on that side. */
@@ -79,7 +79,8 @@ bool comparison_has_total(const struct comparison *comparison, enum event event)
 /* The event whose change orders the rows. */
 enum event comparison_main_event(const struct comparison *comparison,
                                  const struct grouping *grouping);
-/* Every struct compared_row, the largest change first. */
+/* Every struct compared_row, the largest change first. Files and lines must be among the view's
+ * keys to be among these. */
 const GPtrArray *comparison_rows(struct comparison *comparison, const struct grouping *grouping);
 /* What a row's key calls that side's function. */
 const char *comparison_function_name(struct comparison *comparison, enum side side,

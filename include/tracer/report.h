@@ -41,26 +41,24 @@ const struct grouping *view_grouping(const struct view *view, const struct group
 /* Fails, with the remedy, if --show names an event that was not collected or that --by cannot
  * show. */
 bool view_check(const struct view *view, const struct collection *collected, GError **error);
-/* For --help: the keys, events and formats. The caller frees it. */
-char *view_choices(void);
+/* For --help: the keys, the events and perhaps the formats. The caller frees it. */
+char *view_choices(bool with_formats);
 void view_clear(struct view *view);
 
 const struct format *view_format(const struct view *view);
+/* The first of --show, or else instructions. It orders the rows. */
+enum event view_main_event(const struct view *view);
+bool view_shows_event(const struct view *view, enum event event);
+/* The globs of -m with commas between them, or NULL without any. The caller frees it. */
+char *view_mnemonics_text(const struct view *view);
 /* How many of `available` rows to show, `usual` being the limit without --top. */
 size_t view_row_count(const struct view *view, size_t available, size_t usual);
 /* The rows of the view by `grouping`, sorted by the first event shown. */
 struct table *view_table(const struct view *view, struct profile *profile,
                          const struct grouping *grouping);
 
-/* The flags and kind of a GOptionEntry whose function gets the value's bytes in any locale. */
-#define OPTION_CALLBACK G_OPTION_FLAG_FILENAME, G_OPTION_ARG_CALLBACK
-
-/* Parses a whole number in [least, most] as the value of an option. */
-bool option_number(const char *option, const char *value, uint64_t least, uint64_t most,
-                   uint64_t *number, GError **error);
-
-/* Appends a copy of a repeatable option's value to a list, which may be NULL. */
-void strv_append(char ***list, const char *value);
+/* "intel" or "att". Fails, listing those, for any other name. */
+bool syntax_parse(const char *name, enum syntax *syntax, GError **error);
 
 struct report {
     FILE *out;
@@ -72,6 +70,8 @@ struct report {
 
 /* Writes and flushes the view in its format. Can be repeated as the profile changes. */
 bool report_write(const struct report *report, GError **error);
+/* Fails if anything that was written to `out` has been lost. */
+bool report_flush(FILE *out, GError **error);
 
 /* Parts for formats and commands. Text that they return is raw, and the caller's to free. */
 
@@ -85,7 +85,5 @@ char *report_subject(const struct profile *profile);
 char *report_ending(const struct profile *profile);
 /* The sentence that labels modelled events as such, with the caches. NULL without --cache-sim. */
 char *report_model(const struct profile *profile);
-/* Appends what a row is called under one of its keys: "main", "sum.c:12", "4121 gzip". */
-void row_append_label(GString *out, const struct row_key *row, enum key key);
 
 #endif

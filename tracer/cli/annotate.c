@@ -1,10 +1,9 @@
 /* optally annotate: shows a saved profile's source or assembly with its counts. */
 #include "cli.h"
 #include "collect_options.h"
-#include "flush.h"
 
 #include "tracer/annotation.h"
-#include "tracer/choice.h"
+#include "tracer/options.h"
 
 #include <unistd.h>
 
@@ -32,7 +31,6 @@ struct annotate_options {
 static bool read_options(const struct annotate_options *options, char **operands,
                          struct annotation *annotation, GError **error)
 {
-    static const char *const syntaxes[] = {[SYNTAX_INTEL] = "intel", [SYNTAX_ATT] = "att"};
     if (!operands[0])
         return fail(error, "no profile to annotate; name a file that optally -o has saved");
     if (operands[1] && operands[2])
@@ -44,17 +42,15 @@ static bool read_options(const struct annotate_options *options, char **operands
     if (options->context &&
         !option_number("--context", options->context, 0, UINT32_MAX, &context, error))
         return false;
-    int syntax = choose("syntax", options->syntax ? options->syntax : syntaxes[0], syntaxes,
-                        G_N_ELEMENTS(syntaxes), sizeof *syntaxes, error);
     *annotation = (struct annotation){
         .kind = options->source     ? ANNOTATE_SOURCE
                 : options->assembly ? ANNOTATE_ASSEMBLY
                                     : ANNOTATE_BEST,
         .subject = operands[1],
         .context = (uint32_t)context,
-        .syntax = syntax == SYNTAX_ATT ? SYNTAX_ATT : SYNTAX_INTEL,
+        .syntax = SYNTAX_INTEL,
     };
-    return syntax >= 0;
+    return !options->syntax || syntax_parse(options->syntax, &annotation->syntax, error);
 }
 
 static bool annotate(const struct annotate_options *options, char **operands, GError **error)
@@ -69,7 +65,7 @@ static bool annotate(const struct annotate_options *options, char **operands, GE
     cost_changes_apply(&options->costs, report.profile);
     struct collection collected = profile_collection(report.profile);
     done = done && view_check(&options->view, &collected, error) &&
-           write_annotation(&report, &annotation, error) && flush_stdout(error);
+           write_annotation(&report, &annotation, error) && report_flush(stdout, error);
     profile_free(report.profile);
     return done;
 }

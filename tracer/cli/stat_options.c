@@ -2,6 +2,8 @@
 
 #include "cli.h"
 
+#include "tracer/options.h"
+
 #include <string.h>
 #include <unistd.h>
 
@@ -102,7 +104,7 @@ static GOptionGroup *perf_option_group(struct stat_options *options)
          "Count user mode only, as optally always does", NULL},
         SWITCH("all-kernel", 0, all_kernel, "Count the kernel only: not supported"),
         SWITCH("null", 'n', null, "Show no events, only times"),
-        SWITCH("quiet", 0, quiet, "Print only warnings and errors"),
+        SWITCH("quiet", 'q', quiet, "Print only warnings and errors"),
         {"json", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_NONE, &options->json, NULL, NULL},
         HIDDEN("big-num", 'B', ignore),
         HIDDEN("group", 'g', ignore),
@@ -131,7 +133,7 @@ static size_t value_offset(const char *word)
 {
     if (word[0] != '-')
         return 0;
-    size_t letter = 1 + strspn(word + 1, "djSinBgvaA");
+    size_t letter = 1 + strspn(word + 1, "djSinqBgvaA");
     return word[letter] && strchr("exorIpfCDGMt", word[letter]) ? letter + 1 : 0;
 }
 
@@ -160,8 +162,9 @@ static bool parse_words(struct stat_options *options, int argc, char **argv, GEr
     g_autoptr(GPtrArray) words = split_words(argv, origins);
     g_array_append_val(origins, argc);
     g_autofree char **parsed = g_memdup2(words->pdata, (words->len + 1) * sizeof(char *));
-    GOptionGroup *groups[] = {perf_option_group(options), scope_option_group(&options->scope),
-                              NULL};
+    static const char *const never_shown[] = {"call-graph", "per-call", NULL};
+    GOptionGroup *groups[] = {perf_option_group(options),
+                              scope_option_group(&options->scope, never_shown), NULL};
     char **operands = parse_arguments(&usage, NULL, groups, (int)words->len, parsed, error);
     if (operands)
         options->program = argv + g_array_index(origins, int, words->len - g_strv_length(operands));

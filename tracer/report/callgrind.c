@@ -63,9 +63,7 @@ static void write_header(const struct writer *writer, const struct report *repor
     write_heading(out, "cmd: ", report_subject(report->profile));
     write_heading(out, "desc: Scope: ", describe_scope(report->profile));
     write_heading(out, "desc: Model: ", report_model(report->profile));
-    if (report->view->mnemonics)
-        write_heading(
-            out, "desc: Mnemonics: ", g_strjoinv(", ", (char **)report->view->mnemonics->pdata));
+    write_heading(out, "desc: Mnemonics: ", view_mnemonics_text(report->view));
     fputs("positions: instr line\n", out);
     for (size_t i = 0; i < writer->event_count; i++) {
         const struct event_type *type = &event_types[writer->events[i]];
@@ -199,7 +197,7 @@ bool write_callgrind(const struct report *report, G_GNUC_UNUSED GError **error)
     for (size_t kind = 0; kind < NAME_KINDS; kind++)
         writer.numbers[kind] = g_hash_table_new(g_str_hash, g_str_equal);
     struct listing *listing =
-        listing_new(report->profile, report->view->filter, EVENT_INSTRUCTIONS);
+        listing_new(report->profile, report->view->filter, EVENT_INSTRUCTIONS, SIZE_MAX);
     choose_events(&writer, report);
     find_home_files(&writer, listing);
     /* A call's cost is of all instructions, so it does not go with a selection. */

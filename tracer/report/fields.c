@@ -130,12 +130,6 @@ const char *field_text(enum field field, const struct row_key *row, GString *scr
     }
 }
 
-void row_append_label(GString *out, const struct row_key *row, enum key key)
-{
-    g_autoptr(GString) scratch = g_string_new(NULL);
-    g_string_append(out, field_text(key_fields[key].label, row, scratch));
-}
-
 static void add_field(struct fields *fields, enum field field)
 {
     for (size_t i = 0; i < fields->count; i++)
@@ -202,6 +196,16 @@ struct fields fields_labelling(const struct grouping *grouping, const struct pro
         add_field(&fields, FIELD_PROFILE);
     }
     return fields;
+}
+
+struct fields fields_naming(const struct grouping *grouping, const struct profile *profile)
+{
+    struct fields all = fields_labelling(grouping, profile);
+    struct fields names = {0};
+    for (size_t i = 0; i < all.count; i++)
+        if (field_kind(all.list[i]) != COLUMN_NUMBER)
+            add_field(&names, all.list[i]);
+    return names;
 }
 
 struct fields fields_for_data(const struct view *view, const struct grouping *grouping,

@@ -1,28 +1,18 @@
 /* The options that choose a view. */
 #include "formats.h"
 
-#include <inttypes.h>
+#include "tracer/choice.h"
+#include "tracer/options.h"
+
 #include <string.h>
 
-bool option_number(const char *option, const char *value, uint64_t least, uint64_t most,
-                   uint64_t *number, GError **error)
+bool syntax_parse(const char *name, enum syntax *syntax, GError **error)
 {
-    g_autoptr(GError) cause = NULL;
-    if (g_ascii_string_to_unsigned(value, 10, least, most, number, &cause))
-        return true;
-    if (cause->code == G_NUMBER_PARSER_ERROR_OUT_OF_BOUNDS && most < INT64_MAX)
-        return fail(error, "%s takes a number from %" PRIu64 " to %" PRIu64 ", not '%s'", option,
-                    least, most, value);
-    return fail(error, "%s takes a whole number from %" PRIu64 " up, not '%s'", option, least,
-                value);
-}
-
-void strv_append(char ***list, const char *value)
-{
-    size_t count = *list ? g_strv_length(*list) : 0;
-    *list = g_renew(char *, *list, count + 2);
-    (*list)[count] = g_strdup(value);
-    (*list)[count + 1] = NULL;
+    static const char *const names[] = {[SYNTAX_INTEL] = "intel", [SYNTAX_ATT] = "att"};
+    int found = choose("syntax", name, names, G_N_ELEMENTS(names), sizeof *names, error);
+    if (found >= 0)
+        *syntax = (enum syntax)found;
+    return found >= 0;
 }
 
 typedef bool item_adder(struct view *view, const char *item, GError **error);
@@ -57,10 +47,8 @@ static bool add_event(struct view *view, const char *name, GError **error)
     enum event event;
     if (!event_parse(name, &event, error))
         return false;
-    for (size_t i = 0; i < view->event_count; i++)
-        if (view->events[i] == event)
-            return true;
-    view->events[view->event_count++] = event;
+    if (!view_shows_event(view, event))
+        view->events[view->event_count++] = event;
     return true;
 }
 
@@ -203,7 +191,7 @@ static void append_choice(GString *help, const char *name, size_t index)
     g_string_append(help, name);
 }
 
-char *view_choices(void)
+char *view_choices(bool with_formats)
 {
     GString *help = g_string_new("Choices:\n  KEY      ");
     for (size_t i = 0; i < KEY_COUNT; i++)
@@ -211,8 +199,8 @@ char *view_choices(void)
     g_string_append(help, "\n  EVENT    ");
     for (size_t i = 0; i < EVENT_COUNT; i++)
         append_choice(help, event_types[i].name, i);
-    g_string_append(help, "\n  FORMAT   ");
-    for (size_t i = 0; i < format_count; i++)
+    g_string_append(help, with_formats ? "\n  FORMAT   " : "");
+    for (size_t i = 0; with_formats && i < format_count; i++)
         append_choice(help, formats[i].name, i);
     return g_string_free(g_string_append_c(help, '\n'), false);
 }
@@ -231,6 +219,24 @@ const struct format *view_format(const struct view *view)
     return view->format ? view->format : &formats[0];
 }
 
+enum event view_main_event(const struct view *view)
+{
+    return view->event_count ? view->events[0] : EVENT_INSTRUCTIONS;
+}
+
+bool view_shows_event(const struct view *view, enum event event)
+{
+    for (size_t i = 0; i < view->event_count; i++)
+        if (view->events[i] == event)
+            return true;
+    return false;
+}
+
+char *view_mnemonics_text(const struct view *view)
+{
+    return view->mnemonics ? g_strjoinv(", ", (char **)view->mnemonics->pdata) : NULL;
+}
+
 size_t view_row_count(const struct view *view, size_t available, size_t usual)
 {
     return MIN(available, view->top ? view->top : usual);
@@ -240,6 +246,6 @@ struct table *view_table(const struct view *view, struct profile *profile,
                          const struct grouping *grouping)
 {
     struct table *table = table_new(profile, grouping, view->filter);
-    table_sort(table, view->event_count ? view->events[0] : EVENT_INSTRUCTIONS);
+    table_sort(table, view_main_event(view));
     return table;
 }
