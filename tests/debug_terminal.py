@@ -97,12 +97,34 @@ def check_interruption(terminal):
     terminal.ask("continue\r", "released.*exited normally")
 
 
+def release_and_detach(terminal):
+    terminal.ask("set var waiting = 0\r", "= 0")
+    terminal.type("detach\r")
+    terminal.expect("released.*detached|detached.*released")
+    while not terminal.is_editing():
+        time.sleep(0.005)
+    terminal.ask("print 6 * 7\r", "= 42")
+
+
+def check_detaching(terminal):
+    """Ctrl-C reaches the program too, and waits there while it is stopped."""
+    terminal.ask("tbreak main\r", "Temporary breakpoint")
+    terminal.ask("run < /dev/null\r", "in all")
+    terminal.ask(CTRL_C, "Quit")
+    release_and_detach(terminal)
+    terminal.type("run\r")
+    terminal.expect("ready with 1")
+    terminal.ask(CTRL_C, "received signal SIGINT")
+    release_and_detach(terminal)
+
+
 def main():
     terminal = Terminal(sys.argv[1:])
     terminal.await_prompt()
     check_completion(terminal)
     check_history(terminal)
     check_interruption(terminal)
+    check_detaching(terminal)
     terminal.type(CTRL_D)
     terminal.expect("quit")
     assert not terminal.is_editing(), "the terminal was not put back"

@@ -43,12 +43,46 @@ static void deliver_due_signals(struct engine *engine)
     halt_completely(engine);
 }
 
+static bool is_about_to_take(const struct thread *thread, int signal)
+{
+    struct thread_status status;
+    uint64_t blocked;
+    return can_inject(thread) && !thread->tracee.group_stopped &&
+           thread_status_read(thread->tracee.tid, &status) &&
+           tracee_get_signal_mask(&thread->tracee, &blocked) &&
+           status.pending & ~blocked & signal_bit(signal);
+}
+
+/* A Ctrl-C that was meant for the debugger waits in the stopped program, and can be withheld only
+ * once a thread has taken it. One thread runs at a time, so that it is sure to stop again, though
+ * perhaps for another reason first. False if there was nothing to take. */
+static bool run_to_waiting_interrupt(struct engine *engine)
+{
+    if (!engine->options.debugging || engine->attached)
+        return false;
+    g_autoptr(GList) threads = g_hash_table_get_values(engine->threads);
+    for (GList *link = threads; link; link = link->next) {
+        struct thread *thread = link->data;
+        if (!is_about_to_take(thread, SIGINT))
+            continue;
+        thread_advance(thread);
+        struct stop stop;
+        if (thread->motion != MOTION_STOPPED && stop_queue_next(&engine->stops, true, &stop)) {
+            engine_absorb(engine, &stop);
+            return true;
+        }
+    }
+    return false;
+}
+
 void detach_everything(struct engine *engine)
 {
     /* A parent in vfork can only be detached once its child has been, and has gone on. */
     while (g_hash_table_size(engine->threads) > 0) {
         halt_completely(engine);
-        deliver_due_signals(engine);
+        do
+            deliver_due_signals(engine);
+        while (run_to_waiting_interrupt(engine));
         for (guint i = 0; i < engine->spaces->len; i++)
             restore_space(engine->spaces->pdata[i]);
         g_autoptr(GList) threads = g_hash_table_get_values(engine->threads);
