@@ -66,17 +66,11 @@ static void for_each_counted(const struct cache *cache, const struct slot *slot,
         }
 }
 
-struct block_sum {
-    uint32_t block; /* in the profile */
-    struct block_counts counts;
-};
-
 struct collection {
     struct cache *cache;
     struct thread *thread;
     struct charge charge;
     uint64_t instructions;
-    GArray *sums; /* struct block_sum: a block may have been copied many times */
 };
 
 static void record(const struct collection *collection, const struct fragment *fragment,
@@ -90,8 +84,7 @@ static void record(const struct collection *collection, const struct fragment *f
         &g_array_index(collection->cache->origins, struct origin, block->origin);
     uint32_t index = profile_add_block(profile, origin->object, block->address - origin->bias,
                                        fragment->bytes + block->at, size);
-    struct block_sum sum = {index, *counts};
-    g_array_append_val(collection->sums, sum);
+    profile_count(profile, thread->profile_index, index, counts);
 }
 
 static void empty_fragment(struct collection *collection, const struct fragment *fragment,
@@ -141,40 +134,13 @@ static void collect_tallies(const struct collection *collection)
     }
 }
 
-static int by_block(const void *one, const void *other)
-{
-    uint32_t a = ((const struct block_sum *)one)->block;
-    uint32_t b = ((const struct block_sum *)other)->block;
-    return (a > b) - (a < b);
-}
-
-/* The profile stores counts most cheaply if each block comes once, and in order. */
-static void hand_over(const struct thread *thread, GArray *sums)
-{
-    g_array_sort(sums, by_block);
-    struct block_counts counts = {0};
-    for (guint i = 0; i < sums->len; i++) {
-        const struct block_sum *sum = &g_array_index(sums, struct block_sum, i);
-        counts.runs += sum->counts.runs;
-        counts.taken += sum->counts.taken;
-        counts.iterations += sum->counts.iterations;
-        if (i + 1 < sums->len && sum[1].block == sum->block)
-            continue;
-        profile_count(thread->engine->profile, thread->profile_index, sum->block, &counts);
-        counts = (struct block_counts){0};
-    }
-}
-
 static struct collection begin(struct cache *cache, struct thread *thread)
 {
-    return (struct collection){cache, thread, thread->slot->charge,
-                               .sums = g_array_new(false, false, sizeof(struct block_sum))};
+    return (struct collection){cache, thread, thread->slot->charge, 0};
 }
 
 static void finish(const struct collection *collection)
 {
-    hand_over(collection->thread, collection->sums);
-    g_array_unref(collection->sums);
     struct thread *thread = collection->thread;
     if (collection->charge.counted)
         regions_add_instructions(thread->engine, collection->charge.region,
