@@ -45,6 +45,9 @@ void emit_departures(struct emitter *emitter);
 
 /* A path's entrance, with a landing if there is to be one. */
 void emit_entrances(struct emitter *emitter, enum entrances entrances);
+/* Both ways in leave the registers `kept` borrowed. */
+void emit_entrance_with_landing(struct emitter *emitter, struct entrance *entrance, size_t at,
+                                uint16_t kept);
 /* Leaves LOOKUP_REGISTERS borrowed, and the state before the byte `at`. */
 void emit_landing(struct emitter *emitter, struct entrance *entrance, size_t at);
 void emit_indirect(struct emitter *emitter, const struct path_step *step);
@@ -56,8 +59,8 @@ void put_lookup(struct code *code, enum variant variant);
 /* Leaves 1 in rcx if r11 holds this address. */
 void put_compare_target(struct code *code, program_address address);
 
-/* For one that is not the path's last. */
-void emit_guess(struct emitter *emitter, const struct path_step *step);
+/* Falls through if it goes to `target`. The state is still that before the branch. */
+void emit_guess(struct emitter *emitter, const struct path_step *step, program_address target);
 void emit_wrong_guess(struct emitter *emitter, const struct path_step *step);
 
 /* emit_pairing.c */

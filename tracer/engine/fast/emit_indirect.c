@@ -23,15 +23,6 @@ void put_compare_target(struct code *code, program_address address)
     }
 }
 
-/* For a landing that leaves registers borrowed, a direct branch has to borrow them. */
-static uint8_t *emit_side_entrance(struct emitter *emitter, uint16_t gprs)
-{
-    for (enum gpr gpr = 0; gpr < GPR_COUNT; gpr++)
-        if (gprs >> gpr & 1)
-            emit_borrow(emitter, gpr);
-    return asm_skip(&emitter->code);
-}
-
 void emit_landing(struct emitter *emitter, struct entrance *entrance, size_t at)
 {
     struct code *code = &emitter->code;
@@ -48,6 +39,21 @@ void emit_landing(struct emitter *emitter, struct entrance *entrance, size_t at)
     emit_mark(emitter);
 }
 
+void emit_entrance_with_landing(struct emitter *emitter, struct entrance *entrance, size_t at,
+                                uint16_t kept)
+{
+    emitter->state = (struct mark){.at = at};
+    emit_mark(emitter);
+    emit_borrow_only(emitter, kept);
+    uint8_t *direct = kept ? asm_skip(&emitter->code) : NULL;
+    emit_landing(emitter, entrance, at);
+    emit_borrow_only(emitter, kept);
+    if (direct)
+        asm_land(&emitter->code, direct);
+    else
+        entrance->body = emitter_here(emitter);
+}
+
 void emit_entrances(struct emitter *emitter, enum entrances entrances)
 {
     struct code *code = &emitter->code;
@@ -55,15 +61,10 @@ void emit_entrances(struct emitter *emitter, enum entrances entrances)
     if (entrances == ENTERED_DIRECTLY)
         return;
     uint16_t kept = entrances == ENTERED_BY_LOOKUP ? emitter->path->untouched : 0;
-    uint8_t *side = kept ? emit_side_entrance(emitter, kept) : NULL;
-    emit_landing(emitter, entrance, 0);
-    emit_give_back_all(emitter, LOOKUP_REGISTERS & ~kept);
-    if (side) {
-        asm_land(code, side);
+    emit_entrance_with_landing(emitter, entrance, 0, kept);
+    if (kept || !emitter->path->loops)
         return;
-    }
-    if (emitter->path->loops)
-        asm_nops(code, -code_here(code) % LOOP_ALIGNMENT);
+    asm_nops(code, -code_here(code) % LOOP_ALIGNMENT);
     entrance->body = emitter_here(emitter);
 }
 
@@ -170,7 +171,7 @@ void emit_indirect(struct emitter *emitter, const struct path_step *step)
     emit_return(emitter, rise, variant);
 }
 
-void emit_guess(struct emitter *emitter, const struct path_step *step)
+void emit_guess(struct emitter *emitter, const struct path_step *step, program_address target)
 {
     const struct path *path = emitter->path;
     enum flow flow = step->form->flow;
@@ -184,11 +185,9 @@ void emit_guess(struct emitter *emitter, const struct path_step *step)
         emit_push_return_address(emitter, step);
     emitter->state.stack_words = rise / (int32_t)sizeof(program_address);
     emit_mark(emitter);
-    put_compare_target(&emitter->code, path->blocks[step->block + 1].address);
+    put_compare_target(&emitter->code, target);
     emitter->departures[emitter->departure_count++] =
         (struct departure){step, emitter->state, asm_skip_far_unless_rcx_one(&emitter->code)};
-    emitter->state.stack_words = 0;
-    emit_position(emitter, step->at + step->form->length);
 }
 
 void emit_wrong_guess(struct emitter *emitter, const struct path_step *step)

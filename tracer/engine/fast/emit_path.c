@@ -20,11 +20,13 @@ static void emit_step(struct emitter *emitter, const struct path_step *step)
     case FLOW_INDIRECT_JUMP:
     case FLOW_INDIRECT_CALL:
     case FLOW_RETURN:
-        if (emitter->path->blocks[step->block].ending == ENDS_GUESSING)
-            emit_guess(emitter, step);
-        else
+        if (emitter->path->blocks[step->block].ending != ENDS_GUESSING) {
             emit_indirect(emitter, step);
-        return;
+            return;
+        }
+        emit_guess(emitter, step, emitter->path->blocks[step->block + 1].address);
+        emitter->state.stack_words = 0;
+        break;
     case FLOW_SYSCALL:
         emit_syscall(emitter, step);
         break;

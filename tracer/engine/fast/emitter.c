@@ -150,6 +150,13 @@ void emit_give_back_all(struct emitter *emitter, uint16_t gprs)
         emit_give_back(emitter, __builtin_ctz(emitter->state.spilled & gprs));
 }
 
+void emit_borrow_only(struct emitter *emitter, uint16_t gprs)
+{
+    emit_give_back_all(emitter, ~gprs);
+    while (gprs & ~emitter->state.spilled)
+        emit_borrow(emitter, __builtin_ctz(gprs & ~emitter->state.spilled));
+}
+
 uint32_t emit_exit_record(struct emitter *emitter, enum exit_kind kind, uint64_t target)
 {
     struct exit exit = {target, .state = emitter->state, .kind = kind};

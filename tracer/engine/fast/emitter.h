@@ -51,6 +51,8 @@ void emit_give_back(struct emitter *emitter, enum gpr gpr);
 
 /* Those of a set of registers that are borrowed. */
 void emit_give_back_all(struct emitter *emitter, uint16_t gprs);
+/* Borrows these, and gives back all others. */
+void emit_borrow_only(struct emitter *emitter, uint16_t gprs);
 
 /* Adds an exit from the present state, and returns its number. */
 uint32_t emit_exit_record(struct emitter *emitter, enum exit_kind kind, uint64_t target);

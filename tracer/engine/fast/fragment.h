@@ -42,7 +42,8 @@ struct block {
     uint8_t size, instructions;
     uint8_t ending, counting;
     uint16_t counter; /* from the fragment's first */
-    bool calls;       /* with its last instruction */
+    bool calls;       /* with its last instruction; in a graph, unless the callee is inlined */
+    bool is_clone;    /* a graph's private copy, which has no entrance */
 };
 
 static inline bool block_can_depart(const struct block *block)
@@ -128,6 +129,7 @@ struct fragment {
     bool is_odd : 1;    /* all that it does is to call the stepper */
     bool is_hot : 1;    /* laid out from counters */
     bool can_be_hot : 1;
+    bool has_grown : 1;  /* a graph that has had its chance to take in clones */
     bool loops : 1;      /* a hot path that leads back to its start */
     bool can_change : 1; /* it checks the program's bytes */
     bool explored : 1;   /* its successors have been translated ahead */

@@ -85,7 +85,7 @@ static struct page *add_to_page(struct cache *cache, struct fragment *fragment,
 /* Whether others may enter this block, and should not copy it again. */
 static bool is_shared(const struct fragment *fragment, size_t block)
 {
-    return fragment->nodes && !fragment->can_change &&
+    return fragment->nodes && !fragment->can_change && !fragment->blocks[block].is_clone &&
            (block > 0 || !(fragment->entry.address & PAST_HOOK));
 }
 
@@ -135,7 +135,7 @@ struct fragment *pages_find_block(const struct cache *cache, struct entry entry,
     return NULL;
 }
 
-static void retire(struct cache *cache, struct fragment *fragment)
+void pages_release_blocks(struct cache *cache, const struct fragment *fragment)
 {
     for (size_t i = 0; i < fragment->block_count && !fragment->retired; i++) {
         struct entry entry = {fragment->blocks[i].address, fragment->entry.variant};
@@ -143,13 +143,14 @@ static void retire(struct cache *cache, struct fragment *fragment)
         if (page)
             set_block_start(page, entry, false);
     }
-    links_retire(cache, fragment);
 }
 
 static void retire_page(struct cache *cache, const struct page *page)
 {
-    for (guint i = 0; i < page->fragments->len; i++)
-        retire(cache, page->fragments->pdata[i]);
+    for (guint i = 0; i < page->fragments->len; i++) {
+        pages_release_blocks(cache, page->fragments->pdata[i]);
+        links_retire(cache, page->fragments->pdata[i]);
+    }
 }
 
 static void forget_page(struct cache *cache, uint64_t number)

@@ -19,6 +19,8 @@ void pages_add_fragment(struct cache *cache, struct fragment *fragment);
 const uint8_t *pages_block_starts(const struct cache *cache, struct entry entry);
 /* The graph that has a block at the entry, or NULL. */
 struct fragment *pages_find_block(const struct cache *cache, struct entry entry, size_t *block);
+/* For a graph that is about to be retired: others may copy its blocks again. */
+void pages_release_blocks(struct cache *cache, const struct fragment *fragment);
 /* Retires all that was copied from the pages that hold these addresses. */
 void pages_forget(struct cache *cache, struct address_range addresses);
 /* Does that for pages that have changed unseen. True if there were any. */

@@ -8,6 +8,8 @@
 
 /* Enough runs to tell which way branches go, and to expect as many again. */
 enum { HOT_RUNS = 2000, GROWTH = 8 };
+/* Clones take room in the CPU's caches, which a program with a flat profile cannot spare. */
+enum { VERY_HOT_RUNS = 100000, SHARE_WORTH_GROWING = 16 };
 /* Looking takes cache lines from the program, so it gets rarer while nothing is found. */
 enum {
     FIRST_INTERVAL = 2000,
@@ -30,12 +32,26 @@ static void set_threshold(struct cache *cache, uint32_t counter, uint64_t value)
     g_array_index(thresholds, uint32_t, counter) = value <= UINT32_MAX ? (uint32_t)value : 0;
 }
 
+static uint64_t graph_threshold(const struct fragment *graph)
+{
+    return probing_is_hasty() ? 1 : (uint64_t)HOT_RUNS << (graph->is_hot ? graph->layouts + 2 : 0);
+}
+
+/* How often an edge must have been taken for its graph to grow along it, or 0. */
+static uint64_t growth_threshold(const struct fragment *graph, uint64_t runs)
+{
+    if (probing_is_hasty())
+        return 1;
+    return graph->has_grown || (graph->is_hot && runs >= VERY_HOT_RUNS) ? runs / SHARE_WORTH_GROWING
+                                                                        : 0;
+}
+
 void promotion_watch(struct cache *cache, const struct fragment *fragment)
 {
     const struct fragment *graph = fragment->host ? fragment->host : fragment;
     if (graph->nodes) {
         for (size_t i = 0; graph->can_be_hot && i < fragment->counter_count; i++)
-            set_threshold(cache, fragment->first_counter + i, hot_runs() << 2 * graph->layouts);
+            set_threshold(cache, fragment->first_counter + i, graph_threshold(graph));
         return;
     }
     if (fragment->can_be_hot)
@@ -97,7 +113,8 @@ static void promote(struct cache *cache, uint32_t counter, const uint64_t *count
     if (fragment->retired)
         return;
     struct fragment *graph = fragment->host ? fragment->host : fragment;
-    if (graph->nodes && !hot_graph_replace(cache, graph, counters))
+    if (graph->nodes &&
+        !hot_graph_replace(cache, graph, counters, growth_threshold(graph, counters[counter])))
         set_threshold(cache, counter, GROWTH * counters[counter]);
     else if (!graph->nodes && fragment->is_hot)
         review_guess(cache, fragment, counter, counters);

@@ -22,3 +22,13 @@ void place_restores(struct path *path)
             step[-1].restores |= step->restores;
     }
 }
+
+void place_restores_in_graph(struct path *path)
+{
+    for (struct path_step *step = path->steps; step < path->steps + path->step_count; step++) {
+        bool links_out = step->form->flow == FLOW_CALL && path->blocks[step->block].calls;
+        step->restores = links_out || step->form->repeats
+                             ? LOOKUP_REGISTERS
+                             : step->form->gprs_used & LOOKUP_REGISTERS;
+    }
+}

@@ -60,9 +60,9 @@ struct fragment *translate_path(struct cache *cache, struct arena *arena, struct
 
 struct fragment *translate_graph(struct cache *cache, struct arena *arena, struct graph *graph)
 {
-    graph_connect(graph);
-    graph_cut_loops(graph);
     graph_place_counters(graph);
+    if (graph->path.is_hot)
+        place_restores_in_graph(&graph->path);
     struct emitter *emitter = emitter_begin(cache, arena, &graph->path);
     if (!emitter)
         return NULL;
@@ -87,6 +87,8 @@ static struct fragment *translate_anew(struct cache *cache, struct wish wish, st
         path_leave_to(path, address);
     } else if (cache->mode.graphs && graph_discover(&graph, cache, range, wish.entry)) {
         graph.plans[0].wants_landing = wish.landing;
+        graph_connect(&graph);
+        graph_cut_loops(&graph);
         return translate_graph(cache, arena, &graph);
     } else {
         path_follow(path, cache, range, wish.entry);

@@ -14,8 +14,6 @@ static uint8_t successor(const struct graph *graph, size_t from, enum way way)
     program_address address = graph_destination(graph, from, way);
     if (address == 0)
         return OUTSIDE;
-    if (from + 1 < path->block_count && path->blocks[from + 1].address == address)
-        return (uint8_t)(from + 1);
     uint8_t to = block_numbers[(uint16_t)address];
     bool is_behind_hook = to == 0 && (path->entry.address & PAST_HOOK);
     return to < path->block_count && path->blocks[to].address == address && !is_behind_hook
@@ -26,12 +24,13 @@ static uint8_t successor(const struct graph *graph, size_t from, enum way way)
 void graph_connect(struct graph *graph)
 {
     const struct path *path = &graph->path;
-    for (size_t i = path->block_count; i-- > 0;)
-        block_numbers[(uint16_t)path->blocks[i].address] = (uint8_t)i;
     for (size_t i = 0; i < path->block_count; i++)
-        graph->nodes[i] = (struct node){
-            .onward = successor(graph, i, WAY_ONWARD),
-            .taken = is_conditional(&path->blocks[i]) ? successor(graph, i, WAY_TAKEN) : OUTSIDE};
+        block_numbers[(uint16_t)path->blocks[i].address] = (uint8_t)i;
+    for (size_t i = 0; i < path->block_count; i++) {
+        graph->nodes[i].onward = successor(graph, i, WAY_ONWARD);
+        if (is_conditional(&path->blocks[i]))
+            graph->nodes[i].taken = successor(graph, i, WAY_TAKEN);
+    }
 }
 
 struct block_set {
@@ -63,49 +62,48 @@ static void find_reach(const struct graph *graph, struct block_set *reach)
     }
 }
 
-static void keep_or_cut(struct graph *graph, struct block_set *reach, size_t from, uint8_t *to,
-                        enum way way)
+static void cut(struct graph *graph, size_t from, enum way way)
 {
-    if (*to > from)
-        return;
-    if (!has(&reach[*to], from)) {
-        for (size_t i = 0; i < graph->path.block_count; i++)
-            if (has(&reach[i], from))
-                unite(&reach[i], &reach[*to]);
-        return;
+    uint8_t *to = graph_successor(graph, from, way);
+    if (!graph->path.blocks[*to].is_clone) {
+        struct block_plan *head = &graph->plans[*to];
+        uint64_t turns = graph_flow(graph, from, way), runs = graph_runs(graph, *to);
+        head->wants_entrance = true;
+        head->only_looked_up = false;
+        head->expected.ways[WAY_IN] += turns;
+        head->aligned |= turns > runs - runs / TURNS_WORTH_ALIGNING;
+        graph->plans[from].loop_head = *to;
+        graph->plans[from].loop_way = way;
     }
-    struct block_plan *head = &graph->plans[*to];
-    uint64_t turns = graph->plans[from].expected.ways[way];
-    uint64_t runs = head->expected.ways[WAY_THROUGH];
-    head->wants_entrance = true;
-    head->expected.ways[WAY_IN] += turns;
-    head->aligned |= turns > runs - runs / TURNS_WORTH_ALIGNING;
     *to = OUTSIDE;
 }
 
-/* The way that is not the next block jumps; if neither is, the likelier one does. */
-static bool should_invert(const struct graph *graph, size_t block)
+static void keep_or_cut(struct graph *graph, struct block_set *reach, size_t from, enum way way)
 {
-    const struct node *node = &graph->nodes[block];
-    const uint64_t *expected = graph->plans[block].expected.ways;
-    bool has_next = block + 1 < graph->path.block_count;
-    if (graph_last_step(graph, block)->form->flow != FLOW_CONDITIONAL ||
-        (has_next && node->onward == block + 1))
-        return false;
-    return (has_next && node->taken == block + 1) || expected[WAY_ONWARD] > expected[WAY_TAKEN];
+    size_t to = *graph_successor(graph, from, way);
+    if (to > from || graph->path.blocks[from].calls)
+        return;
+    if (has(&reach[to], from)) {
+        cut(graph, from, way);
+        return;
+    }
+    for (size_t i = 0; i < graph->path.block_count; i++)
+        if (has(&reach[i], from))
+            unite(&reach[i], &reach[to]);
 }
 
+/* The edges from clones are tried first, so that it is the program's own loop edges that are cut.
+ */
 void graph_cut_loops(struct graph *graph)
 {
     struct block_set reach[MOST_BLOCKS];
     find_reach(graph, reach);
-    for (size_t i = 0; i < graph->path.block_count; i++) {
-        const struct block *block = &graph->path.blocks[i];
-        struct node *node = &graph->nodes[i];
-        if (!block->calls)
-            keep_or_cut(graph, reach, i, &node->onward,
-                        is_conditional(block) ? WAY_ONWARD : WAY_THROUGH);
-        keep_or_cut(graph, reach, i, &node->taken, WAY_TAKEN);
-        graph->plans[i].inverted = should_invert(graph, i);
+    for (int clones = 1; clones >= 0; clones--) {
+        for (size_t i = 0; i < graph->path.block_count; i++) {
+            if (graph->path.blocks[i].is_clone != clones)
+                continue;
+            keep_or_cut(graph, reach, i, WAY_ONWARD);
+            keep_or_cut(graph, reach, i, WAY_TAKEN);
+        }
     }
 }

@@ -4,6 +4,7 @@ void graph_begin(struct graph *graph, struct entry entry)
 {
     path_begin(&graph->path, entry);
     graph->expected_raises = 0;
+    graph->expected_instructions = 1;
 }
 
 bool graph_has_room(const struct graph *graph, size_t blocks, size_t steps, size_t bytes)
@@ -17,7 +18,8 @@ struct block_plan *graph_begin_block(struct graph *graph, program_address addres
 {
     struct path *path = &graph->path;
     struct block_plan *plan = &graph->plans[path->block_count];
-    *plan = (struct block_plan){.first_step = (uint16_t)path->step_count};
+    *plan = (struct block_plan){.first_step = (uint16_t)path->step_count, .loop_head = OUTSIDE};
+    graph->nodes[path->block_count] = (struct node){.onward = OUTSIDE, .taken = OUTSIDE};
     /* A spare byte lets a mark tell one block's end from the next one's start. */
     if (path->block_count > 0)
         path->bytes[path->size++] = 0;
@@ -25,12 +27,27 @@ struct block_plan *graph_begin_block(struct graph *graph, program_address addres
     return plan;
 }
 
+struct block_plan *graph_copy_block(struct graph *graph, const struct block *block,
+                                    const uint8_t *all_bytes)
+{
+    struct block_plan *plan = graph_begin_block(graph, block->address, block->origin);
+    const uint8_t *bytes = all_bytes + block->at;
+    for (size_t at = 0; at < block->size;) {
+        const struct instruction_form *form = decode(bytes + at, block->size - at);
+        path_add(&graph->path, form, bytes + at);
+        at += form->length;
+    }
+    return plan;
+}
+
 program_address graph_destination(const struct graph *graph, size_t block, enum way way)
 {
     const struct path_step *last = graph_last_step(graph, block);
     enum flow flow = last->form->flow;
-    if (flow == FLOW_RETURN || flow == FLOW_INDIRECT_JUMP)
-        return 0;
-    return way == WAY_TAKEN || flow == FLOW_JUMP ? step_target(&graph->path, last)
-                                                 : step_next(&graph->path, last);
+    bool calls = graph->path.blocks[block].calls;
+    if (is_indirect(flow) && !calls)
+        return way == WAY_ONWARD ? graph->plans[block].guess : 0;
+    return way == WAY_TAKEN || flow == FLOW_JUMP || (flow == FLOW_CALL && !calls)
+               ? step_target(&graph->path, last)
+               : step_next(&graph->path, last);
 }

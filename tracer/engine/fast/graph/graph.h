@@ -8,7 +8,8 @@
  * as flows in. The edges of a spanning tree need no counters, then; the tree is made of those that
  * would cost the most.
  *
- *     discovery.c or layout_pass.c ─▶ edge_pass.c ─▶ tree_pass.c ─▶ emit_graph.c
+ *     new:  discovery ──────────────────▶ edge_pass ──────────────────▶ tree_pass ─▶ emit_graph
+ *     hot:  hot_graph ─▶ growth_pass ─▶ edge_pass ─▶ layout_pass ─▶ tree_pass ─▶ emit_graph
  *
  * Records, tallies and fuel need to know a pass's way as it runs, so they use paths. */
 #ifndef FAST_GRAPH_H
@@ -21,8 +22,11 @@
 struct block_plan {
     struct traffic expected; /* all 0 in a graph that has not run yet */
     uint16_t first_step;
+    program_address guess; /* where its indirect branch is expected to go */
+    uint8_t loop_head;     /* where its cut edge leads, or OUTSIDE */
+    uint8_t loop_way;
     bool wants_entrance, wants_landing;
-    bool inverted; /* the copy of its conditional branch jumps if the original does not */
+    bool only_looked_up; /* no direct branch leads to its entrance */
     bool aligned;
 };
 
@@ -30,7 +34,7 @@ struct graph {
     struct path path; /* the blocks, in the order of the copy; the first is the entry's */
     struct node nodes[MOST_BLOCKS];
     struct block_plan plans[MOST_BLOCKS];
-    double expected_raises;
+    double expected_raises, expected_instructions;
 };
 
 /* graph.c */
@@ -39,13 +43,33 @@ void graph_begin(struct graph *graph, struct entry entry);
 bool graph_has_room(const struct graph *graph, size_t blocks, size_t steps, size_t bytes);
 /* Its instructions are added with path_add. */
 struct block_plan *graph_begin_block(struct graph *graph, program_address address, uint32_t origin);
-/* Where the program goes by this way of a block; 0 behind a return or an indirect jump. */
+/* Adds a block of a fragment or another graph, as it is in the program, with no successors. */
+struct block_plan *graph_copy_block(struct graph *graph, const struct block *block,
+                                    const uint8_t *all_bytes);
+/* Where the program goes by this way of a block; 0 if that is not known. */
 program_address graph_destination(const struct graph *graph, size_t block, enum way way);
 
 static inline const struct path_step *graph_last_step(const struct graph *graph, size_t block)
 {
     return &graph->path
                 .steps[graph->plans[block].first_step + graph->path.blocks[block].instructions - 1];
+}
+
+static inline uint8_t *graph_successor(struct graph *graph, size_t block, enum way way)
+{
+    return way == WAY_TAKEN ? &graph->nodes[block].taken : &graph->nodes[block].onward;
+}
+
+/* How often a block is expected to be left by WAY_ONWARD or WAY_TAKEN. */
+static inline uint64_t graph_flow(const struct graph *graph, size_t block, enum way way)
+{
+    bool is_only_way = way == WAY_ONWARD && !forks(&graph->path.blocks[block]);
+    return graph->plans[block].expected.ways[is_only_way ? WAY_THROUGH : way];
+}
+
+static inline uint64_t graph_runs(const struct graph *graph, size_t block)
+{
+    return graph->plans[block].expected.ways[WAY_THROUGH];
 }
 
 /* discovery.c */
@@ -55,22 +79,30 @@ static inline const struct path_step *graph_last_step(const struct graph *graph,
 bool graph_discover(struct graph *graph, struct cache *cache, const struct code_range *range,
                     struct entry entry);
 
-/* layout_pass.c */
+/* growth_pass.c */
 
-/* The blocks of `old`, in the order that its traffic suggests. */
-void graph_lay_out(struct graph *graph, const struct cache *cache, const struct fragment *old,
-                   const struct traffic *traffic);
+/* Clones what lies behind the calls and exits that are taken at least `often`. `old` is the
+ * fragment that the graph will replace. */
+void graph_grow(struct graph *graph, struct cache *cache, const struct fragment *old,
+                const struct traffic *traffic, uint64_t often);
 
 /* edge_pass.c */
 
-/* Finds the blocks that follow each. Where several have the address, it is the next or the first.
- */
+/* Finds the blocks that follow each, by their addresses. */
 void graph_connect(struct graph *graph);
+/* For blocks in the program's order, and clones behind them. */
 void graph_cut_loops(struct graph *graph);
+
+/* layout_pass.c */
+
+/* Fills `graph` with the blocks of `unordered`, in the order that their traffic suggests. */
+void graph_lay_out(struct graph *graph, const struct graph *unordered);
 
 /* tree_pass.c */
 
 void graph_place_counters(struct graph *graph);
+/* The way of a fork on which its copy jumps. */
+enum way graph_jumping_way(const struct graph *graph, size_t block);
 /* How a counter on a block's WAY_ONWARD or WAY_TAKEN is raised. */
 enum raising graph_raising(const struct graph *graph, size_t block, enum way way);
 

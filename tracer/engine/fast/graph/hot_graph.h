@@ -4,7 +4,9 @@
 
 #include "../cache.h"
 
-/* False if it leaves the graph alone, since that still runs the way that it was laid out for. */
-bool hot_graph_replace(struct cache *cache, struct fragment *old, const uint64_t *counters);
+/* False if it leaves the graph alone, since that still runs the way that it was laid out for.
+ * Unless `often` is 0, the graph grows along the edges that have been taken so often. */
+bool hot_graph_replace(struct cache *cache, struct fragment *old, const uint64_t *counters,
+                       uint64_t often);
 
 #endif

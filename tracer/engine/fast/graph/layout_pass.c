@@ -12,82 +12,14 @@ struct link {
 };
 
 struct layout {
-    struct graph blocks; /* each of the old graph's once, with its traffic */
+    const struct graph *unordered;
     uint8_t next[MOST_BLOCKS], previous[MOST_BLOCKS]; /* in chains that fall through */
     uint8_t order[MOST_BLOCKS];
+    uint8_t places[MOST_BLOCKS + 1]; /* of each block's first copy, and OUTSIDE for that */
+    struct stretch {
+        uint8_t blocks, copies;
+    } stretches[MOST_BLOCKS]; /* by the place in the order where they start */
 };
-
-static struct block_plan *copy_block(struct graph *graph, const struct block *block,
-                                     const uint8_t *all_bytes)
-{
-    struct block_plan *plan = graph_begin_block(graph, block->address, block->origin);
-    const uint8_t *bytes = all_bytes + block->at;
-    for (size_t at = 0; at < block->size;) {
-        const struct instruction_form *form = decode(bytes + at, block->size - at);
-        path_add(&graph->path, form, bytes + at);
-        at += form->length;
-    }
-    return plan;
-}
-
-static void gather(struct graph *graph, const struct fragment *old, const struct traffic *traffic)
-{
-    graph_begin(graph, old->entry);
-    for (size_t i = 0; i < old->block_count; i++) {
-        size_t same = old->is_hot ? 0 : i;
-        while (same < graph->path.block_count &&
-               graph->path.blocks[same].address != old->blocks[i].address)
-            same++;
-        if (same == graph->path.block_count)
-            copy_block(graph, &old->blocks[i], old->bytes);
-        for (enum way way = 0; way < WAY_IN; way++)
-            graph->plans[same].expected.ways[way] += traffic[i].ways[way];
-    }
-    graph_connect(graph);
-}
-
-static uint64_t runs_of(const struct graph *graph, size_t block)
-{
-    return graph->plans[block].expected.ways[WAY_THROUGH];
-}
-
-/* The edges from a block to others. */
-static size_t list_links(const struct graph *graph, size_t from, struct link links[2])
-{
-    const struct block *block = &graph->path.blocks[from];
-    const struct node *node = &graph->nodes[from];
-    const uint64_t *ways = graph->plans[from].expected.ways;
-    size_t count = 0;
-    if (node->onward != OUTSIDE)
-        links[count++] =
-            (struct link){ways[is_conditional(block) || block->calls ? WAY_ONWARD : WAY_THROUGH],
-                          (uint8_t)from, node->onward};
-    if (node->taken != OUTSIDE)
-        links[count++] = (struct link){ways[WAY_TAKEN], (uint8_t)from, node->taken};
-    return count;
-}
-
-/* What has run more often than its predecessors account for has come from outside. */
-static void find_entrances(struct graph *graph, const struct cache *cache)
-{
-    for (size_t i = 0; i < graph->path.block_count; i++)
-        graph->plans[i].expected.ways[WAY_IN] = runs_of(graph, i);
-    for (size_t i = 0; i < graph->path.block_count; i++) {
-        struct link links[2];
-        for (size_t count = list_links(graph, i, links); count-- > 0;) {
-            uint64_t *entered = &graph->plans[links[count].to].expected.ways[WAY_IN];
-            *entered -= MIN(*entered, links[count].weight);
-        }
-    }
-    for (size_t i = 0; i < graph->path.block_count; i++) {
-        struct block_plan *plan = &graph->plans[i];
-        struct entry entry = {graph->path.blocks[i].address, graph->path.entry.variant};
-        const struct entrance *entrance =
-            i == 0 || plan->expected.ways[WAY_IN] ? cache_find(cache, entry) : NULL;
-        plan->wants_entrance = entrance;
-        plan->wants_landing = entrance && entrance->landing;
-    }
-}
 
 static int heaviest_first(const void *one, const void *other)
 {
@@ -99,11 +31,13 @@ static int heaviest_first(const void *one, const void *other)
 /* A landing has to stand where nothing falls in. */
 static bool may_fall(const struct graph *graph, struct link link)
 {
-    const struct block_plan *to = &graph->plans[link.to];
-    if (link.to == 0 || (to->wants_landing && to->expected.ways[WAY_IN] > link.weight))
+    if (link.to == 0 || link.to == OUTSIDE)
         return false;
-    return link.weight > 0 || (link.to == link.from + 1 && runs_of(graph, link.from) == 0 &&
-                               runs_of(graph, link.to) == 0);
+    const struct block_plan *to = &graph->plans[link.to];
+    if (to->wants_landing && to->expected.ways[WAY_IN] > link.weight)
+        return false;
+    return link.weight > 0 || (link.to == link.from + 1 && graph_runs(graph, link.from) == 0 &&
+                               graph_runs(graph, link.to) == 0);
 }
 
 static void join(struct layout *layout, struct link link)
@@ -119,20 +53,21 @@ static void join(struct layout *layout, struct link link)
 
 static void make_chains(struct layout *layout)
 {
-    const struct graph *graph = &layout->blocks;
+    const struct graph *graph = layout->unordered;
     struct link links[2 * MOST_BLOCKS];
     size_t count = 0;
     for (size_t i = 0; i < graph->path.block_count; i++) {
-        struct link own[2];
+        const struct node *node = &graph->nodes[i];
+        struct link onward = {graph_flow(graph, i, WAY_ONWARD), (uint8_t)i, node->onward};
+        struct link taken = {graph_flow(graph, i, WAY_TAKEN), (uint8_t)i, node->taken};
         layout->next[i] = layout->previous[i] = NONE;
-        for (size_t left = list_links(graph, i, own); left-- > 0;) {
-            if (!may_fall(graph, own[left]))
-                continue;
-            /* An edge that needs a jump of its own gains more by falling through. */
-            if (!is_conditional(&graph->path.blocks[i]))
-                own[left].weight += own[left].weight / 4;
-            links[count++] = own[left];
-        }
+        /* An edge that needs a jump of its own gains more by falling through. */
+        if (!is_conditional(&graph->path.blocks[i]))
+            onward.weight += onward.weight / 4;
+        if (may_fall(graph, onward))
+            links[count++] = onward;
+        if (may_fall(graph, taken))
+            links[count++] = taken;
     }
     qsort(links, count, sizeof *links, heaviest_first);
     for (size_t i = 0; i < count; i++)
@@ -141,21 +76,18 @@ static void make_chains(struct layout *layout)
 
 static void order_chains(struct layout *layout)
 {
-    const struct graph *graph = &layout->blocks;
+    const struct graph *graph = layout->unordered;
     struct link heads[MOST_BLOCKS];
     size_t count = 0, placed = 0;
     for (size_t i = 0; i < graph->path.block_count; i++)
         if (layout->previous[i] == NONE)
-            heads[count++] = (struct link){i == 0 ? UINT64_MAX : runs_of(graph, i), (uint8_t)i, 0};
+            heads[count++] =
+                (struct link){i == 0 ? UINT64_MAX : graph_runs(graph, i), (uint8_t)i, 0};
     qsort(heads, count, sizeof *heads, heaviest_first);
     for (size_t i = 0; i < count; i++)
         for (uint8_t block = heads[i].from; block != NONE; block = layout->next[block])
             layout->order[placed++] = block;
 }
-
-struct stretch {
-    size_t blocks, copies;
-};
 
 /* What a graph has room for, or what blocks take of that. */
 struct room {
@@ -164,12 +96,10 @@ struct room {
 
 static bool turns_often(const struct graph *graph, size_t latch, size_t head)
 {
-    uint64_t runs = runs_of(graph, head);
-    struct link links[2];
-    for (size_t count = list_links(graph, latch, links); count-- > 0;)
-        if (links[count].to == head && links[count].weight > runs - runs / TURNS_WORTH_UNROLLING)
-            return true;
-    return false;
+    const struct block_plan *plan = &graph->plans[latch];
+    uint64_t runs = graph_runs(graph, head);
+    return plan->loop_head == head &&
+           graph_flow(graph, latch, plan->loop_way) > runs - runs / TURNS_WORTH_UNROLLING;
 }
 
 static bool take_room(struct room *spare, struct room loop, size_t times)
@@ -186,7 +116,7 @@ static bool take_room(struct room *spare, struct room loop, size_t times)
 /* The short loop that starts at this block, or else just the block. */
 static struct stretch find_loop(const struct layout *layout, size_t head, struct room *spare)
 {
-    const struct block *blocks = layout->blocks.path.blocks;
+    const struct block *blocks = layout->unordered->path.blocks;
     struct room loop = {0};
     for (size_t i = head; i != NONE && !blocks[i].calls; i = layout->next[i]) {
         loop.blocks++;
@@ -195,50 +125,88 @@ static struct stretch find_loop(const struct layout *layout, size_t head, struct
         size_t copies = UNROLLED_STEPS / loop.steps;
         if (copies < 2)
             break;
-        if (turns_often(&layout->blocks, i, head) && take_room(spare, loop, copies - 1))
-            return (struct stretch){loop.blocks, copies};
+        if (turns_often(layout->unordered, i, head) && take_room(spare, loop, copies - 1))
+            return (struct stretch){(uint8_t)loop.blocks, (uint8_t)copies};
     }
     return (struct stretch){1, 1};
 }
 
-static void place_stretch(struct graph *graph, const struct layout *layout, size_t place,
-                          struct stretch stretch)
+static void find_places(struct layout *layout)
 {
-    const struct graph *blocks = &layout->blocks;
-    for (size_t copy = 0; copy < stretch.copies; copy++) {
-        for (size_t i = 0; i < stretch.blocks; i++) {
-            size_t block = layout->order[place + i];
-            const struct block_plan *old = &blocks->plans[block];
-            struct block_plan *plan =
-                copy_block(graph, &blocks->path.blocks[block], blocks->path.bytes);
-            for (enum way way = 0; way < WAY_IN; way++)
-                plan->expected.ways[way] =
-                    (old->expected.ways[way] + stretch.copies - 1) / stretch.copies;
-            if (copy > 0)
-                continue;
-            plan->expected.ways[WAY_IN] = old->expected.ways[WAY_IN];
-            plan->wants_entrance = old->wants_entrance;
-            plan->wants_landing = old->wants_landing;
-        }
+    const struct path *all = &layout->unordered->path;
+    struct room spare = {MOST_BLOCKS - all->block_count, MOST_STEPS - all->step_count,
+                         MOST_BYTES - 1 - all->size};
+    layout->places[OUTSIDE] = OUTSIDE;
+    for (size_t first = 0, place = 0; first < all->block_count;) {
+        struct stretch stretch = find_loop(layout, layout->order[first], &spare);
+        layout->stretches[first] = stretch;
+        for (size_t i = 0; i < stretch.blocks; i++)
+            layout->places[layout->order[first++]] = (uint8_t)(place + i);
+        place += (size_t)stretch.blocks * stretch.copies;
     }
 }
 
-void graph_lay_out(struct graph *graph, const struct cache *cache, const struct fragment *old,
-                   const struct traffic *traffic)
+static void place_block(struct graph *graph, const struct layout *layout, size_t from,
+                        size_t copies)
+{
+    const struct graph *unordered = layout->unordered;
+    const struct block *original = &unordered->path.blocks[from];
+    size_t place = graph->path.block_count;
+    struct block_plan *plan = graph_copy_block(graph, original, unordered->path.bytes);
+    struct block *block = &graph->path.blocks[place];
+    uint16_t first_step = plan->first_step;
+    *plan = unordered->plans[from];
+    plan->first_step = first_step;
+    for (enum way way = 0; way < WAY_IN; way++)
+        plan->expected.ways[way] = (plan->expected.ways[way] + copies - 1) / copies;
+    block->ending = original->ending;
+    block->calls = original->calls;
+    block->is_clone = original->is_clone;
+    graph->nodes[place] = unordered->nodes[from];
+    graph->nodes[place].onward = layout->places[unordered->nodes[from].onward];
+    graph->nodes[place].taken = layout->places[unordered->nodes[from].taken];
+}
+
+/* The edges within the loop lead to the blocks of the same turn. */
+static void make_later_turn(struct graph *graph, size_t head, size_t blocks, size_t turn)
+{
+    size_t place = graph->path.block_count - 1;
+    struct block_plan *plan = &graph->plans[place];
+    graph->path.blocks[place].is_clone = true;
+    plan->wants_entrance = plan->wants_landing = plan->aligned = false;
+    for (enum way way = WAY_ONWARD; way <= WAY_TAKEN; way++) {
+        uint8_t *to = graph_successor(graph, place, way);
+        if (*to - head < blocks)
+            *to += turn * blocks;
+    }
+}
+
+static void place_stretch(struct graph *graph, const struct layout *layout, size_t first)
+{
+    struct stretch stretch = layout->stretches[first];
+    size_t head = graph->path.block_count;
+    for (size_t turn = 0; turn < stretch.copies; turn++) {
+        for (size_t i = 0; i < stretch.blocks; i++) {
+            place_block(graph, layout, layout->order[first + i], stretch.copies);
+            if (turn > 0)
+                make_later_turn(graph, head, stretch.blocks, turn);
+        }
+        size_t latch = graph->path.block_count - 1;
+        if (turn + 1 < stretch.copies)
+            *graph_successor(graph, latch, graph->plans[latch].loop_way) = (uint8_t)(latch + 1);
+    }
+}
+
+void graph_lay_out(struct graph *graph, const struct graph *unordered)
 {
     static struct layout layout;
-    gather(&layout.blocks, old, traffic);
-    find_entrances(&layout.blocks, cache);
+    layout.unordered = unordered;
     make_chains(&layout);
     order_chains(&layout);
-    graph_begin(graph, old->entry);
+    find_places(&layout);
+    graph_begin(graph, unordered->path.entry);
     graph->path.is_hot = true;
-    const struct path *all = &layout.blocks.path;
-    struct room spare = {MOST_BLOCKS - all->block_count, MOST_STEPS - all->step_count,
-                         MOST_BYTES - 1 - all->size};
-    for (size_t place = 0; place < all->block_count;) {
-        struct stretch stretch = find_loop(&layout, layout.order[place], &spare);
-        place_stretch(graph, &layout, place, stretch);
-        place += stretch.blocks;
-    }
+    for (size_t first = 0; first < unordered->path.block_count;
+         first += layout.stretches[first].blocks)
+        place_stretch(graph, &layout, first);
 }

@@ -7,8 +7,8 @@
 /* The edges of a block. */
 enum way {
     WAY_THROUGH, /* its instructions */
-    WAY_ONWARD,  /* a conditional branch that falls through, or a call that returns */
-    WAY_TAKEN,   /* a conditional branch that is taken */
+    WAY_ONWARD,  /* a conditional branch that falls through, a call that returns, a right guess */
+    WAY_TAKEN,   /* a conditional branch that is taken, or a wrong guess */
     WAY_IN,      /* its entrance */
     WAY_COUNT,
 };
@@ -17,10 +17,13 @@ enum { OUTSIDE = MOST_BLOCKS };                          /* in place of a block 
 enum { NO_EDGE = UINT16_MAX, DERIVED = UINT16_MAX - 1 }; /* in place of a counter */
 
 struct node {
-    uint32_t start, return_check; /* in the arena */
-    uint16_t counters[WAY_COUNT]; /* from the fragment's first */
-    uint8_t onward, taken;        /* the blocks that follow; `onward` is a jump's target */
-    bool flags_dead;              /* at its start */
+    uint32_t start, return_check;          /* in the arena */
+    uint16_t counters[WAY_COUNT];          /* from the fragment's first */
+    uint8_t onward, taken;                 /* the blocks that follow; `onward` is a jump's target */
+    uint8_t taken_share;                   /* of its runs before this layout, in 255ths */
+    bool has_run : 1;                      /* before this layout */
+    bool flags_dead : 1;                   /* at its start */
+    bool borrows_rcx : 1, borrows_r11 : 1; /* its copy starts with them saved, and unusable */
 };
 
 static inline bool is_conditional(const struct block *block)
@@ -28,7 +31,17 @@ static inline bool is_conditional(const struct block *block)
     return block->ending == ENDS_NOT_TAKING;
 }
 
-/* The vertices are each block's start, each conditional branch, and all that is outside. */
+static inline bool forks(const struct block *block)
+{
+    return is_conditional(block) || block->ending == ENDS_GUESSING;
+}
+
+static inline uint16_t node_borrowed(const struct node *node)
+{
+    return node->borrows_rcx << GPR_RCX | node->borrows_r11 << GPR_R11;
+}
+
+/* The vertices are each block's start, each fork, and all that is outside. */
 enum { VERTEX_COUNT = 2 * OUTSIDE + 1, OUTER_VERTEX = 2 * OUTSIDE };
 
 struct edge {
@@ -41,9 +54,7 @@ static inline struct edge edge_of(const struct block *block, const struct node *
     uint16_t start = (uint16_t)(2 * index), branch = start + 1, onward = 2 * node->onward;
     switch (way) {
     case WAY_THROUGH:
-        return (struct edge){start, is_conditional(block) ? branch
-                                    : block->calls        ? OUTER_VERTEX
-                                                          : onward};
+        return (struct edge){start, forks(block) ? branch : block->calls ? OUTER_VERTEX : onward};
     case WAY_ONWARD:
         return (struct edge){block->calls ? OUTER_VERTEX : branch, onward};
     case WAY_TAKEN:
@@ -51,6 +62,11 @@ static inline struct edge edge_of(const struct block *block, const struct node *
     default:
         return (struct edge){OUTER_VERTEX, start};
     }
+}
+
+static inline uint8_t share_of(uint64_t part, uint64_t whole)
+{
+    return (uint8_t)(UINT8_MAX * (double)MIN(part, whole) / (double)MAX(whole, 1) + 0.5);
 }
 
 struct traffic {

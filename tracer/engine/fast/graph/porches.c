@@ -14,9 +14,10 @@ static struct emitter *begin(struct cache *cache, struct fragment *host, struct 
     return emitter_begin(cache, host->arena, &path);
 }
 
-static struct fragment *finish(struct emitter *emitter, struct fragment *host, uint32_t target)
+static struct fragment *finish(struct emitter *emitter, struct fragment *host, uint32_t target,
+                               uint16_t borrowed)
 {
-    emit_give_back_all(emitter, LOOKUP_REGISTERS);
+    emit_borrow_only(emitter, borrowed);
     asm_jump(&emitter->code, arena_address(host->arena, target));
     struct fragment *porch = emitter_finish(emitter);
     porch->host = host;
@@ -35,7 +36,8 @@ struct entrance *porch_add_entrance(struct cache *cache, struct fragment *host, 
     emit_entrances(emitter, landing ? ENTERED_BOTH_WAYS : ENTERED_DIRECTLY);
     if (emitter_counts(emitter))
         emit_count(emitter, host->nodes[block].flags_dead ? RAISE_OVER_FLAGS : RAISE_CAREFULLY);
-    struct fragment *porch = finish(emitter, host, host->nodes[block].start);
+    struct fragment *porch =
+        finish(emitter, host, host->nodes[block].start, node_borrowed(&host->nodes[block]));
     porch->host_block = (uint8_t)block;
     links_publish(cache, porch);
     return porch->entrances;
@@ -49,7 +51,7 @@ bool porch_add_landing(struct cache *cache, struct entrance *entrance)
     if (!emitter)
         return false;
     emit_landing(emitter, entrance, 0);
-    finish(emitter, host, entrance->body);
+    finish(emitter, host, entrance->body, 0);
     links_chain(cache, entrance);
     return true;
 }

@@ -29,7 +29,8 @@ static struct path_step *place_in_block(struct graph *graph, size_t index)
     struct path_step *first = &graph->path.steps[graph->plans[index].first_step];
     struct path_step *last = first + block->instructions - 1, *overwriting = NULL;
     bool is_hot = graph->path.is_hot;
-    bool dead = !block->calls && are_flags_dead_in(graph, node->onward) &&
+    bool dead = !block->calls && !is_indirect(last->form->flow) &&
+                are_flags_dead_in(graph, node->onward) &&
                 (!is_conditional(block) || are_flags_dead_in(graph, node->taken));
     for (struct path_step *step = last + 1; step-- > first;) {
         dead = step->form->overwrites_flags ||
@@ -50,11 +51,24 @@ static struct path_step *place_in_block(struct graph *graph, size_t index)
 enum raising graph_raising(const struct graph *graph, size_t block, enum way way)
 {
     const struct node *node = &graph->nodes[block];
-    if (graph->path.blocks[block].calls)
+    if (!is_conditional(&graph->path.blocks[block]))
         return RAISE_IN_BRANCH;
     return are_flags_dead_in(graph, way == WAY_TAKEN ? node->taken : node->onward)
                ? RAISE_OVER_FLAGS
                : RAISE_CAREFULLY;
+}
+
+/* The way that is not the next block; if neither is, the likelier one. */
+enum way graph_jumping_way(const struct graph *graph, size_t block)
+{
+    const struct node *node = &graph->nodes[block];
+    size_t next = block + 1 < graph->path.block_count ? block + 1 : SIZE_MAX;
+    if (graph_last_step(graph, block)->form->flow != FLOW_CONDITIONAL || node->onward == next)
+        return WAY_TAKEN;
+    return node->taken == next ||
+                   graph_flow(graph, block, WAY_ONWARD) > graph_flow(graph, block, WAY_TAKEN)
+               ? WAY_ONWARD
+               : WAY_TAKEN;
 }
 
 /* Four ranks to each doubling. */
@@ -77,6 +91,14 @@ static void add_edge(struct tree *tree, size_t block, enum way way, unsigned cos
                rank_of((tree->graph->plans[block].expected.ways[way] + 1) * cost));
 }
 
+static void add_way(struct tree *tree, size_t block, enum way way)
+{
+    add_edge(tree, block, way,
+             raising_costs[graph_raising(tree->graph, block, way)] +
+                 (graph_jumping_way(tree->graph, block) == way ? DETOUR_COST : 0));
+}
+
+/* A wrong guess is always counted, which recovery relies on. */
 static void add_edges(struct tree *tree, size_t index)
 {
     struct graph *graph = tree->graph;
@@ -84,14 +106,10 @@ static void add_edges(struct tree *tree, size_t index)
     const struct block_plan *plan = &graph->plans[index];
     memset(graph->nodes[index].counters, UINT8_MAX, sizeof graph->nodes[index].counters);
     add_edge(tree, index, WAY_THROUGH, raising_costs[tree->places[index]->raising]);
-    if (is_conditional(block) || (block->calls && graph->nodes[index].onward != OUTSIDE))
-        add_edge(tree, index, WAY_ONWARD,
-                 raising_costs[graph_raising(graph, index, WAY_ONWARD)] +
-                     (plan->inverted ? DETOUR_COST : 0));
+    if (forks(block) || (block->calls && graph->nodes[index].onward != OUTSIDE))
+        add_way(tree, index, WAY_ONWARD);
     if (is_conditional(block))
-        add_edge(tree, index, WAY_TAKEN,
-                 raising_costs[graph_raising(graph, index, WAY_TAKEN)] +
-                     (plan->inverted ? 0 : DETOUR_COST));
+        add_way(tree, index, WAY_TAKEN);
     if (index == 0 || (plan->wants_entrance && !graph->path.is_hot))
         add_ranked(tree, index, WAY_IN, RANKS - 1);
     else if (plan->wants_entrance)
@@ -127,11 +145,15 @@ static void number_counters(struct tree *tree)
     struct path *path = &tree->graph->path;
     for (size_t i = 0; i < path->block_count; i++) {
         uint16_t *counters = tree->graph->nodes[i].counters;
+        tree->graph->expected_instructions +=
+            (double)graph_runs(tree->graph, i) * path->blocks[i].instructions;
         if (counters[WAY_THROUGH] == DERIVED)
             tree->places[i]->raising = RAISE_NOTHING;
         for (enum way way = 0; way < WAY_COUNT; way++)
             if (counters[way] == 0)
                 counters[way] = (uint16_t)path->counter_count++;
+        if (path->blocks[i].ending == ENDS_GUESSING)
+            path->blocks[i].counter = counters[WAY_TAKEN] = (uint16_t)path->counter_count++;
         if (path->blocks[i].ending == ENDS_REPEATING)
             path->blocks[i].counter = (uint16_t)path->counter_count++;
     }
