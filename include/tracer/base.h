@@ -15,6 +15,9 @@ typedef uint64_t program_address;
 /* An address as the object's file has it and objdump prints it: without the load bias. */
 typedef uint64_t object_address;
 
+/* For sorting: negative, zero or positive. */
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
 /* An error's code is the exit status that it leads to. */
 enum optally_error { ERROR_FAILED = 125, ERROR_CANNOT_RUN = 126, ERROR_NOT_FOUND = 127 };
 

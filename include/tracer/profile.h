@@ -12,9 +12,6 @@
 
 #include <jansson.h>
 
-/* -1, 0 or 1, for sorting. */
-#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
-
 struct profile *profile_new(void);
 void profile_free(struct profile *profile);
 

@@ -3,7 +3,10 @@
 #include "tracer/nearest.h"
 
 #include <locale.h>
+#include <malloc.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 static const struct command {
     const char *name;
@@ -45,8 +48,23 @@ static const struct command *find_command(const char *name)
     return NULL;
 }
 
+/* Faulting the heap in page by page is a tenth of a short run. */
+static void start_heap_in_huge_pages(void)
+{
+    enum { FIRST_BYTES = 32 << 20, LATER_BYTES = 1 << 20, PAGE = 4096 };
+    char *start = sbrk(0);
+    mallopt(M_TOP_PAD, FIRST_BYTES);
+    mallopt(M_MMAP_THRESHOLD, LATER_BYTES);
+    mallopt(M_TRIM_THRESHOLD, 2 * FIRST_BYTES);
+    void *volatile grown = malloc(LATER_BYTES / 2);
+    free(grown);
+    mallopt(M_TOP_PAD, LATER_BYTES);
+    madvise(start - (uintptr_t)start % PAGE, FIRST_BYTES, MADV_HUGEPAGE);
+}
+
 int main(int argc, char **argv)
 {
+    start_heap_in_huge_pages();
     /* Only the character set: numbers and messages are the same everywhere. */
     setlocale(LC_CTYPE, "");
     if (argc > 1 && strcmp(argv[1], "help") == 0) {

@@ -1,14 +1,14 @@
 /* Remembers forms, so that Zydis sees each only once.
  *
  * A form's key is the bytes before its displacement and immediates. No key is the start of another,
- * so a lookup just tries the few key lengths that have been seen behind the first two bytes. */
+ * so a lookup just tries the few key lengths that have been seen behind the first bytes. */
 #include "instruction.h"
 #include "spelling.h"
 
 #include <string.h>
 
 /* A short key and its length fit one word. The rare longer ones are parsed on every call. */
-enum { SHORT_KEY_MAX = 7, FIRST_SLOT_BITS = 10 };
+enum { SHORT_KEY_MAX = 7, FIRST_SLOT_BITS = 12, LENGTH_HASH_BITS = 15 };
 
 struct known_form {
     struct instruction_form form;
@@ -22,7 +22,8 @@ struct slot {
 };
 
 static struct {
-    uint8_t key_lengths[256][256]; /* a bit per length */
+    /* A bit per length: up to 2 by the first two bytes, and the others by a hash of three. */
+    uint8_t short_lengths[256][256], long_lengths[1 << LENGTH_HASH_BITS];
     struct slot *slots;
     unsigned slot_bits;
     size_t used;
@@ -46,7 +47,13 @@ static uint64_t short_key(uint64_t word, unsigned length)
     return word << (64 - 8 * length) | length;
 }
 
-static struct slot *find_slot(uint64_t key)
+static uint8_t *long_lengths_of(uint64_t word)
+{
+    const uint32_t golden_ratio = 0x9e3779b9;
+    return &memo.long_lengths[(uint32_t)(word << 8) * golden_ratio >> (32 - LENGTH_HASH_BITS)];
+}
+
+static inline struct slot *find_slot(uint64_t key)
 {
     const uint64_t golden_ratio = 0x9e3779b97f4a7c15;
     size_t mask = ((size_t)1 << memo.slot_bits) - 1;
@@ -120,16 +127,18 @@ G_GNUC_NO_INLINE static const struct instruction_form *learn(const uint8_t *byte
     *find_slot(slot.key) = slot;
     memo.used++;
     if (length == 1)
-        memset(memo.key_lengths[bytes[0]], 1 << 1, sizeof memo.key_lengths[0]);
+        memset(memo.short_lengths[bytes[0]], 1 << 1, sizeof memo.short_lengths[0]);
+    else if (length == 2)
+        memo.short_lengths[bytes[0]][bytes[1]] = 1 << 2;
     else
-        memo.key_lengths[bytes[0]][bytes[1]] |= 1U << length;
+        *long_lengths_of(first_word(bytes, available)) |= 1U << length;
     return slot.form;
 }
 
 const struct instruction_form *decode(const uint8_t *bytes, size_t available)
 {
     uint64_t word = first_word(bytes, available);
-    unsigned lengths = memo.key_lengths[word & 0xff][word >> 8 & 0xff];
+    unsigned lengths = memo.short_lengths[word & 0xff][word >> 8 & 0xff] | *long_lengths_of(word);
     for (; lengths != 0; lengths &= lengths - 1) {
         const struct instruction_form *form =
             find_slot(short_key(word, __builtin_ctz(lengths)))->form;

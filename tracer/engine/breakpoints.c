@@ -97,7 +97,7 @@ static bool search(struct placed_breakpoint *placed, const struct space *space, 
 static int compare_addresses(const void *a, const void *b)
 {
     program_address first = *(const program_address *)a, second = *(const program_address *)b;
-    return (first > second) - (first < second);
+    return COMPARE(first, second);
 }
 
 /* Appends where the breakpoint, or else its resolvers, lie in this space. */

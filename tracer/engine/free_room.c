@@ -16,7 +16,7 @@ static int compare_starts(const void *a, const void *b)
 {
     program_address first = ((const struct address_range *)a)->start;
     program_address second = ((const struct address_range *)b)->start;
-    return (first > second) - (first < second);
+    return COMPARE(first, second);
 }
 
 static program_address page_of(program_address address)

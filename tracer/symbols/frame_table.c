@@ -114,7 +114,7 @@ static int compare_rows(const void *left, const void *right)
 {
     const struct frame_row *first = left;
     const struct frame_row *second = right;
-    return (first->start > second->start) - (first->start < second->start);
+    return COMPARE(first->start, second->start);
 }
 
 static void make_own_table(struct frame_table *table, const struct image *image)

@@ -232,5 +232,5 @@ int compare_addresses(const void *left, const void *right)
 {
     object_address first = *(const object_address *)left;
     object_address second = *(const object_address *)right;
-    return (first > second) - (first < second);
+    return COMPARE(first, second);
 }

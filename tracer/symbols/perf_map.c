@@ -28,7 +28,7 @@ static int compare_pieces(const void *left, const void *right, void *unused)
     (void)unused;
     const struct piece *first = left;
     const struct piece *second = right;
-    return (first->from > second->from) - (first->from < second->from);
+    return COMPARE(first->from, second->from);
 }
 
 /* Compares a piece with a range, for g_tree_search. */

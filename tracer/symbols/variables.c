@@ -29,7 +29,7 @@ static int by_declaration(const void *left, const void *right)
         Dwarf_Attribute origin;
         dwarf_formref_die(dwarf_attr(&dies[i], DW_AT_abstract_origin, &origin), &dies[i]);
     }
-    return (dies[0].addr > dies[1].addr) - (dies[0].addr < dies[1].addr);
+    return COMPARE(dies[0].addr, dies[1].addr);
 }
 
 static void add_block(const struct variable_scope *scope, Dwarf_Die *block, Dwarf_Die *function,

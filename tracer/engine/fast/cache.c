@@ -56,6 +56,7 @@ struct cache *cache_build(struct thread *thread, struct cache_mode mode, const G
         .space = thread->space,
         .avoided = avoided,
         .mode = mode,
+        .built_at = g_get_monotonic_time(),
         .arenas = g_ptr_array_new_with_free_func(arena_free),
         .free_slots = g_ptr_array_new_with_free_func(g_free),
         .doorways = g_ptr_array_new_with_free_func(doorways_free),

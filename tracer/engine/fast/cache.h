@@ -49,6 +49,7 @@ struct cache {
     const GArray *avoided; /* address ranges that the program has claimed */
     struct cache_mode mode;
     bool full;
+    int64_t built_at;
     int64_t interrupted_at; /* when a thread was last asked to stop, until one does */
 
     struct areas areas;

@@ -52,10 +52,12 @@ void emit_call_stub(struct emitter *emitter, const struct departure *call)
     emitter->state.stack_words = 0;
     emit_mark(emitter);
     emit_push_return_address(emitter, call->step);
-    if (call->step->form->flow == FLOW_INDIRECT_CALL)
+    if (call->step->form->flow == FLOW_INDIRECT_CALL) {
         emit_lookup(emitter, path->entry.variant);
-    else
-        emit_leave(emitter, (struct entry){step_target(path, call->step), path->entry.variant});
+        return;
+    }
+    emit_leave(emitter, (struct entry){step_target(path, call->step), path->entry.variant});
+    cache_exit(emitter->cache, emitter->cache->exits->len - 1)->calls = true;
 }
 
 void emit_paired_return(struct emitter *emitter, enum variant variant)

@@ -103,7 +103,7 @@ struct exit {
     uint32_t site, cell; /* in the arena: its rel32, and the code that asks the tracer; or 0 */
     uint32_t next_incoming;
     uint8_t kind, variant;
-    bool linked;
+    bool linked, calls;
 };
 
 enum { NO_EXIT = UINT32_MAX };
@@ -148,5 +148,11 @@ struct fragment {
     uint8_t *bytes;
     struct recording *recording; /* for an observer, or NULL */
 };
+
+/* The graph that a porch leads into; any other fragment itself. */
+static inline struct fragment *fragment_host(struct fragment *fragment)
+{
+    return fragment->host ? fragment->host : fragment;
+}
 
 #endif

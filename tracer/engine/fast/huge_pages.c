@@ -6,6 +6,8 @@
 #include <sys/mman.h>
 
 enum { LARGE_HOT_CODE = 96 * 1024, MOST_THREADS = 8 };
+/* In microseconds. The move takes longer than a short run could gain. */
+enum { LEAST_AGE = 300000 };
 
 /* Advice only: a kernel before 6.1 refuses it. `done` is how far the area has had it. */
 static void collapse(const struct area *area, size_t start, size_t end, uint32_t *done)
@@ -34,6 +36,8 @@ static bool tend_arena(struct arena *arena)
 
 void huge_pages_tend(struct cache *cache)
 {
+    if (g_get_monotonic_time() - cache->built_at < LEAST_AGE)
+        return;
     bool large = false;
     for (guint i = 0; i < cache->arenas->len; i++)
         large |= tend_arena(cache->arenas->pdata[i]);

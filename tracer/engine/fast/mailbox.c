@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 /* Long enough for a translation. A `pause` takes 10 to 40 ns. */
-enum { SPINS = 1000 };
+enum { SPINS = 4000 };
 
 static void futex(_Atomic uint32_t *word, int operation, uint32_t value)
 {

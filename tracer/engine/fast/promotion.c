@@ -9,7 +9,7 @@
 /* Enough runs to tell which way branches go, and to expect as many again. */
 enum { HOT_RUNS = 2000, GROWTH = 8 };
 /* Clones take room in the CPU's caches, which a program with a flat profile cannot spare. */
-enum { VERY_HOT_RUNS = 100000, SHARE_WORTH_GROWING = 16 };
+enum { VERY_HOT_RUNS = 100000 };
 /* Looking takes cache lines from the program, so it gets rarer while nothing is found. */
 enum {
     FIRST_INTERVAL = 2000,
@@ -37,18 +37,14 @@ static uint64_t graph_threshold(const struct fragment *graph)
     return probing_is_hasty() ? 1 : (uint64_t)HOT_RUNS << (graph->is_hot ? graph->layouts + 2 : 0);
 }
 
-/* How often an edge must have been taken for its graph to grow along it, or 0. */
-static uint64_t growth_threshold(const struct fragment *graph, uint64_t runs)
+static bool should_grow(const struct fragment *graph, uint64_t runs)
 {
-    if (probing_is_hasty())
-        return 1;
-    return graph->has_grown || (graph->is_hot && runs >= VERY_HOT_RUNS) ? runs / SHARE_WORTH_GROWING
-                                                                        : 0;
+    return probing_is_hasty() || graph->has_grown || (graph->is_hot && runs >= VERY_HOT_RUNS);
 }
 
-void promotion_watch(struct cache *cache, const struct fragment *fragment)
+void promotion_watch(struct cache *cache, struct fragment *fragment)
 {
-    const struct fragment *graph = fragment->host ? fragment->host : fragment;
+    const struct fragment *graph = fragment_host(fragment);
     if (graph->nodes) {
         for (size_t i = 0; graph->can_be_hot && i < fragment->counter_count; i++)
             set_threshold(cache, fragment->first_counter + i, graph_threshold(graph));
@@ -112,9 +108,9 @@ static void promote(struct cache *cache, uint32_t counter, const uint64_t *count
     set_threshold(cache, counter, 0);
     if (fragment->retired)
         return;
-    struct fragment *graph = fragment->host ? fragment->host : fragment;
-    if (graph->nodes &&
-        !hot_graph_replace(cache, graph, counters, growth_threshold(graph, counters[counter])))
+    struct fragment *graph = fragment_host(fragment);
+    if (graph->nodes && !hot_graph_replace(cache, graph, counters, counters[counter],
+                                           should_grow(graph, counters[counter])))
         set_threshold(cache, counter, GROWTH * counters[counter]);
     else if (!graph->nodes && fragment->is_hot)
         review_guess(cache, fragment, counter, counters);

@@ -5,7 +5,7 @@
 
 #include "cache.h"
 
-void promotion_watch(struct cache *cache, const struct fragment *fragment);
+void promotion_watch(struct cache *cache, struct fragment *fragment);
 /* Does a little of that work if it is due. True if there is more. */
 bool promotion_work(struct cache *cache);
 /* Does all of it now. */

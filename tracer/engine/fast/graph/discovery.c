@@ -10,8 +10,9 @@
 enum { WINDOW = 1 << 15, WINDOW_BEFORE = 1 << 13 };
 /* Code that can change may not have been written yet. */
 enum { MOST_CHANGING_BLOCKS = 6, FUNCTION_ALIGNMENT = 16 };
-/* Some room is left for unrolling. */
-enum { MOST_FOUND = MOST_STEPS * 7 / 8, MOST_LEADERS = MOST_BLOCKS * 7 / 8 };
+/* Half of a function's blocks never run. While a process is young, its time goes on translation,
+ * and it pays to ask more often for less. */
+enum { YOUNG_COUNTERS = 100000, MOST_YOUNG_BLOCKS = 16 };
 
 struct found {
     const struct instruction_form *form;
@@ -29,8 +30,8 @@ struct search {
     const struct page_bytes *page;
     const uint8_t *taken_starts; /* of that page */
     size_t found_count, leader_count, most_leaders;
-    struct found found[MOST_FOUND];
-    uint16_t leaders[MOST_LEADERS]; /* the spots where blocks start */
+    struct found found[MOST_OWN_STEPS];
+    uint16_t leaders[MOST_OWN_BLOCKS]; /* the spots where blocks start */
     struct {
         uint16_t found : 15; /* its index, plus 1 */
         uint16_t leads : 1;
@@ -109,7 +110,7 @@ static bool ends_block(const struct instruction_form *form)
 static void follow(struct search *search, program_address address)
 {
     bool behind_call = false;
-    for (size_t size = 0; search->found_count < MOST_FOUND && is_in_window(search, address);) {
+    for (size_t size = 0; search->found_count < MOST_OWN_STEPS && is_in_window(search, address);) {
         if (search->spots[spot_of(search, address)].found) {
             add_leader(search, address);
             return;
@@ -172,7 +173,9 @@ bool graph_discover(struct graph *graph, struct cache *cache, const struct code_
     search.root = entry.address & ~PAST_HOOK;
     search.has_hooks = hooks_next(cache->space, 0);
     search.page = NULL;
-    search.most_leaders = range->stable ? MOST_LEADERS : MOST_CHANGING_BLOCKS;
+    search.most_leaders = !range->stable                     ? MOST_CHANGING_BLOCKS
+                          : cache->counters < YOUNG_COUNTERS ? MOST_YOUNG_BLOCKS
+                                                             : MOST_OWN_BLOCKS;
     add_leader(&search, search.root);
     for (size_t i = 0; i < search.leader_count; i++)
         follow(&search, address_of(&search, search.leaders[i]));

@@ -9,7 +9,7 @@
  * would cost the most.
  *
  *     new:  discovery ──────────────────▶ edge_pass ──────────────────▶ tree_pass ─▶ emit_graph
- *     hot:  hot_graph ─▶ growth_pass ─▶ edge_pass ─▶ layout_pass ─▶ tree_pass ─▶ emit_graph
+ *     hot:  family ────▶ growth_pass ─▶ edge_pass ─▶ layout_pass ─▶ tree_pass ─▶ emit_graph
  *
  * Records, tallies and fuel need to know a pass's way as it runs, so they use paths. */
 #ifndef FAST_GRAPH_H
@@ -17,6 +17,9 @@
 
 #include "../emitter.h"
 #include "node.h"
+
+/* Some room is left for clones. */
+enum { MOST_OWN_STEPS = MOST_STEPS * 7 / 8, MOST_OWN_BLOCKS = MOST_BLOCKS * 7 / 8 };
 
 /* What the passes know of a block besides its node. */
 struct block_plan {
@@ -81,10 +84,11 @@ bool graph_discover(struct graph *graph, struct cache *cache, const struct code_
 
 /* growth_pass.c */
 
-/* Clones what lies behind the calls and exits that are taken at least `often`. `old` is the
- * fragment that the graph will replace. */
-void graph_grow(struct graph *graph, struct cache *cache, const struct fragment *old,
-                const struct traffic *traffic, uint64_t often);
+struct family;
+
+/* Clones what lies behind the calls and exits that are taken at least `often`. */
+void graph_grow(struct graph *graph, struct cache *cache, const struct family *family,
+                uint64_t often);
 
 /* edge_pass.c */
 

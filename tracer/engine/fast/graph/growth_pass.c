@@ -1,7 +1,7 @@
 /* Lets a graph that runs very often take in clones of what it leaves for: short callees, whose
  * returns become guesses, the targets of PLT stubs, and the tails that it shares with others. Each
  * saves jumps and counters, and a cloned indirect jump is predicted better. */
-#include "graph.h"
+#include "family.h"
 
 enum { MOST_CLONED_STEPS = 400, MOST_INLINED_STEPS = 100, MOST_TAIL_STEPS = 50 };
 /* Shares of what enters a clone. What leaks out of an inlined callee returns without having been
@@ -12,8 +12,7 @@ enum { TRUSTED_RUNS = 64 };
 struct growth {
     struct graph *graph;
     struct cache *cache;
-    const struct fragment *old;
-    const struct traffic *traffic;
+    const struct family *family;
     size_t originals, step_limit;
     bool tried[MOST_BLOCKS][WAY_COUNT];
 };
@@ -31,11 +30,12 @@ struct job {
 static void refine_share(const struct growth *growth, program_address address, struct node *node)
 {
     uint64_t runs = 0, taken = 0;
-    for (size_t i = 0; i < growth->old->block_count; i++) {
-        if (growth->old->blocks[i].address != address)
+    for (size_t i = 0; i < growth->family->block_count; i++) {
+        const struct family_block *each = &growth->family->blocks[i];
+        if (each->block->address != address)
             continue;
-        runs += growth->traffic[i].ways[WAY_THROUGH];
-        taken += growth->traffic[i].ways[WAY_TAKEN];
+        runs += each->traffic.ways[WAY_THROUGH];
+        taken += each->traffic.ways[WAY_TAKEN];
     }
     if (runs >= TRUSTED_RUNS)
         node->taken_share = share_of(taken, runs);
@@ -217,14 +217,10 @@ static bool grow_busiest(struct growth *growth, uint64_t often)
     return true;
 }
 
-void graph_grow(struct graph *graph, struct cache *cache, const struct fragment *old,
-                const struct traffic *traffic, uint64_t often)
+void graph_grow(struct graph *graph, struct cache *cache, const struct family *family,
+                uint64_t often)
 {
-    struct growth growth = {graph,
-                            cache,
-                            old,
-                            traffic,
-                            graph->path.block_count,
+    struct growth growth = {graph, cache, family, graph->path.block_count,
                             .step_limit = graph->path.step_count + MOST_CLONED_STEPS};
     while (grow_busiest(&growth, often))
         continue;

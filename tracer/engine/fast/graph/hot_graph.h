@@ -5,8 +5,8 @@
 #include "../cache.h"
 
 /* False if it leaves the graph alone, since that still runs the way that it was laid out for.
- * Unless `often` is 0, the graph grows along the edges that have been taken so often. */
+ * `runs` is the count that has drawn attention to it. */
 bool hot_graph_replace(struct cache *cache, struct fragment *old, const uint64_t *counters,
-                       uint64_t often);
+                       uint64_t runs, bool grows);
 
 #endif

@@ -24,8 +24,7 @@ struct layout {
 static int heaviest_first(const void *one, const void *other)
 {
     const struct link *a = one, *b = other;
-    return a->weight != b->weight ? (a->weight < b->weight) - (a->weight > b->weight)
-                                  : a->from - b->from;
+    return a->weight != b->weight ? COMPARE(b->weight, a->weight) : a->from - b->from;
 }
 
 /* A landing has to stand where nothing falls in. */

@@ -45,8 +45,7 @@ struct entrance *porch_add_entrance(struct cache *cache, struct fragment *host, 
 
 bool porch_add_landing(struct cache *cache, struct entrance *entrance)
 {
-    struct fragment *host =
-        entrance->fragment->host ? entrance->fragment->host : entrance->fragment;
+    struct fragment *host = fragment_host(entrance->fragment);
     struct emitter *emitter = begin(cache, host, entrance->entry, false);
     if (!emitter)
         return false;
