@@ -12,7 +12,7 @@ enum { WINDOW = 1 << 15, WINDOW_BEFORE = 1 << 13 };
 enum { MOST_CHANGING_BLOCKS = 6, FUNCTION_ALIGNMENT = 16 };
 /* Half of a function's blocks never run. While a process is young, its time goes on translation,
  * and it pays to ask more often for less. */
-enum { YOUNG_COUNTERS = 100000, MOST_YOUNG_BLOCKS = 16 };
+enum { YOUNG_COUNTERS = 60000, MOST_YOUNG_BLOCKS = 24 };
 
 struct found {
     const struct instruction_form *form;
