@@ -16,6 +16,10 @@ load cases
     check_case code/rewrite_branch.S
 }
 
+@test "a caller replaced while its callee runs" {
+    check_case code/replaced_caller.c
+}
+
 @test "code changed through another mapping or its file" {
     check_case code/dual_mapping.c
 }

@@ -31,8 +31,16 @@ agree() {
     agree handled 1200 40
 }
 
-@test "hot paths run and count like the fragments that they replace" {
+@test "graphs that are laid out, merged and grown count like those that they replace" {
     agree hasty 1400 200
     agree hasty-rare 1600 100
     agree hasty-handled 1800 40
+    agree repeated 2000 60
+    agree repeated-hot 2200 30
+    agree repeated-handled 2400 20
+}
+
+@test "paths, which traces and the debugger use, count like graphs" {
+    agree paths 2600 100
+    agree paths-handled 2800 40
 }

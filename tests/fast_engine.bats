@@ -1,11 +1,19 @@
 #!/usr/bin/env bats
-# What only the fast engine does: hot paths, and running natively between regions.
+# What only the fast engine does: laying out hot code, and running natively between regions.
 
 load helpers
 load cases
 
-@test "a hot path stays exact when its branches turn the other way" {
+@test "hot code stays exact when its branches turn the other way" {
     check_case counting/phases.S
+}
+
+@test "inlined calls stay exact when their targets and return addresses change" {
+    check_case counting/inlined.c
+}
+
+@test "a return leaves the stack as it was, even one that is read-only" {
+    check_case counting/returns.S
 }
 
 @test "a library that is loaded inside a region is watched in the other threads too" {

@@ -26,7 +26,9 @@ class Mode:
     warm_up_calls: int = 0  # of helper_shared, before the first program
     interrupt_after: int = 0  # the fast engine signals the thread every 1 to N cached instructions
     handles_interrupts: bool = False
-    hasty: bool = False  # the fast engine lays out hot paths at once
+    hasty: bool = False  # the fast engine takes all code for hot at once
+    paths: bool = False  # it copies code as it does for traces and the debugger
+    repeats: int = 1  # of each program, from the registers that it ended with
 
 
 MODES = {
@@ -40,10 +42,17 @@ MODES = {
     "hasty-hot": Mode("helper_*", warm_up_calls=1000, hasty=True),
     "hasty-rare": Mode("program_{seed}", hasty=True),
     "hasty-handled": Mode(interrupt_after=40, handles_interrupts=True, hasty=True),
+    "repeated": Mode(hasty=True, repeats=6),
+    "repeated-rare": Mode("program_{seed}", hasty=True, repeats=6),
+    "repeated-hot": Mode("helper_*", warm_up_calls=1000, hasty=True, repeats=6),
+    "repeated-handled": Mode(interrupt_after=150, handles_interrupts=True, hasty=True, repeats=6),
+    "paths": Mode(hasty=True, paths=True, repeats=2),
+    "paths-handled": Mode(interrupt_after=40, handles_interrupts=True, hasty=True, paths=True),
 }
 # Batches take turns. The interrupted ones cost the most.
 SCHEDULE = ["whole", "hot", "rare", "interrupted", "hasty", "hasty-hot", "hasty-rare", "handled",
-            "whole", "hot", "rare", "hot-interrupted", "hasty", "hasty", "whole", "hasty-handled"]
+            "whole", "paths", "repeated", "hot-interrupted", "repeated-rare", "repeated-hot",
+            "paths-handled", "hasty-handled", "repeated-handled"]
 
 
 class Difference(Exception):
@@ -108,7 +117,7 @@ def compare_counts(step, fast):
 def check(trial, options):
     mode = MODES[trial.mode]
     program = batch.build(options.folder, trial.seeds, mode, trial.left_out)
-    seconds = 30 + 2 * len(trial.seeds)
+    seconds = 30 + 2 * len(trial.seeds) * mode.repeats
     native, _ = run("native", [program], seconds)
     chosen = [seed for seed in trial.seeds if seed % 10 == 0] or trial.seeds[:1]
     functions = {mode.function.format(seed=seed) for seed in chosen if mode.function}
@@ -118,6 +127,8 @@ def check(trial, options):
         environment["OPTALLY_TEST_INTERRUPT_AFTER"] = str(mode.interrupt_after)
     if mode.hasty:
         environment["OPTALLY_TEST_HASTY"] = "1"
+    if mode.paths:
+        environment["OPTALLY_TEST_PATHS"] = "1"
     tables = []
     for engine in ("step", "fast"):
         command = [options.optally, "count", "--engine", engine, *scope, "--format", "json",

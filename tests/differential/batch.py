@@ -62,7 +62,8 @@ def source(seeds, mode, left_out):
     for name, flags in SECTION_FLAGS.items():
         lines += [f'.section .{name}, "{flags}"', f"{name}_start:"]
     lines += [*vector_macros(), (HERE / "harness.s").read_text(), ".section .rodata", "programs:"]
-    lines += [f".quad program_{seed}, .Lnear_data_{seed}" for seed in seeds] + ["programs_end:"]
+    lines += [f".quad program_{seed}, .Lnear_data_{seed}" for seed in seeds
+              for _ in range(mode.repeats)] + ["programs_end:"]
     for seed in seeds:
         lines += program_text(seed, left_out)
     for name in SECTION_FLAGS:

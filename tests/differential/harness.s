@@ -15,6 +15,8 @@
 .set SYS_gettid, 186
 .set SYS_tkill, 200
 .set SYS_exit_group, 231
+# The fast engine is asked about a call with this low byte, which is when it promotes code in haste.
+.set SYS_none, 0x1000 + SYS_mprotect
 .set ARCH_SET_FS, 0x1002
 .set SA_SIGINFO, 4
 .set SA_RESTORER, 0x04000000
@@ -93,6 +95,7 @@ function _start
     .endif
 
 .Lnext_program:
+    system_call SYS_none
     mov rax, [rip + current]
     mov rbx, [rax]
     mov [rip + entry], rbx

@@ -190,6 +190,18 @@ static void engines_learn_what_is_special(void **state)
     assert_false(form_of("54")->may_raise_rsp || form_of("9c")->may_raise_rsp);
     assert_true(form_of("31c0")->overwrites_flags && form_of("ffc0")->overwrites_flags);
     assert_false(form_of("d3e0")->overwrites_flags || form_of("f3a6")->overwrites_flags);
+    /* lahf, pushf, setz, cmovl and adox read them; setc, inc and shl do not. */
+    assert_true(form_of("9f")->reads_flags && form_of("9c")->reads_flags &&
+                form_of("0f94c0")->reads_flags && form_of("0f4cc1")->reads_flags &&
+                form_of("f30f38f6c1")->reads_flags);
+    assert_false(form_of("0f92c0")->reads_flags || form_of("ffc0")->reads_flags ||
+                 form_of("d3e0")->reads_flags);
+    /* A load, div, ud2, mov to ds and divss may fault; mov, lea and shl of registers cannot. */
+    assert_true(form_of("8b00")->may_fault && form_of("f7f1")->may_fault &&
+                form_of("0f0b")->may_fault && form_of("8ed8")->may_fault &&
+                form_of("f30f5ec1")->may_fault);
+    assert_false(form_of("89c8")->may_fault || form_of("8d00")->may_fault ||
+                 form_of("d3e0")->may_fault);
     assert_int_equal(form_of("49f72408")->gprs_used, /* mul qword [r8 + rcx] */
                      1 << GPR_RAX | 1 << GPR_RDX | 1 << GPR_RCX | 1 << GPR_R8);
     assert_int_equal(form_of("d7")->gprs_used, 1 << GPR_RAX | 1 << GPR_RBX);
@@ -217,7 +229,7 @@ static void random_instruction(GRand *random, uint8_t bytes[INSTRUCTION_MAX_LENG
     DO(immediate_size) DO(rip_relative) DO(address_32) DO(uses_fs) DO(uses_gs) DO(repeats) \
     DO(restartable) DO(may_raise_rsp) DO(overwrites_flags) DO(gprs_used) DO(loaded_gpr) \
     DO(traits.mnemonic) DO(traits.isa) DO(traits.category) DO(traits.bytes_read) \
-    DO(traits.bytes_written) DO(traits.flops)
+    DO(traits.bytes_written) DO(traits.flops) DO(reads_flags) DO(may_fault) DO(is_filler)
 /* clang-format on */
 #define ASSERT_SAME(field) assert_true(known->field == fresh.field);
 
