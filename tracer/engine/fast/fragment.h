@@ -44,6 +44,7 @@ struct block {
     uint16_t counter; /* from the fragment's first */
     bool calls;       /* with its last instruction; in a graph, unless the callee is inlined */
     bool is_clone;    /* a graph's private copy, which has no entrance */
+    int8_t inlines;   /* 1 if it ends in a call that is inlined, and -1 in such a callee's return */
 };
 
 static inline bool block_can_depart(const struct block *block)

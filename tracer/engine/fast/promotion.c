@@ -7,7 +7,7 @@
 #include "translate.h"
 
 /* Enough runs to tell which way branches go, and to expect as many again. */
-enum { HOT_RUNS = 2000, GROWTH = 8 };
+enum { HOT_RUNS = 2000, GROWTH = 4 };
 /* Clones take room in the CPU's caches, which a program with a flat profile cannot spare. */
 enum { VERY_HOT_RUNS = 100000 };
 /* Looking takes cache lines from the program, so it gets rarer while nothing is found. */

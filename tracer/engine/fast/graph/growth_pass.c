@@ -111,6 +111,7 @@ static void flow_through(struct job *job, size_t block, double flow)
     if (last->flow == FLOW_RETURN && job->returns_to != OUTSIDE && !last->immediate_size) {
         guess(graph, block, graph->path.blocks[job->returns_to].address);
         graph->nodes[block].onward = job->returns_to;
+        graph->path.blocks[block].inlines = -1;
         return;
     }
     guess_jump(job->growth, block);
@@ -166,8 +167,10 @@ static void try_inlining(struct growth *growth, size_t block)
         return;
     path->blocks[block].calls = false;
     flow_on(&job, block, WAY_ONWARD, calls);
-    if (job.leaked <= calls * most_leaked)
+    if (job.leaked <= calls * most_leaked) {
+        path->blocks[block].inlines = 1;
         return;
+    }
     path->block_count = job.first;
     path->step_count = steps;
     path->size = size;

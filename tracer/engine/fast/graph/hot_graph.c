@@ -4,8 +4,8 @@
 #include "../translate.h"
 #include "family.h"
 
-enum { MOST_LAYOUTS = 7, SHARE_WORTH_FOLLOWING = 16 };
-static const double tolerated_excess = 1.2;
+enum { MOST_LAYOUTS = 10, SHARE_WORTH_FOLLOWING = 16 };
+static const double tolerated_excess = 1.2, tolerated_leak = 0.04;
 
 static double sum_of_instructions(const struct family *family)
 {
@@ -41,10 +41,24 @@ static bool note_bad_guesses(struct cache *cache, const struct family *family)
     return any;
 }
 
+/* Whether inlined callees are often left before they return. */
+static bool leaks(const struct family *family)
+{
+    double calls = 0, returns = 0;
+    for (const struct family_block *each = family->blocks;
+         each < family->blocks + family->block_count; each++) {
+        if (each->block->inlines > 0)
+            calls += (double)each->traffic.ways[WAY_THROUGH];
+        else if (each->block->inlines < 0)
+            returns += (double)each->traffic.ways[WAY_ONWARD];
+    }
+    return calls - returns > tolerated_leak * calls + MOST_BLOCKS;
+}
+
 static bool is_due(struct cache *cache, const struct family *alone, const uint64_t *counters)
 {
     const struct fragment *old = alone->members[0];
-    return note_bad_guesses(cache, alone) || !old->is_hot || probing_is_hasty() ||
+    return note_bad_guesses(cache, alone) || !old->is_hot || probing_is_hasty() || leaks(alone) ||
            sum_of_raises(old, counters) / sum_of_instructions(alone) >
                tolerated_excess * old->promised_cost;
 }

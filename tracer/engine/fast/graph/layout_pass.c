@@ -158,9 +158,9 @@ static void place_block(struct graph *graph, const struct layout *layout, size_t
     plan->first_step = first_step;
     for (enum way way = 0; way < WAY_IN; way++)
         plan->expected.ways[way] = (plan->expected.ways[way] + copies - 1) / copies;
-    block->ending = original->ending;
-    block->calls = original->calls;
-    block->is_clone = original->is_clone;
+    uint16_t at = block->at;
+    *block = *original;
+    block->at = at;
     graph->nodes[place] = unordered->nodes[from];
     graph->nodes[place].onward = layout->places[unordered->nodes[from].onward];
     graph->nodes[place].taken = layout->places[unordered->nodes[from].taken];
