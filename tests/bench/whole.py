@@ -20,7 +20,7 @@ class Workload:
 
 def cc1(bench):
     program = subprocess.check_output(["gcc", "-print-prog-name=cc1"], text=True).strip()
-    return [program, "-quiet", "-O2", "-fpreprocessed", inputs.c_source(bench, 95), "-o", "-"]
+    return [program, "-quiet", "-O2", "-fpreprocessed", inputs.c_source(bench, 140), "-o", "-"]
 
 
 ROWS = {
@@ -32,7 +32,7 @@ ROWS = {
     # Cachegrind dies on AVX-512, and takes more than a hundred times as long over AVX2's FMAs.
     "sgemm": Workload(lambda bench: [bench.compiled("sgemm.c", "-lopenblas"), "1024", "76"], suits_cachegrind=False),
     "perl": Workload(lambda bench: ["perl", PROGRAMS / "words.pl", inputs.text(bench, 5)]),
-    "zstd": Workload(lambda bench: ["zstd", "--single-thread", "--no-asyncio", "-6", "-c", inputs.text(bench, 54)]),
+    "zstd": Workload(lambda bench: ["zstd", "--single-thread", "--no-asyncio", "-6", "-c", inputs.text(bench, 88)]),
     "virtual": Workload(lambda bench: [bench.compiled("virtual_calls.cpp")]),
     "node": Workload(lambda bench: ["node", PROGRAMS / "objects.js"], in_mean=False),
     "make": Workload(lambda bench: ["make", "-sf", PROGRAMS / "short_processes.mk"], in_mean=False),

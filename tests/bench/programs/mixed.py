@@ -29,4 +29,4 @@ def one_round(seed):
     return fibonacci(23) + len(re.findall(r"w\d*7", text)) + len(json.loads(text)) + int(bodies[0].speed)
 
 
-print(sum(one_round(seed) for seed in range(1, 88)))
+print(sum(one_round(seed) for seed in range(1, 125)))

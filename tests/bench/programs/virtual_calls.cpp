@@ -69,7 +69,7 @@ int main()
         trees[i] = grow(random, 3 + i % 5);
     uint64_t sum = 0;
     for (const Tree &tree : trees)
-        for (uint64_t x = 0; x < 72000; x++)
+        for (uint64_t x = 0; x < 84000; x++)
             sum += tree->value(x);
     std::printf("%llu\n", static_cast<unsigned long long>(sum));
 }

@@ -5,7 +5,7 @@ use warnings;
 open my $file, '<', $ARGV[0] or die "$ARGV[0]: $!";
 my @lines = <$file>;
 my (%count, $doubled);
-for my $round (1 .. 4) {
+for my $round (1 .. 6) {
     for my $line (@lines) {
         $count{ucfirst $_} += $round for split ' ', $line;
         $doubled++ while $line =~ /([aeiou])\w\1/g;

@@ -27,9 +27,9 @@ static struct arena *arena_new(struct cache *cache, const struct area *area)
     uint32_t start = 0;
     for (enum zone_kind kind = 0; kind < ZONE_COUNT; start = arena->zones[kind++].end) {
         uint32_t first = MAX(start, PAGE_BYTES);
-        arena->zones[kind] = (struct zone){
-            first, first, start + zone_sizes[kind].size * growth(cache),
-            .owners = g_ptr_array_new_with_free_func(kind <= ZONE_CODE ? g_free : NULL)};
+        arena->zones[kind] =
+            (struct zone){first, first, start + zone_sizes[kind].size * growth(cache),
+                          .owners = g_ptr_array_new()};
     }
     g_ptr_array_add(cache->arenas, arena);
     return arena;

@@ -9,7 +9,7 @@
 
 #include <errno.h>
 
-enum { HIGHEST_SYSCALL = 1023 };
+enum { HIGHEST_SYSCALL = 1023, FRAGMENT_CHUNK_BYTES = 1 << 21 };
 
 static const enum region_kind regions_of_variants[VARIANT_COUNT] = {
     [VARIANT_CALL] = REGION_CALL, [VARIANT_RANGE] = REGION_RANGE, [VARIANT_MARKS] = REGION_MARKS};
@@ -73,6 +73,8 @@ struct cache *cache_build(struct thread *thread, struct cache_mode mode, const G
     };
     for (enum variant variant = 0; variant < VARIANT_COUNT; variant++)
         cache->entries[variant] = g_hash_table_new(NULL, NULL);
+    obstack_specify_allocation(&cache->fragments, FRAGMENT_CHUNK_BYTES, _Alignof(struct fragment),
+                               g_malloc, g_free);
     areas_init(&cache->areas);
     if (map_common(cache, thread))
         return cache;
@@ -103,6 +105,7 @@ void cache_discard(struct cache *cache)
     g_array_unref(cache->leads);
     g_array_unref(cache->promotion.thresholds);
     g_hash_table_unref(cache->promotion.unpredictable);
+    obstack_free(&cache->fragments, NULL);
     areas_clear(&cache->areas);
     g_free(cache);
 }

@@ -6,6 +6,7 @@
 #include "areas.h"
 #include "fragment.h"
 
+#include <obstack.h>
 #include <pthread.h>
 
 /* What copies do besides counting. A cache is rebuilt when that changes. */
@@ -62,12 +63,13 @@ struct cache {
 
     GHashTable *entries[VARIANT_COUNT]; /* struct entrance by address */
     GHashTable *chains[VARIANT_COUNT];  /* the first entrance with a landing, by lookup index */
-    GPtrArray *owners;                  /* the fragment of each counter, or NULL */
-    GArray *exits;                      /* struct exit */
-    GArray *origins;                    /* struct origin */
-    GHashTable *pages;                  /* struct page by address */
-    GHashTable *tallies;                /* counter numbers by region */
-    GPtrArray *recordings;              /* those of the fragments */
+    struct obstack fragments;
+    GPtrArray *owners;     /* the fragment of each counter, or NULL */
+    GArray *exits;         /* struct exit */
+    GArray *origins;       /* struct origin */
+    GHashTable *pages;     /* struct page by address */
+    GHashTable *tallies;   /* counter numbers by region */
+    GPtrArray *recordings; /* those of the fragments */
     uint32_t counters;
 
     GArray *leads; /* struct lead, the most urgent last */

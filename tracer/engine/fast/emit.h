@@ -54,7 +54,7 @@ void emit_indirect(struct emitter *emitter, const struct path_step *step);
 /* Its parts. The first ends before the stack is touched. */
 void emit_indirect_start(struct emitter *emitter, const struct path_step *step);
 void emit_lookup(struct emitter *emitter, enum variant variant);
-void note_lookup(struct emitter *emitter, enum variant variant, bool stack_soiled);
+void note_lookup(struct emitter *emitter, enum variant variant, enum loose_end loose_end);
 void put_lookup(struct code *code, enum variant variant);
 /* Leaves 1 in rcx if r11 holds this address. */
 void put_compare_target(struct code *code, program_address address);

@@ -7,7 +7,7 @@ static void emit_save_flags(struct emitter *emitter)
     emit_borrow(emitter, GPR_RAX);
     ASM(code, 0x9f, 0x0f, 0x90, 0xc0); /* lahf; seto al */
     asm_store_32(code, LOCAL(flags), GPR_RAX);
-    emitter->state.flags_saved = true;
+    emitter->state.loose_end = FLAGS_SAVED;
     emit_mark(emitter);
 }
 
@@ -15,7 +15,7 @@ static void emit_restore_flags(struct emitter *emitter)
 {
     asm_load_32(&emitter->code, GPR_RAX, LOCAL(flags));
     ASM(&emitter->code, 0x04, 0x7f, 0x9e); /* add al, 0x7f; sahf */
-    emitter->state.flags_saved = false;
+    emitter->state.loose_end = NO_LOOSE_END;
     emit_mark(emitter);
     emit_give_back(emitter, GPR_RAX);
 }
@@ -97,8 +97,8 @@ void emit_syscall(struct emitter *emitter, const struct path_step *step)
         emit_count(emitter, RAISE_IN_BRANCH);
     ASM(code, 0x0f, 0x05);
     emitter->state.spilled = 0;
-    emitter->state.after_syscall = true;
+    emitter->state.loose_end = RCX_FROM_SYSCALL;
     emit_position(emitter, step->at + step->form->length);
     asm_set(code, GPR_RCX, step_next(emitter->path, step));
-    emitter->state.after_syscall = false;
+    emitter->state.loose_end = NO_LOOSE_END;
 }

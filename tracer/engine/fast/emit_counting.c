@@ -64,8 +64,7 @@ static void emit_move_iterations(struct emitter *emitter, int32_t counter, bool 
     if (!adding)
         asm_not(code, GPR_R11);
     asm_store(code, counter, GPR_R11);
-    emitter->state.repeating = adding;
-    emitter->state.repeated = false;
+    emitter->state.loose_end = adding ? ITERATIONS_TO_COME : NO_LOOSE_END;
     emit_mark(emitter);
     emit_give_back(emitter, GPR_R11);
 }
@@ -76,7 +75,7 @@ void emit_repeated(struct emitter *emitter, const struct path_step *step)
     int32_t counter = emitter_counter(emitter, emitter->path->blocks[step->block].counter);
     emit_move_iterations(emitter, counter, true);
     asm_bytes(&emitter->code, step_bytes(emitter->path, step), step->form->length);
-    emitter->state.repeated = true;
+    emitter->state.loose_end = ITERATIONS_LEFT;
     emit_position(emitter, step->at + step->form->length);
     emit_move_iterations(emitter, counter, false);
 }

@@ -3,12 +3,12 @@
 #include "emit.h"
 #include "record_pass.h"
 
-void note_lookup(struct emitter *emitter, enum variant variant, bool stack_soiled)
+void note_lookup(struct emitter *emitter, enum variant variant, enum loose_end loose_end)
 {
     emitter->state = (struct mark){.whereabouts = IN_LOOKUP,
                                    .at = variant,
                                    .spilled = LOOKUP_REGISTERS,
-                                   .stack_soiled = stack_soiled};
+                                   .loose_end = loose_end};
     emit_mark(emitter);
 }
 
@@ -26,7 +26,7 @@ void put_compare_target(struct code *code, program_address address)
 void emit_landing(struct emitter *emitter, struct entrance *entrance, size_t at)
 {
     struct code *code = &emitter->code;
-    note_lookup(emitter, entrance->entry.variant, false);
+    note_lookup(emitter, entrance->entry.variant, NO_LOOSE_END);
     entrance->chain = arena_add_word(emitter->arena, 0);
     const uint8_t *to_next = code->next;
     ASM(code, 0xff, 0x25); /* jmp [rip + chain] */
@@ -77,7 +77,7 @@ void put_lookup(struct code *code, enum variant variant)
 
 void emit_lookup(struct emitter *emitter, enum variant variant)
 {
-    note_lookup(emitter, variant, false);
+    note_lookup(emitter, variant, NO_LOOSE_END);
     if (emitter->path->notes_target)
         asm_store(&emitter->code, emitter_counter(emitter, emitter->path->counter_count - 1),
                   GPR_R11);

@@ -31,7 +31,7 @@ uint32_t emit_paired_call(struct emitter *emitter, const struct path_step *step)
         emit_indirect_start(emitter, step);
     emitter->departures[emitter->departure_count++] =
         (struct departure){step, emitter->state, asm_call_far(code)};
-    note_lookup(emitter, variant, true);
+    note_lookup(emitter, variant, STACK_SOILED);
     put_stack_cleaning(code);
     put_compare_target(code, step_next(emitter->path, step));
     asm_aim_far(code, asm_skip_far_unless_rcx_one(code),
@@ -46,7 +46,7 @@ void emit_call_stub(struct emitter *emitter, const struct departure *call)
     asm_land_far(code, call->skip);
     emitter->state = call->state;
     emitter->state.stack_words = -1;
-    emitter->state.stack_soiled = true;
+    emitter->state.loose_end = STACK_SOILED;
     emit_mark(emitter);
     asm_pop(code, return_entry(path->entry.variant, step_next(path, call->step)));
     emitter->state.stack_words = 0;
@@ -64,13 +64,13 @@ void emit_paired_return(struct emitter *emitter, enum variant variant)
 {
     G_STATIC_ASSERT(RETURN_ENTRIES * sizeof(uint64_t) == UINT16_MAX + 1);
     struct code *code = &emitter->code;
-    note_lookup(emitter, variant, false);
+    note_lookup(emitter, variant, NO_LOOSE_END);
     ASM(code, 0x42, 0x8d, 0x0c, 0xdd, 0, 0, 0, 0); /* lea ecx, [r11 * 8] */
     ASM(code, 0x0f, 0xb7, 0xc9);                   /* movzx ecx, cx */
     ASM(code, 0x65, 0xff, 0xb1);                   /* push gs:[rcx + returns] */
     asm_u32(code, (uint32_t)return_entry(variant, 0));
     emitter->state.stack_words = -1;
-    emitter->state.stack_soiled = true;
+    emitter->state.loose_end = STACK_SOILED;
     emit_mark(emitter);
     ASM(code, 0xc3); /* ret */
 }

@@ -80,7 +80,8 @@ static struct fragment *new_fragment(const struct emitter *emitter)
     size_t blocks = path->block_count * sizeof(struct block);
     size_t nodes = draft->nodes ? path->block_count * sizeof(struct node) : 0;
     size_t marks = emitter->mark_count * sizeof(struct mark);
-    uint8_t *next = g_malloc(sizeof *draft + entrances + blocks + nodes + marks + path->size);
+    uint8_t *next = obstack_alloc(&emitter->cache->fragments,
+                                  sizeof *draft + entrances + blocks + nodes + marks + path->size);
     struct fragment *fragment = append(&next, draft, sizeof *draft);
     fragment->size = (uint32_t)code_size(&emitter->code);
     fragment->mark_count = (uint16_t)emitter->mark_count;

@@ -69,6 +69,16 @@ enum whereabouts {
     IN_LOOKUP,   /* the pass is over; the program goes on at r11 in the variant `at` */
 };
 
+/* What a sequence that is under way has yet to put right. */
+enum loose_end {
+    NO_LOOSE_END,
+    FLAGS_SAVED,
+    ITERATIONS_TO_COME, /* the counter holds them already */
+    ITERATIONS_LEFT,    /* the same, behind the string instruction */
+    RCX_FROM_SYSCALL,   /* it holds an address in the copy */
+    STACK_SOILED,       /* by a paired call or return, with an address in the copy */
+};
+
 /* How to get the program's own state back, from one place in the copy up to the next mark. */
 struct mark {
     unsigned offset : 18; /* in the copy */
@@ -76,14 +86,10 @@ struct mark {
     uint16_t spilled;     /* a bit per enum gpr */
     unsigned counted : 6; /* counters raised by this pass of a path, or this block of a graph */
     unsigned whereabouts : 2;
-    bool verbatim : 1; /* `at` advances as the copy does */
-    bool flags_saved : 1;
-    bool repeating : 1;     /* the counter holds iterations that are still to come */
-    bool repeated : 1;      /* and the string instruction is the one before `at` */
+    unsigned loose_end : 3;
+    bool verbatim : 1;      /* `at` advances as the copy does */
     bool tallied_ahead : 1; /* the tally has one segment more than `counted` */
     signed stack_words : 2; /* by which a branch that is not complete has raised rsp */
-    bool after_syscall : 1; /* rcx holds an address in the copy */
-    bool stack_soiled : 1;  /* by a paired call or return, with an address in the copy */
 };
 
 enum exit_kind {

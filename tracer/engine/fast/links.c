@@ -62,12 +62,12 @@ void links_connect(struct cache *cache, uint32_t number, struct entrance *target
     aim(cache, number, entrance_address(target, false));
 }
 
-static uint32_t add_miss(struct cache *cache, enum variant variant, bool stack_soiled)
+static uint32_t add_miss(struct cache *cache, enum variant variant, enum loose_end loose_end)
 {
     struct exit miss = {.state = {.whereabouts = IN_LOOKUP,
                                   .at = variant,
                                   .spilled = LOOKUP_REGISTERS,
-                                  .stack_soiled = stack_soiled},
+                                  .loose_end = loose_end},
                         .kind = EXIT_MISS,
                         .variant = variant};
     g_array_append_val(cache->exits, miss);
@@ -79,7 +79,8 @@ void links_prepare_lookup(struct cache *cache, enum variant variant)
     if (cache->chains[variant])
         return;
     cache->chains[variant] = g_hash_table_new(NULL, NULL);
-    program_address cell = asking_cell(cache->arenas->pdata[0], add_miss(cache, variant, false));
+    program_address cell =
+        asking_cell(cache->arenas->pdata[0], add_miss(cache, variant, NO_LOOSE_END));
     for (size_t i = 0; i < LOOKUP_ENTRIES; i++)
         atomic_store_explicit(&cache->common->lookup[variant][i], cell, memory_order_relaxed);
 }
@@ -87,7 +88,7 @@ void links_prepare_lookup(struct cache *cache, enum variant variant)
 program_address links_stray_return(struct cache *cache, struct arena *arena, enum variant variant)
 {
     if (!arena->stray_returns[variant]) {
-        struct code cell = new_cell(arena, add_miss(cache, variant, true));
+        struct code cell = new_cell(arena, add_miss(cache, variant, STACK_SOILED));
         put_stack_cleaning(&cell);
         put_lookup(&cell, variant);
         arena->stray_returns[variant] = cell.address;

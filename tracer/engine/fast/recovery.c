@@ -58,7 +58,7 @@ static bool place_in_zone(struct thread *thread, const struct zone *zone, uint32
     const struct mark *mark = fragment->marks + fragment->mark_count - 1;
     while (mark->offset > offset)
         mark--;
-    if (mark->stack_soiled && mark->whereabouts == BEFORE_BYTE)
+    if (mark->loose_end == STACK_SOILED && mark->whereabouts == BEFORE_BYTE)
         mark = finish_call(thread, fragment, mark);
     *place = (struct place){fragment, *mark, NULL};
     if (mark->verbatim)
@@ -132,9 +132,9 @@ static void restore_registers(struct thread *thread, const struct mark *mark, st
         if (mark->spilled >> gpr & 1)
             *register_by_number(registers, gpr) = local->spills[gpr];
     registers->rsp -= mark->stack_words * sizeof(program_address);
-    if (mark->after_syscall)
+    if (mark->loose_end == RCX_FROM_SYSCALL)
         registers->rcx = registers->rip;
-    if (mark->flags_saved)
+    if (mark->loose_end == FLAGS_SAVED)
         registers->eflags = (registers->eflags & ~(uint64_t)(FLAGS_IN_AH | OVERFLOW_FLAG)) |
                             (local->flags >> 8 & FLAGS_IN_AH) | (local->flags & 1) * OVERFLOW_FLAG;
 }
@@ -162,8 +162,8 @@ static void restore_counts(struct cache *cache, struct thread *thread, const str
         counters[base + i]--;
     if (fragment->entry.variant == VARIANT_IDLE)
         return;
-    if (mark->repeating)
-        counters[block_at(fragment, mark->at - mark->repeated)->counter] -=
+    if (mark->loose_end == ITERATIONS_TO_COME || mark->loose_end == ITERATIONS_LEFT)
+        counters[block_at(fragment, mark->at - (mark->loose_end == ITERATIONS_LEFT))->counter] -=
             thread_registers(thread)->rcx;
     if (cache->mode.tallies)
         local->counters[cache_tally(cache, thread->region.index)] -=
@@ -186,7 +186,7 @@ static void restore_signal(struct cache *cache, struct thread *thread, const str
         !is_raised_by_instruction(&info))
         return;
     /* The fault is ours if it is the check's, which reads the program's code. */
-    if (place->mark.flags_saved) {
+    if (place->mark.loose_end == FLAGS_SAVED) {
         thread->signals.due = 0;
         thread->must_step = true;
         cache->space->code_stale = true;
@@ -203,7 +203,7 @@ static void finish_lookup(struct thread *thread, struct mark *mark)
     struct user_regs_struct *registers = thread_registers(thread);
     registers->rsp -= mark->stack_words * sizeof(program_address);
     mark->stack_words = 0;
-    if (mark->stack_soiled)
+    if (mark->loose_end == STACK_SOILED)
         memory_write(thread->space->memory, registers->rsp - sizeof(program_address),
                      &registers->r11, sizeof registers->r11);
     siginfo_t info;
