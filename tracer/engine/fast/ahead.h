@@ -4,8 +4,9 @@
 
 #include "translate.h"
 
-/* Notes that the program has just reached this fragment for the first time. Calls nearly always
- * return. Half of all branches are never taken, so they pay only if it was served `slowly`. */
+/* Notes that the program has just reached this fragment for the first time. Calls in a path
+ * nearly always return. Half of all branches are never taken, so they pay only if it was served
+ * `slowly`. */
 void ahead_start_from(struct cache *cache, struct fragment *fragment, bool slowly);
 /* Translates one fragment. False if there is none. */
 bool ahead_work(struct cache *cache);

@@ -3,13 +3,12 @@
 #include "placement.h"
 
 enum { MIB = 1 << 20, ARENA_SIZE = 128 * MIB, DISTANCE_FROM_CODE = 1024 * MIB, GRANULE_BITS = 26 };
-/* Exits to old fragments need cells when those are retired, however full the arena is. */
 static const struct {
     uint32_t size, reserve;
 } zone_sizes[ZONE_COUNT] = {
-    [ZONE_HOT] = {16 * MIB, MIB},
+    [ZONE_HOT] = {32 * MIB, MIB},
     [ZONE_CODE] = {56 * MIB, MIB},
-    [ZONE_CELLS] = {48 * MIB, 32 * MIB},
+    [ZONE_CELLS] = {32 * MIB, 8 * MIB},
     [ZONE_WORDS] = {8 * MIB, MIB},
 };
 
@@ -93,7 +92,10 @@ bool arena_has_room(const struct arena *arena)
     for (enum zone_kind kind = 0; kind < ZONE_COUNT; kind++)
         if (arena->zones[kind].end - arena->zones[kind].next < zone_sizes[kind].reserve)
             return false;
-    return true;
+    /* An exit needs a cell when its target is retired, however full the arena is by then. */
+    const struct zone *cells = &arena->zones[ZONE_CELLS];
+    return cells->end - cells->next >=
+           zone_sizes[ZONE_CELLS].reserve + arena->exits_without_cell * CELL_SIZE;
 }
 
 uint32_t arena_add_word(struct arena *arena, uint64_t value)

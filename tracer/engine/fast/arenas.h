@@ -14,6 +14,8 @@ enum zone_kind {
     ZONE_COUNT,
 };
 
+enum { CELL_SIZE = 20 };
+
 struct zone {
     uint32_t start, next, end, huge_end;
     GPtrArray *owners; /* its fragments, or the exit number of each cell, in ascending order */
@@ -23,6 +25,7 @@ struct arena {
     struct area area;
     struct waiting_routine waiting;
     struct zone zones[ZONE_COUNT];
+    size_t exits_without_cell;
     program_address stray_returns[VARIANT_COUNT]; /* cells, or 0 */
 };
 

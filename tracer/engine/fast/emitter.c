@@ -178,6 +178,7 @@ static void emit_patchable_jump(struct emitter *emitter, unsigned condition, uin
     else
         ASM(code, 0x0f, 0x80 | condition);
     cache_exit(emitter->cache, exit)->site = emitter_here(emitter);
+    emitter->arena->exits_without_cell++;
     asm_u32(code, 0);
 }
 

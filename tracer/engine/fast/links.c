@@ -45,8 +45,10 @@ static void disconnect(struct cache *cache, uint32_t number)
 {
     struct exit *exit = cache_exit(cache, number);
     struct arena *arena = exit->fragment->arena;
-    if (!exit->cell)
+    if (!exit->cell) {
         exit->cell = (uint32_t)(asking_cell(arena, number) - arena->area.address);
+        arena->exits_without_cell--;
+    }
     exit->linked = false;
     aim(cache, number, arena_address(arena, exit->cell));
 }

@@ -6,7 +6,7 @@
 #include "arenas.h"
 
 /* A rel32 that is patched must not cross a multiple of this. */
-enum { PATCH_WINDOW = 32, CELL_SIZE = 20 };
+enum { PATCH_WINDOW = 32 };
 
 /* Makes a variant's lookup table usable. */
 void links_prepare_lookup(struct cache *cache, enum variant variant);

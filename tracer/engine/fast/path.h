@@ -1,4 +1,4 @@
-/* A path: the decoded instructions of a fragment, which passes annotate before they are emitted. */
+/* The decoded instructions of a path or a graph, which passes annotate before they are emitted. */
 #ifndef FAST_PATH_H
 #define FAST_PATH_H
 

@@ -102,19 +102,25 @@ static void review_guess(struct cache *cache, const struct fragment *hot, uint32
         lay_out(cache, hot, counters);
 }
 
+static void review_graph(struct cache *cache, struct fragment *graph, uint32_t counter,
+                         const uint64_t *counters)
+{
+    uint64_t runs = counters[counter];
+    if (!hot_graph_replace(cache, graph, counters, runs, should_grow(graph, runs)))
+        set_threshold(cache, counter, GROWTH * runs);
+}
+
 static void promote(struct cache *cache, uint32_t counter, const uint64_t *counters)
 {
-    struct fragment *fragment = cache->owners->pdata[counter];
+    struct fragment *fragment = fragment_host(cache->owners->pdata[counter]);
     set_threshold(cache, counter, 0);
     if (fragment->retired)
         return;
-    struct fragment *graph = fragment_host(fragment);
-    if (graph->nodes && !hot_graph_replace(cache, graph, counters, counters[counter],
-                                           should_grow(graph, counters[counter])))
-        set_threshold(cache, counter, GROWTH * counters[counter]);
-    else if (!graph->nodes && fragment->is_hot)
+    if (fragment->nodes)
+        review_graph(cache, fragment, counter, counters);
+    else if (fragment->is_hot)
         review_guess(cache, fragment, counter, counters);
-    else if (!graph->nodes)
+    else
         lay_out(cache, fragment, counters);
 }
 

@@ -1,5 +1,4 @@
-/* Watches the counters while the program runs, and replaces fragments that run often by hot paths.
- */
+/* Watches the counters while the program runs, and has fragments that run often built again. */
 #ifndef FAST_PROMOTION_H
 #define FAST_PROMOTION_H
 
