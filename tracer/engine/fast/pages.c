@@ -91,11 +91,11 @@ static bool is_shared(const struct fragment *fragment, size_t block)
 
 static void set_block_start(struct page *page, struct entry entry, bool starts)
 {
-    uint8_t **bits = &page->block_starts[entry.variant];
-    if (!*bits)
-        *bits = g_malloc0(PAGE_BYTES / CHAR_BIT);
-    if (starts_block(*bits, entry.address) != starts)
-        (*bits)[entry.address % PAGE_BYTES / CHAR_BIT] ^= 1U << entry.address % CHAR_BIT;
+    if (!page->block_starts[entry.variant])
+        page->block_starts[entry.variant] = g_malloc0(PAGE_BYTES / CHAR_BIT);
+    uint8_t *byte = &page->block_starts[entry.variant][entry.address % PAGE_BYTES / CHAR_BIT];
+    unsigned bit = 1U << entry.address % CHAR_BIT;
+    *byte = starts ? *byte | bit : *byte & ~bit;
 }
 
 void pages_add_fragment(struct cache *cache, struct fragment *fragment)
