@@ -11,7 +11,7 @@ enum { INSTRUCTION_MAX_LENGTH = 15 };
 
 /* General registers, numbered as the hardware encodes them. */
 /* clang-format off */
-enum gpr {
+enum __attribute__((packed)) gpr {
     GPR_RAX, GPR_RCX, GPR_RDX, GPR_RBX, GPR_RSP, GPR_RBP, GPR_RSI, GPR_RDI,
     GPR_R8, GPR_R9, GPR_R10, GPR_R11, GPR_R12, GPR_R13, GPR_R14, GPR_R15,
     GPR_COUNT, GPR_NONE = GPR_COUNT,
@@ -19,7 +19,7 @@ enum gpr {
 /* clang-format on */
 
 /* Where control goes after an instruction. */
-enum flow {
+enum __attribute__((packed)) flow {
     FLOW_NEXT,           /* falls through, or faults (ud2, hlt) */
     FLOW_JUMP,           /* jmp rel */
     FLOW_CONDITIONAL,    /* jcc rel */
@@ -35,20 +35,26 @@ enum flow {
     FLOW_FAR,            /* far jumps, calls and returns, iret, branches with 16-bit operands */
 };
 
-enum encoding { ENCODING_LEGACY, ENCODING_VEX2, ENCODING_VEX3, ENCODING_XOP, ENCODING_EVEX };
-enum precision { PRECISION_NONE, PRECISION_SINGLE, PRECISION_DOUBLE };
+enum __attribute__((packed)) encoding {
+    ENCODING_LEGACY,
+    ENCODING_VEX2,
+    ENCODING_VEX3,
+    ENCODING_XOP,
+    ENCODING_EVEX
+};
+enum __attribute__((packed)) precision { PRECISION_NONE, PRECISION_SINGLE, PRECISION_DOUBLE };
 
 /* What one completion adds to the events, by the rules of docs/counting.md. */
 struct instruction_traits {
-    const char *mnemonic; /* lower case; equal strings are equal pointers, as are the next two */
+    bool loads, stores, branches;
+    bool fused;               /* two operations a lane: FMA and dot products */
+    enum precision precision; /* PRECISION_NONE unless it counts FLOPs */
+    uint8_t flops;
+    uint16_t vector_bits; /* of the FLOPs: 128, 256 or 512, and 0 if scalar */
+    const char *mnemonic; /* lower case; equal strings are equal pointers, as are the last two */
+    uint32_t bytes_read, bytes_written; /* per iteration if the form repeats */
     const char *isa;
     const char *category;
-    bool loads, stores, branches;
-    uint32_t bytes_read, bytes_written; /* per iteration if the form repeats */
-    enum precision precision;           /* PRECISION_NONE unless it counts FLOPs */
-    uint8_t flops;
-    bool fused;           /* two operations a lane: FMA and dot products */
-    uint16_t vector_bits; /* of the FLOPs: 128, 256 or 512, and 0 if scalar */
 };
 
 /* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the members are grouped by meaning */

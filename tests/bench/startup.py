@@ -14,8 +14,11 @@ def milliseconds(seconds):
 
 
 def measure(bench, name):
-    native, counted = bench.compare(ROWS[name], runs=5 * bench.runs)
-    cachegrind = bench.cachegrind_seconds(ROWS[name], bench.runs)
+    # Short rounds, so that a machine's slow spells hit all three alike.
+    rounds = [(*bench.compare(ROWS[name], runs=3), bench.cachegrind_seconds(ROWS[name]))
+              for _ in range(3 * bench.runs)]
+    native, counted = (min((each[side] for each in rounds), key=lambda run: run.seconds) for side in (0, 1))
+    cachegrind = min((each[2] for each in rounds if each[2]), default=None)
     print_row(name, milliseconds(native.seconds), milliseconds(counted.seconds), milliseconds(cachegrind),
               ratio(cachegrind and cachegrind / counted.seconds))
 

@@ -8,27 +8,39 @@
 #include <string.h>
 
 /* A short key and its length fit one word. The rare longer ones are parsed on every call. */
-enum { SHORT_KEY_MAX = 7, FIRST_SLOT_BITS = 12, LENGTH_HASH_BITS = 15 };
+enum { SHORT_KEY_MAX = 7, FIRST_SLOT_BITS = 12, LENGTH_HASH_BITS = 14, CACHE_LINE = 64 };
 
+/* A lookup is a chain of cache misses, so the tables are small, and what is read of a form to copy
+ * its instruction shares a line with the key. */
 struct known_form {
+    _Alignas(CACHE_LINE) uint64_t key;
     struct instruction_form form;
-    uint8_t example[INSTRUCTION_MAX_LENGTH];
     const struct memory_use *memory_use; /* NULL until it is asked for */
+    uint8_t example[INSTRUCTION_MAX_LENGTH];
 };
 
-struct slot {
-    uint64_t key; /* 0 if empty */
-    const struct instruction_form *form;
-};
+enum { FORMS_PER_CHUNK = 1024, MOST_CHUNKS = 1 << 14, INDEX_BITS = 24 };
 
 static struct {
-    /* A bit per length: up to 2 by the first two bytes, and the others by a hash of three. */
-    uint8_t short_lengths[256][256], long_lengths[1 << LENGTH_HASH_BITS];
-    struct slot *slots;
+    /* A bit per length: up to 2 by the first byte, and the others by a hash of three. */
+    uint8_t short_lengths[256], long_lengths[1 << LENGTH_HASH_BITS];
+    uint32_t *slots; /* a form's index below some bits of its hash; 0 if empty */
     unsigned slot_bits;
-    size_t used;
+    uint32_t form_count;
     GHashTable *long_keys; /* GBytes to form */
+    struct known_form *chunks[MOST_CHUNKS];
 } memo;
+
+/* They are numbered from 1. */
+static struct known_form *form_at(uint32_t index)
+{
+    return &memo.chunks[index / FORMS_PER_CHUNK][index % FORMS_PER_CHUNK];
+}
+
+static struct known_form *known_form_of(const struct instruction_form *form)
+{
+    return (struct known_form *)(void *)((char *)form - offsetof(struct known_form, form));
+}
 
 static uint64_t first_word(const uint8_t *bytes, size_t available)
 {
@@ -53,27 +65,47 @@ static uint8_t *long_lengths_of(uint64_t word)
     return &memo.long_lengths[(uint32_t)(word << 8) * golden_ratio >> (32 - LENGTH_HASH_BITS)];
 }
 
-static inline struct slot *find_slot(uint64_t key)
+static uint32_t hash_of(uint64_t key)
 {
     const uint64_t golden_ratio = 0x9e3779b97f4a7c15;
-    size_t mask = ((size_t)1 << memo.slot_bits) - 1;
-    size_t i = ((key ^ key >> 32) * golden_ratio) >> (64 - memo.slot_bits);
-    while (memo.slots[i].key != key && memo.slots[i].key != 0)
-        i = (i + 1) & mask;
-    return &memo.slots[i];
+    return (key ^ key >> 32) * golden_ratio >> 32;
+}
+
+static size_t next_slot(size_t slot)
+{
+    return (slot + 1) & (((size_t)1 << memo.slot_bits) - 1);
+}
+
+static inline struct known_form *find(uint64_t key)
+{
+    uint32_t hash = hash_of(key);
+    for (size_t i = hash >> (32 - memo.slot_bits); memo.slots[i]; i = next_slot(i)) {
+        uint32_t index = memo.slots[i] ^ hash << INDEX_BITS;
+        if (index >> INDEX_BITS == 0 && form_at(index)->key == key)
+            return form_at(index);
+    }
+    return NULL;
+}
+
+static void insert(uint32_t index)
+{
+    uint32_t hash = hash_of(form_at(index)->key);
+    size_t i = hash >> (32 - memo.slot_bits);
+    while (memo.slots[i])
+        i = next_slot(i);
+    memo.slots[i] = hash << INDEX_BITS | index;
 }
 
 static void make_room(void)
 {
-    size_t capacity = memo.slots ? (size_t)1 << memo.slot_bits : 0;
-    if (memo.used < capacity / 2)
+    if (memo.slots && memo.form_count < (size_t)1 << (memo.slot_bits - 1))
         return;
-    g_autofree struct slot *old = memo.slots;
-    memo.slot_bits = old ? memo.slot_bits + 1 : FIRST_SLOT_BITS;
-    memo.slots = g_new0(struct slot, (size_t)1 << memo.slot_bits);
-    for (size_t i = 0; i < capacity; i++)
-        if (old[i].key != 0)
-            *find_slot(old[i].key) = old[i];
+    memo.slot_bits = memo.slots ? memo.slot_bits + 1 : FIRST_SLOT_BITS;
+    g_free(memo.slots);
+    memo.slots = g_new0(uint32_t, (size_t)1 << memo.slot_bits);
+    for (uint32_t index = 1; index <= memo.form_count; index++)
+        if (form_at(index)->key)
+            insert(index);
 }
 
 static unsigned key_length(const ZydisDecodedInstruction *info)
@@ -89,13 +121,18 @@ static unsigned key_length(const ZydisDecodedInstruction *info)
     return info->raw.imm[0].size != 0 ? info->raw.imm[0].offset : info->length;
 }
 
-static struct instruction_form *new_form(const struct instruction *instruction,
-                                         const uint8_t *bytes)
+static struct known_form *new_form(const struct instruction *instruction, const uint8_t *bytes)
 {
-    struct known_form *known = g_new0(struct known_form, 1);
+    make_room();
+    uint32_t index = ++memo.form_count;
+    g_assert(index < FORMS_PER_CHUNK * MOST_CHUNKS);
+    struct known_form **chunk = &memo.chunks[index / FORMS_PER_CHUNK];
+    if (!*chunk)
+        *chunk = g_aligned_alloc0(FORMS_PER_CHUNK, sizeof **chunk, CACHE_LINE);
+    struct known_form *known = form_at(index);
     instruction_describe(instruction, &known->form);
     memcpy(known->example, bytes, known->form.length);
-    return &known->form;
+    return known;
 }
 
 static const struct instruction_form *intern_long(const struct instruction *instruction,
@@ -106,7 +143,7 @@ static const struct instruction_form *intern_long(const struct instruction *inst
     g_autoptr(GBytes) key = g_bytes_new(bytes, length);
     struct instruction_form *form = g_hash_table_lookup(memo.long_keys, key);
     if (!form) {
-        form = new_form(instruction, bytes);
+        form = &new_form(instruction, bytes)->form;
         g_hash_table_insert(memo.long_keys, g_bytes_ref(key), form);
     }
     return form;
@@ -121,41 +158,34 @@ G_GNUC_NO_INLINE static const struct instruction_form *learn(const uint8_t *byte
     if (length > SHORT_KEY_MAX)
         return intern_long(&instruction, bytes, length);
 
-    make_room();
-    struct slot slot = {short_key(first_word(bytes, available), length),
-                        new_form(&instruction, bytes)};
-    *find_slot(slot.key) = slot;
-    memo.used++;
-    if (length == 1)
-        memset(memo.short_lengths[bytes[0]], 1 << 1, sizeof memo.short_lengths[0]);
-    else if (length == 2)
-        memo.short_lengths[bytes[0]][bytes[1]] = 1 << 2;
-    else
-        *long_lengths_of(first_word(bytes, available)) |= 1U << length;
-    return slot.form;
+    uint64_t word = first_word(bytes, available);
+    struct known_form *known = new_form(&instruction, bytes);
+    known->key = short_key(word, length);
+    insert(memo.form_count);
+    *(length <= 2 ? &memo.short_lengths[bytes[0]] : long_lengths_of(word)) |= 1U << length;
+    return &known->form;
 }
 
 const struct instruction_form *decode(const uint8_t *bytes, size_t available)
 {
     uint64_t word = first_word(bytes, available);
-    unsigned lengths = memo.short_lengths[word & 0xff][word >> 8 & 0xff] | *long_lengths_of(word);
+    unsigned lengths = memo.short_lengths[word & 0xff] | *long_lengths_of(word);
     for (; lengths != 0; lengths &= lengths - 1) {
-        const struct instruction_form *form =
-            find_slot(short_key(word, __builtin_ctz(lengths)))->form;
-        if (form)
-            return form->length <= available ? form : NULL;
+        const struct known_form *known = find(short_key(word, __builtin_ctz(lengths)));
+        if (known)
+            return known->form.length <= available ? &known->form : NULL;
     }
     return learn(bytes, available);
 }
 
 void form_example(const struct instruction_form *form, struct instruction *instruction)
 {
-    instruction_parse(((const struct known_form *)form)->example, form->length, instruction);
+    instruction_parse(known_form_of(form)->example, form->length, instruction);
 }
 
 const struct memory_use *form_memory_use(const struct instruction_form *form)
 {
-    struct known_form *known = (struct known_form *)form;
+    struct known_form *known = known_form_of(form);
     if (!known->memory_use)
         known->memory_use = memory_use_new(form, known->example);
     return known->memory_use;

@@ -2,7 +2,10 @@
 #include "../core.h"
 #include "placement.h"
 
+#include <sys/mman.h>
+
 enum { MIB = 1 << 20, ARENA_SIZE = 128 * MIB, DISTANCE_FROM_CODE = 1024 * MIB, GRANULE_BITS = 26 };
+enum { RUN_BYTES = 1 << 16 };
 static const struct {
     uint32_t size, reserve;
 } zone_sizes[ZONE_COUNT] = {
@@ -96,6 +99,15 @@ bool arena_has_room(const struct arena *arena)
     const struct zone *cells = &arena->zones[ZONE_CELLS];
     return cells->end - cells->next >=
            zone_sizes[ZONE_CELLS].reserve + arena->exits_without_cell * CELL_SIZE;
+}
+
+/* The kernel maps the pages around a fault if they exist, so making them in runs spares both sides
+ * most faults. */
+void arena_advance(struct arena *arena, struct zone *zone, uint32_t next)
+{
+    if (next / RUN_BYTES != zone->next / RUN_BYTES)
+        madvise(arena->area.view + (next - next % RUN_BYTES), RUN_BYTES, MADV_POPULATE_WRITE);
+    zone->next = next;
 }
 
 uint32_t arena_add_word(struct arena *arena, uint64_t value)

@@ -37,6 +37,8 @@ struct arena *arenas_find(const struct cache *cache, program_address address);
 void arena_free(void *data);
 /* Whether any fragment still fits. */
 bool arena_has_room(const struct arena *arena);
+/* Takes the zone up to `next` into use. */
+void arena_advance(struct arena *arena, struct zone *zone, uint32_t next);
 /* Stores a constant, and returns its offset. */
 uint32_t arena_add_word(struct arena *arena, uint64_t value);
 

@@ -101,9 +101,9 @@ struct fragment *emitter_finish(struct emitter *emitter)
     struct fragment *fragment = new_fragment(emitter);
     for (uint32_t i = 0; i < fragment->exit_count; i++)
         cache_exit(cache, fragment->first_exit + i)->fragment = fragment;
-    memcpy(emitter->arena->area.view + fragment->start, emitter->buffer, fragment->size);
     struct zone *zone = zone_for(emitter->arena, emitter->path);
-    zone->next = fragment->start + fragment->size;
+    arena_advance(emitter->arena, zone, fragment->start + fragment->size);
+    memcpy(emitter->arena->area.view + fragment->start, emitter->buffer, fragment->size);
     g_ptr_array_add(zone->owners, fragment);
     g_ptr_array_set_size(cache->owners, (int)cache->counters);
     for (size_t i = 0; i < fragment->counter_count; i++)

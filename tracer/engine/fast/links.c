@@ -6,7 +6,7 @@ static struct code new_cell(struct arena *arena, uint32_t number)
 {
     struct zone *zone = &arena->zones[ZONE_CELLS];
     uint32_t offset = zone->next;
-    zone->next += CELL_SIZE;
+    arena_advance(arena, zone, offset + CELL_SIZE);
     g_assert(zone->next <= zone->end);
     g_ptr_array_add(zone->owners, GUINT_TO_POINTER(number));
     uint8_t *view = arena->area.view + offset;

@@ -11,6 +11,7 @@ struct tree {
     struct graph *graph;
     /* Edges are numbered by block and way, and listed by the rank of their cost. */
     uint16_t first_of_rank[RANKS], next_of_rank[MOST_BLOCKS * WAY_COUNT];
+    uint64_t used_ranks[(RANKS + 63) / 64];
     uint16_t parents[VERTEX_COUNT];
     struct path_step *places[MOST_BLOCKS]; /* where each block would raise its counter */
 };
@@ -81,7 +82,9 @@ static unsigned rank_of(uint64_t cost)
 static void add_ranked(struct tree *tree, size_t block, enum way way, unsigned rank)
 {
     size_t number = block * WAY_COUNT + way;
-    tree->next_of_rank[number] = tree->first_of_rank[rank];
+    uint64_t *used = &tree->used_ranks[rank / 64], bit = UINT64_C(1) << rank % 64;
+    tree->next_of_rank[number] = *used & bit ? tree->first_of_rank[rank] : END_OF_RANK;
+    *used |= bit;
     tree->first_of_rank[rank] = (uint16_t)number;
 }
 
@@ -139,6 +142,20 @@ static void offer(struct tree *tree, size_t block, enum way way)
     }
 }
 
+/* Leaves no rank in use. */
+static void offer_costliest_first(struct tree *tree)
+{
+    for (size_t word = G_N_ELEMENTS(tree->used_ranks); word-- > 0;) {
+        while (tree->used_ranks[word]) {
+            unsigned top = 63 - __builtin_clzll(tree->used_ranks[word]);
+            tree->used_ranks[word] ^= UINT64_C(1) << top;
+            for (size_t edge = tree->first_of_rank[64 * word + top]; edge != END_OF_RANK;
+                 edge = tree->next_of_rank[edge])
+                offer(tree, edge / WAY_COUNT, edge % WAY_COUNT);
+        }
+    }
+}
+
 /* In the order of the code, so that a pass touches few cache lines. */
 static void number_counters(struct tree *tree)
 {
@@ -171,7 +188,6 @@ void graph_place_counters(struct graph *graph)
         return;
     }
     tree.graph = graph;
-    memset(tree.first_of_rank, UINT8_MAX, sizeof tree.first_of_rank);
     for (size_t vertex = 0; vertex < 2 * blocks; vertex++)
         tree.parents[vertex] = (uint16_t)vertex;
     tree.parents[OUTER_VERTEX] = OUTER_VERTEX;
@@ -179,9 +195,6 @@ void graph_place_counters(struct graph *graph)
         tree.places[i] = place_in_block(graph, i);
     for (size_t i = 0; i < blocks; i++)
         add_edges(&tree, i);
-    for (size_t rank = RANKS; rank-- > 0;)
-        for (size_t edge = tree.first_of_rank[rank]; edge != END_OF_RANK;
-             edge = tree.next_of_rank[edge])
-            offer(&tree, edge / WAY_COUNT, edge % WAY_COUNT);
+    offer_costliest_first(&tree);
     number_counters(&tree);
 }
