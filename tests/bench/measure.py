@@ -14,6 +14,7 @@ from pathlib import Path
 PROGRAMS = Path(__file__).parent / "programs"
 TIME_LIMIT_S = 900
 MEMORY_POLL_S = 0.005
+UNPOLLED_S = 0.5  # polling takes a core from a short run, whose memory is not reported
 ENVIRONMENT = {"PATH": os.environ["PATH"], "LC_ALL": "C", "OPENBLAS_NUM_THREADS": "1",
                "PYTHONHASHSEED": "0", "PERL_HASH_SEED": "0"}
 if "avx512f" in Path("/proc/cpuinfo").read_text().split():
@@ -42,6 +43,7 @@ def wait_watching_memory(child):
     deadline = time.monotonic() + TIME_LIMIT_S
     ended = os.pidfd_open(child.pid)
     try:
+        select.select([ended], [], [], UNPOLLED_S)
         while not select.select([ended], [], [], MEMORY_POLL_S)[0]:
             peak = max(peak, peak_memory_mb(child.pid))
             if time.monotonic() > deadline:
