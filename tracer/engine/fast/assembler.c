@@ -109,24 +109,24 @@ void asm_not(struct code *code, enum gpr target)
 void asm_keep_sign_of_rcx(struct code *code)
 {
     ASM(code, 0x48, 0x0f, 0xc9); /* bswap rcx */
-    ASM(code, 0x0f, 0xb6, 0xc9); /* movzx ecx, cl */
+    ASM(code, MOVZX_ECX_CL);
 }
 
 void asm_jump(struct code *code, program_address target)
 {
-    ASM(code, 0xe9);
+    ASM(code, JMP);
     asm_rel32(code, target);
 }
 
 uint8_t *asm_skip_far(struct code *code)
 {
-    ASM(code, 0xe9, 0, 0, 0, 0);
+    ASM(code, JMP, 0, 0, 0, 0);
     return code->next;
 }
 
 uint8_t *asm_skip_far_if(struct code *code, unsigned condition)
 {
-    ASM(code, 0x0f, 0x80 | condition, 0, 0, 0, 0);
+    ASM(code, JUMP_IF(condition), 0, 0, 0, 0);
     return code->next;
 }
 

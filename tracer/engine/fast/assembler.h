@@ -3,6 +3,7 @@
 #ifndef FAST_ASSEMBLER_H
 #define FAST_ASSEMBLER_H
 
+#include "encodings.h"
 #include "tracer/decode.h"
 
 #include <string.h>

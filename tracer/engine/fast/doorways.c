@@ -53,9 +53,9 @@ static program_address add_stub(struct doorways *doorways, program_address hook)
     uint8_t *view = doorways->area.view + offset;
     struct code code = {view, view, doorways->area.address + offset};
     g_array_append_val(doorways->hooks, hook);
-    ASM(&code, 0xc6, 0x05); /* mov byte [rip + bell], 1 */
+    ASM(&code, MOV_BYTE_TO_RIP);
     asm_rel32(&code, doorways->area.address - 1);
-    ASM(&code, 1, 0xf3, 0x90); /* pause */
+    ASM(&code, 1, PAUSE);
     asm_jump_back(&code, view);
     return code.address;
 }

@@ -41,10 +41,10 @@ void emit_push_return_address(struct emitter *emitter, const struct path_step *s
     struct code *code = &emitter->code;
     program_address address = step_next(emitter->path, step);
     if (fits_32_bits(address)) {
-        ASM(code, 0x68); /* push imm32 */
+        ASM(code, PUSH_CONSTANT);
         asm_u32(code, (uint32_t)address);
     } else {
-        ASM(code, 0xff, 0x35); /* push [rip + word] */
+        ASM(code, PUSH_FROM_RIP);
         asm_rel32(code, arena_address(emitter->arena, arena_add_word(emitter->arena, address)));
     }
 }

@@ -5,7 +5,7 @@ static void emit_save_flags(struct emitter *emitter)
 {
     struct code *code = &emitter->code;
     emit_borrow(emitter, GPR_RAX);
-    ASM(code, 0x9f, 0x0f, 0x90, 0xc0); /* lahf; seto al */
+    ASM(code, LAHF, SETO_AL);
     asm_store_32(code, LOCAL(flags), GPR_RAX);
     emitter->state.loose_end = FLAGS_SAVED;
     emit_mark(emitter);
@@ -14,7 +14,7 @@ static void emit_save_flags(struct emitter *emitter)
 static void emit_restore_flags(struct emitter *emitter)
 {
     asm_load_32(&emitter->code, GPR_RAX, LOCAL(flags));
-    ASM(&emitter->code, 0x04, 0x7f, 0x9e); /* add al, 0x7f; sahf */
+    ASM(&emitter->code, ADD_AL_0X7F, SAHF);
     emitter->state.loose_end = NO_LOOSE_END;
     emit_mark(emitter);
     emit_give_back(emitter, GPR_RAX);
@@ -23,7 +23,7 @@ static void emit_restore_flags(struct emitter *emitter)
 /* Compares one or four bytes at rax + offset. */
 static void put_compare(struct code *code, size_t offset, const uint8_t *bytes, size_t size)
 {
-    ASM(code, size == 1 ? 0x80 : 0x81, 0x78, (uint8_t)offset);
+    ASM(code, CMP_AT_RAX(size), (uint8_t)offset);
     asm_bytes(code, bytes + offset, size);
 }
 
@@ -46,7 +46,7 @@ const struct path_step *emit_code_check(struct emitter *emitter, const struct pa
     asm_set(code, GPR_RAX, step_address(path, first));
     put_compare(code, size - width, step_bytes(path, first), width);
     for (size_t offset = 0; offset + width < size; offset += width) {
-        ASM(code, 0x70 | IF_NOT_ZERO, 0);
+        ASM(code, JUMP_SHORT_IF(IF_NOT_ZERO), 0);
         differences[count++] = code->next;
         put_compare(code, offset, step_bytes(path, first), width);
     }
@@ -77,10 +77,10 @@ void emit_trap_flag_check(struct emitter *emitter)
 {
     struct code *code = &emitter->code;
     emit_borrow(emitter, GPR_RCX);
-    ASM(code, 0x0f, 0xb6, 0x4c, 0x24, 0x01); /* movzx ecx, byte [rsp + 1] */
+    ASM(code, MOVZX_ECX_SECOND_BYTE_OF_STACK);
     for (int bit = 0; bit < 7; bit++)
         asm_add(code, GPR_RCX, GPR_RCX, GPR_RCX, 0);
-    ASM(code, 0x0f, 0xb6, 0xc9); /* movzx ecx, cl */
+    ASM(code, MOVZX_ECX_CL);
     emit_exit_unless_rcx_zero(emitter, EXIT_TO_STEPPER);
     emit_give_back(emitter, GPR_RCX);
 }
@@ -89,13 +89,13 @@ void emit_syscall(struct emitter *emitter, const struct path_step *step)
 {
     struct code *code = &emitter->code;
     emit_borrow(emitter, GPR_RCX);
-    ASM(code, 0x0f, 0xb6, 0xc8);       /* movzx ecx, al */
-    ASM(code, 0x65, 0x0f, 0xb6, 0x89); /* movzx ecx, byte gs:[rcx + watched] */
+    ASM(code, MOVZX_ECX_AL);
+    ASM(code, MOVZX_ECX_FROM_GS_RCX);
     asm_u32(code, (uint32_t)COMMON(watched_syscalls));
     emit_exit_unless_rcx_zero(emitter, EXIT_SYSCALL);
     if (step->raising)
         emit_count(emitter, RAISE_IN_BRANCH);
-    ASM(code, 0x0f, 0x05);
+    ASM(code, SYSCALL);
     emitter->state.spilled = 0;
     emitter->state.loose_end = RCX_FROM_SYSCALL;
     emit_position(emitter, step->at + step->form->length);

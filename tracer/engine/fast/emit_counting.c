@@ -31,11 +31,11 @@ static void emit_tally(struct emitter *emitter)
     bool borrowed = emit_borrow(emitter, GPR_RCX);
     emit_borrow(emitter, GPR_RAX);
     asm_load_32(code, GPR_RAX, LOCAL(tally));
-    ASM(code, 0x65, 0x48, 0x8b, 0x08); /* mov rcx, gs:[rax] */
+    ASM(code, MOV_RCX_FROM_GS_RAX);
     asm_add_constant(code, GPR_RCX, GPR_RCX,
                      (int32_t)(instructions_in_segments(blocks, done + 1) -
                                instructions_in_segments(blocks, done)));
-    ASM(code, 0x65, 0x48, 0x89, 0x08); /* mov gs:[rax], rcx */
+    ASM(code, MOV_RCX_TO_GS_RAX);
     emitter->state.tallied_ahead = true;
     emit_mark(emitter);
     emit_give_back(emitter, GPR_RAX);

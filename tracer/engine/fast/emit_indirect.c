@@ -29,7 +29,7 @@ void emit_landing(struct emitter *emitter, struct entrance *entrance, size_t at)
     note_lookup(emitter, entrance->entry.variant, NO_LOOSE_END);
     entrance->chain = arena_add_word(emitter->arena, 0);
     const uint8_t *to_next = code->next;
-    ASM(code, 0xff, 0x25); /* jmp [rip + chain] */
+    ASM(code, JMP_THROUGH_RIP);
     asm_rel32(code, arena_address(emitter->arena, entrance->chain));
 
     entrance->landing = emitter_here(emitter);
@@ -70,8 +70,8 @@ void emit_entrances(struct emitter *emitter, enum entrances entrances)
 
 void put_lookup(struct code *code, enum variant variant)
 {
-    ASM(code, 0x41, 0x0f, 0xb7, 0xcb); /* movzx ecx, r11w */
-    ASM(code, 0x65, 0xff, 0x24, 0xcd); /* jmp gs:[rcx * 8 + table] */
+    ASM(code, MOVZX_ECX_R11W);
+    ASM(code, JMP_THROUGH_GS_RCX_TIMES_8);
     asm_u32(code, (uint32_t)(COMMON(lookup) + variant * LOOKUP_ENTRIES * sizeof(uint64_t)));
 }
 
@@ -95,9 +95,9 @@ static int32_t stack_rise(const struct path *path, const struct path_step *step)
 static void emit_pop_target(struct code *code, int32_t rise)
 {
     if (rise == sizeof(program_address)) {
-        ASM(code, 0x41, 0x5b); /* pop r11 */
+        ASM(code, POP_R11);
     } else {
-        ASM(code, 0x4c, 0x8b, 0x1c, 0x24); /* mov r11, [rsp] */
+        ASM(code, MOV_R11_FROM_TOP_OF_STACK);
         asm_add_constant(code, GPR_RSP, GPR_RSP, rise);
     }
 }

@@ -20,7 +20,7 @@ static int32_t return_entry(enum variant variant, size_t index)
 
 void put_stack_cleaning(struct code *code)
 {
-    ASM(code, 0x4c, 0x89, 0x5c, 0x24, 0xf8); /* mov [rsp - 8], r11 */
+    ASM(code, MOV_R11_TO_BELOW_STACK);
 }
 
 uint32_t emit_paired_call(struct emitter *emitter, const struct path_step *step)
@@ -65,12 +65,12 @@ void emit_paired_return(struct emitter *emitter, enum variant variant)
     G_STATIC_ASSERT(RETURN_ENTRIES * sizeof(uint64_t) == UINT16_MAX + 1);
     struct code *code = &emitter->code;
     note_lookup(emitter, variant, NO_LOOSE_END);
-    ASM(code, 0x42, 0x8d, 0x0c, 0xdd, 0, 0, 0, 0); /* lea ecx, [r11 * 8] */
-    ASM(code, 0x0f, 0xb7, 0xc9);                   /* movzx ecx, cx */
-    ASM(code, 0x65, 0xff, 0xb1);                   /* push gs:[rcx + returns] */
+    ASM(code, LEA_ECX_R11_TIMES_8);
+    ASM(code, MOVZX_ECX_CX);
+    ASM(code, PUSH_FROM_GS_RCX);
     asm_u32(code, (uint32_t)return_entry(variant, 0));
     emitter->state.stack_words = -1;
     emitter->state.loose_end = STACK_SOILED;
     emit_mark(emitter);
-    ASM(code, 0xc3); /* ret */
+    ASM(code, RET);
 }

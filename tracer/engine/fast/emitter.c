@@ -174,9 +174,9 @@ static void emit_patchable_jump(struct emitter *emitter, unsigned condition, uin
     while ((code_here(code) + opcode_size) % PATCH_WINDOW > PATCH_WINDOW - REL32_SIZE)
         ASM(code, idle_prefix);
     if (condition == NO_CONDITION)
-        ASM(code, 0xe9);
+        ASM(code, JMP);
     else
-        ASM(code, 0x0f, 0x80 | condition);
+        ASM(code, JUMP_IF(condition));
     cache_exit(emitter->cache, exit)->site = emitter_here(emitter);
     emitter->arena->exits_without_cell++;
     asm_u32(code, 0);

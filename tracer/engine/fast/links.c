@@ -24,7 +24,7 @@ static program_address asking_cell(struct arena *arena, uint32_t number)
 static program_address far_jump_cell(struct arena *arena, uint32_t number, program_address target)
 {
     struct code cell = new_cell(arena, number);
-    ASM(&cell, 0xff, 0x25, 0, 0, 0, 0); /* jmp [rip] */
+    ASM(&cell, JMP_THROUGH_RIP, 0, 0, 0, 0);
     asm_bytes(&cell, &target, sizeof target);
     return cell.address;
 }

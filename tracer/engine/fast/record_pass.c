@@ -217,9 +217,9 @@ static void emit_begin_pass(struct emitter *emitter, enum gpr base)
 {
     struct code *code = &emitter->code;
     emit_borrow(emitter, GPR_RCX);
-    ASM(code, 0x65, 0x0f, 0xb6, 0x0c, 0x25); /* movzx ecx, byte gs:[the base's granule] */
+    ASM(code, MOVZX_ECX_FROM_GS);
     asm_u32(code, (uint32_t)LOCAL(record_base) + RECORD_GRANULE_BITS / 8);
-    ASM(code, 0x65, 0x0f, 0xb6, 0x89); /* movzx ecx, byte gs:[rcx + full_granules] */
+    ASM(code, MOVZX_ECX_FROM_GS_RCX);
     asm_u32(code, (uint32_t)LOCAL(full_granules));
     emit_exit_unless_rcx_zero(emitter, EXIT_RECORDS_FULL);
     emit_borrow(emitter, base);

@@ -14,7 +14,7 @@ static void emit_futex(struct code *code, int32_t address, int operation)
     asm_set(code, GPR_RDX, 1);
     asm_set(code, GPR_R10, 0);
     asm_set(code, GPR_RAX, SYS_futex);
-    ASM(code, 0x0f, 0x05); /* syscall */
+    ASM(code, SYSCALL);
 }
 
 /* xchg is a barrier, so either we see the other side asleep or it sees our word. */
@@ -42,7 +42,7 @@ static void emit_wait(struct code *code)
     const uint8_t *again = code->next;
     asm_load_32(code, GPR_RCX, LOCAL(waiting));
     uint8_t *answered = asm_skip_if_rcx_zero(code);
-    ASM(code, 0xf3, 0x90); /* pause */
+    ASM(code, PAUSE);
     asm_add_constant(code, GPR_RCX, GPR_RDX, 0);
     asm_add_constant(code, GPR_RDX, GPR_RDX, -1);
     asm_jump_back_unless_rcx_one(code, again);
