@@ -25,6 +25,7 @@ class Trial:
     hasty: bool = False  # the fast engine lays out hot paths at once
     interrupted: bool = False  # at any position of the copied code
     handles_interrupts: bool = False
+    repeats: int = 1
 
     @property
     def warm_up_calls(self):
