@@ -23,15 +23,18 @@ static const struct instruction_form *stand_in_form(size_t size)
 
 void store_fill_forms(struct profile *profile)
 {
+    enum { BATCH = 256 };
+    const struct instruction_form *batch[BATCH];
     for (; profile->decoded_blocks < profile->blocks->len; profile->decoded_blocks++) {
         struct block *block = profile->blocks->pdata[profile->decoded_blocks];
         block->first = profile->forms->len;
         for (uint32_t at = 0; at < block->size;) {
-            const struct instruction_form *form = decode(block->bytes + at, block->size - at);
-            if (!form)
-                form = stand_in_form(block->size - at);
-            g_array_append_val(profile->forms, form);
-            at += form->length;
+            guint count = 0;
+            for (; at < block->size && count < BATCH; at += batch[count++]->length) {
+                const struct instruction_form *form = decode(block->bytes + at, block->size - at);
+                batch[count] = form ? form : stand_in_form(block->size - at);
+            }
+            g_array_append_vals(profile->forms, batch, count);
         }
     }
 }

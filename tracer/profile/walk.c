@@ -27,6 +27,16 @@ static void look_up_names(const struct walk *walk, uint32_t index,
     }
 }
 
+/* Blocks mostly come in the order of their forms, which lie all over memory. */
+static void prefetch_form(const GArray *forms, uint32_t present)
+{
+    enum { AHEAD = 8 };
+    const struct instruction_form *form =
+        g_array_index(forms, const struct instruction_form *, MIN(present + AHEAD, forms->len - 1));
+    __builtin_prefetch(form);
+    __builtin_prefetch(&form->traits.bytes_written);
+}
+
 static void visit_block(const struct walk *walk, const struct block_entry *entry)
 {
     const struct block *block = entry->block;
@@ -42,6 +52,7 @@ static void visit_block(const struct walk *walk, const struct block_entry *entry
     };
     for (uint32_t at = 0, i = block->first; at < block->size; i++) {
         instruction.form = g_array_index(walk->profile->forms, const struct instruction_form *, i);
+        prefetch_form(walk->profile->forms, i);
         instruction.undecoded = form_is_stand_in(instruction.form);
         instruction.address = block->address + at;
         instruction.bytes = block->bytes + at;

@@ -7,13 +7,6 @@ void graph_begin(struct graph *graph, struct entry entry)
     graph->expected_instructions = 1;
 }
 
-bool graph_has_room(const struct graph *graph, size_t blocks, size_t steps, size_t bytes)
-{
-    const struct path *path = &graph->path;
-    return path->block_count + blocks <= MOST_BLOCKS && path->step_count + steps <= MOST_STEPS &&
-           path->size + blocks + bytes < MOST_BYTES;
-}
-
 struct block_plan *graph_begin_block(struct graph *graph, program_address address, uint32_t origin)
 {
     struct path *path = &graph->path;

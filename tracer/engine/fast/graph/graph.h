@@ -43,7 +43,6 @@ struct graph {
 /* graph.c */
 
 void graph_begin(struct graph *graph, struct entry entry);
-bool graph_has_room(const struct graph *graph, size_t blocks, size_t steps, size_t bytes);
 /* Its instructions are added with path_add. */
 struct block_plan *graph_begin_block(struct graph *graph, program_address address, uint32_t origin);
 /* Adds a block of a fragment or another graph, as it is in the program, with no successors. */
@@ -51,6 +50,14 @@ struct block_plan *graph_copy_block(struct graph *graph, const struct block *blo
                                     const uint8_t *all_bytes);
 /* Where the program goes by this way of a block; 0 if that is not known. */
 program_address graph_destination(const struct graph *graph, size_t block, enum way way);
+
+static inline bool graph_has_room(const struct graph *graph, size_t blocks, size_t steps,
+                                  size_t bytes)
+{
+    const struct path *path = &graph->path;
+    return path->block_count + blocks <= MOST_BLOCKS && path->step_count + steps <= MOST_STEPS &&
+           path->size + blocks + bytes < MOST_BYTES;
+}
 
 static inline const struct path_step *graph_last_step(const struct graph *graph, size_t block)
 {
