@@ -128,7 +128,7 @@ static void restore_registers(struct thread *thread, const struct mark *mark, st
     const struct local *local = thread->slot->local;
     thread->hook_passed = !is_canonical(next.address);
     registers->rip = thread->hook_passed ? next.address & ~PAST_HOOK : next.address;
-    for (enum gpr gpr = 0; gpr < GPR_COUNT; gpr++)
+    for (unsigned gpr = 0; gpr < GPR_COUNT; gpr++)
         if (mark->spilled >> gpr & 1)
             *register_by_number(registers, gpr) = local->spills[gpr];
     registers->rsp -= mark->stack_words * sizeof(program_address);
