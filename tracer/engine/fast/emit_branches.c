@@ -65,9 +65,7 @@ void emit_departures(struct emitter *emitter)
 {
     for (size_t i = 0; i < emitter->departure_count; i++) {
         const struct departure *departure = &emitter->departures[i];
-        asm_land_far(&emitter->code, departure->skip);
-        emitter->state = departure->state;
-        emit_mark(emitter);
+        emit_begin_departure(emitter, departure);
         if (is_indirect(departure->step->form->flow))
             emit_wrong_guess(emitter, departure->step);
         else

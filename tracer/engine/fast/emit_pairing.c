@@ -43,8 +43,7 @@ void emit_call_stub(struct emitter *emitter, const struct departure *call)
 {
     const struct path *path = emitter->path;
     struct code *code = &emitter->code;
-    asm_land_far(code, call->skip);
-    emitter->state = call->state;
+    emit_begin_departure(emitter, call);
     emitter->state.stack_words = -1;
     emitter->state.loose_end = STACK_SOILED;
     emit_mark(emitter);

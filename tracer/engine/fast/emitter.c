@@ -120,6 +120,13 @@ void emit_mark(struct emitter *emitter)
     emitter->marks[emitter->mark_count++] = emitter->state;
 }
 
+void emit_begin_departure(struct emitter *emitter, const struct departure *departure)
+{
+    asm_land_far(&emitter->code, departure->skip);
+    emitter->state = departure->state;
+    emit_mark(emitter);
+}
+
 void emit_position(struct emitter *emitter, size_t at)
 {
     emitter->state.whereabouts = BEFORE_BYTE;

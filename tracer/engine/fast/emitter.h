@@ -43,6 +43,8 @@ struct fragment *emitter_finish(struct emitter *emitter);
 struct entrance *emitter_add_entrance(struct emitter *emitter, struct entry entry);
 
 void emit_mark(struct emitter *emitter);
+/* Its branch leads here, in the state that it had then. */
+void emit_begin_departure(struct emitter *emitter, const struct departure *departure);
 /* The instruction at this place among the path's bytes is the next. */
 void emit_position(struct emitter *emitter, size_t at);
 /* Saves a register unless it is saved already; true if it was not. */

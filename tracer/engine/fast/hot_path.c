@@ -66,9 +66,7 @@ static bool copy_block(struct walk *walk, const struct fragment *guide, const st
         path->step_count + block->instructions > PATH_MAX_STEPS)
         return false;
     path_begin_block(path, block->address, block->origin);
-    const uint8_t *bytes = guide->bytes + block->at;
-    for (size_t at = 0; at < block->size; at += last_step(walk)->form->length)
-        path_add(path, decode(bytes + at, block->size - at), bytes + at);
+    path_add_all(path, block, guide->bytes);
     walk->next = block->address + block->size;
     walk->went_back = false;
     return true;

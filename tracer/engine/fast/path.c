@@ -44,6 +44,16 @@ void path_add(struct path *path, const struct instruction_form *form, const uint
         block->ending = ENDS_NOT_TAKING;
 }
 
+void path_add_all(struct path *path, const struct block *block, const uint8_t *all_bytes)
+{
+    const uint8_t *bytes = all_bytes + block->at;
+    for (size_t at = 0; at < block->size;) {
+        const struct instruction_form *form = decode(bytes + at, block->size - at);
+        path_add(path, form, bytes + at);
+        at += form->length;
+    }
+}
+
 void path_leave_to(struct path *path, program_address address)
 {
     path_begin_block(path, address, 0);

@@ -46,6 +46,8 @@ struct path {
 void path_begin(struct path *path, struct entry entry);
 void path_begin_block(struct path *path, program_address address, uint32_t origin);
 void path_add(struct path *path, const struct instruction_form *form, const uint8_t *bytes);
+/* Adds the instructions of another block, which lie among `all_bytes`. */
+void path_add_all(struct path *path, const struct block *block, const uint8_t *all_bytes);
 /* Ends the path with the empty block at `address`. */
 void path_leave_to(struct path *path, program_address address);
 

@@ -19,11 +19,6 @@ struct writer {
     struct inner_jump jumps[2 * MOST_BLOCKS];
 };
 
-static uint8_t successor(const struct graph *graph, size_t block, enum way way)
-{
-    return way == WAY_TAKEN ? graph->nodes[block].taken : graph->nodes[block].onward;
-}
-
 static bool has_counter(const struct graph *graph, size_t block, enum way way)
 {
     return graph->nodes[block].counters[way] < DERIVED;
@@ -52,7 +47,7 @@ static uint16_t borrowed_behind(struct writer *writer, size_t block, enum way wa
                                 uint16_t borrowed)
 {
     const struct graph *graph = writer->graph;
-    uint8_t to = successor(graph, block, way);
+    uint8_t to = node_successor(&graph->nodes[block], way);
     if (to == OUTSIDE)
         return 0;
     if (!writer->settled[to])
@@ -66,7 +61,7 @@ static bool emit_way(struct writer *writer, size_t block, enum way way, bool may
 {
     struct emitter *emitter = writer->emitter;
     const struct graph *graph = writer->graph;
-    uint8_t to = successor(graph, block, way);
+    uint8_t to = node_successor(&graph->nodes[block], way);
     if (has_counter(graph, block, way))
         emit_raise(emitter, graph->nodes[block].counters[way], graph_raising(graph, block, way));
     uint16_t spilled = emitter->state.spilled;
@@ -93,7 +88,7 @@ static bool emit_fork(struct writer *writer, const struct path_step *step)
     const struct graph *graph = writer->graph;
     enum way away = graph_jumping_way(graph, step->block);
     unsigned condition = step->form->condition ^ (away == WAY_ONWARD);
-    uint8_t to = successor(graph, step->block, away);
+    uint8_t to = node_successor(&graph->nodes[step->block], away);
     uint16_t wanted = borrowed_behind(writer, step->block, away, emitter->state.spilled);
     if (graph_flow(graph, step->block, away) > graph_runs(graph, step->block) / RARE_FRACTION)
         emit_give_back_all(emitter, ~wanted);
@@ -224,9 +219,7 @@ static void emit_detours(struct writer *writer)
         size_t block = detour->step->block;
         if (is_call(detour->step->form->flow))
             continue;
-        asm_land_far(&emitter->code, detour->skip);
-        emitter->state = detour->state;
-        emit_mark(emitter);
+        emit_begin_departure(emitter, detour);
         if (is_indirect(detour->step->form->flow))
             emit_wrong_guess(emitter, detour->step);
         else
@@ -255,7 +248,7 @@ void emit_graph(struct emitter *emitter, struct graph *graph)
             continue;
         emit_call_stubs(&writer);
         /* Detours are rare, and stay out of the way of blocks that are known to run. */
-        if (i + 1 == blocks || graph->plans[i + 1].expected.ways[WAY_THROUGH] == 0)
+        if (i + 1 == blocks || graph_runs(graph, i + 1) == 0)
             emit_detours(&writer);
     }
     for (size_t i = 0; i < writer.jump_count; i++)

@@ -106,7 +106,7 @@ static void find_entrances(struct graph *graph, const struct cache *cache)
         graph->plans[i].expected.ways[WAY_IN] = graph_runs(graph, i);
     for (size_t i = 0; i < blocks; i++) {
         for (enum way way = WAY_ONWARD; way <= WAY_TAKEN; way++) {
-            size_t to = *graph_successor(graph, i, way);
+            size_t to = node_successor(&graph->nodes[i], way);
             uint64_t *entered = to == OUTSIDE ? NULL : &graph->plans[to].expected.ways[WAY_IN];
             if (entered)
                 *entered -= MIN(*entered, graph_flow(graph, i, way));

@@ -24,12 +24,7 @@ struct block_plan *graph_copy_block(struct graph *graph, const struct block *blo
                                     const uint8_t *all_bytes)
 {
     struct block_plan *plan = graph_begin_block(graph, block->address, block->origin);
-    const uint8_t *bytes = all_bytes + block->at;
-    for (size_t at = 0; at < block->size;) {
-        const struct instruction_form *form = decode(bytes + at, block->size - at);
-        path_add(&graph->path, form, bytes + at);
-        at += form->length;
-    }
+    path_add_all(&graph->path, block, all_bytes);
     return plan;
 }
 

@@ -36,6 +36,11 @@ static inline bool forks(const struct block *block)
     return is_conditional(block) || block->ending == ENDS_GUESSING;
 }
 
+static inline uint8_t node_successor(const struct node *node, enum way way)
+{
+    return way == WAY_TAKEN ? node->taken : node->onward;
+}
+
 static inline uint16_t node_borrowed(const struct node *node)
 {
     return node->borrows_rcx << GPR_RCX | node->borrows_r11 << GPR_R11;

@@ -54,9 +54,7 @@ enum raising graph_raising(const struct graph *graph, size_t block, enum way way
     const struct node *node = &graph->nodes[block];
     if (!is_conditional(&graph->path.blocks[block]))
         return RAISE_IN_BRANCH;
-    return are_flags_dead_in(graph, way == WAY_TAKEN ? node->taken : node->onward)
-               ? RAISE_OVER_FLAGS
-               : RAISE_CAREFULLY;
+    return are_flags_dead_in(graph, node_successor(node, way)) ? RAISE_OVER_FLAGS : RAISE_CAREFULLY;
 }
 
 /* The way that is not the next block; if neither is, the likelier one. */
