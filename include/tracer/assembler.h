@@ -80,8 +80,16 @@ void asm_jump_through(struct code *code, int32_t offset);
 void asm_increment(struct code *code, int32_t offset);
 
 void asm_set(struct code *code, enum gpr target, uint64_t value);
+/* The same, and shorter for an address near the code. */
+void asm_set_to_address(struct code *code, enum gpr target, uint64_t address);
+/* For an address in the code that is not known yet. Returns the end of a rel32, for asm_land_far.
+ */
+uint8_t *asm_set_to_label(struct code *code, enum gpr target);
+/* Loads 1, 2, 4 or 8 bytes, and clears the rest. */
+void asm_load_r11_from(struct code *code, uint64_t address, size_t size);
 void asm_add_constant(struct code *code, enum gpr target, enum gpr source, int32_t value);
 void asm_add(struct code *code, enum gpr target, enum gpr first, enum gpr second, int32_t value);
+void asm_push(struct code *code, enum gpr source);
 void asm_not(struct code *code, enum gpr target);
 /* Leaves rcx zero if it was not negative, and below 2^56. */
 void asm_keep_sign_of_rcx(struct code *code);

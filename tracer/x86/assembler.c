@@ -2,6 +2,7 @@
 
 enum { REX = PREFIX_REX, REX_W = PREFIX_REX | REX_BIT_W, LONGEST_NOP = 8 };
 enum { STORE_CONSTANT = 0xc7, SET_REGISTER = 0xb8, POP = 0x8f, GROUP_3 = 0xf7, GROUP_3_NOT = 2 };
+enum { PUSH_REGISTER = 0x50, TWO_BYTE_OPCODE = 0x0f, MOVZX_BYTE = 0xb6, MOVZX_WORD = 0xb7 };
 enum { JUMP_SHORT = 0xeb, JRCXZ = 0xe3, LOOP = 0xe2 };
 
 static uint8_t modrm(unsigned mode, unsigned reg, unsigned rm)
@@ -55,6 +56,13 @@ void asm_exchange_32(struct code *code, int32_t offset, enum gpr other)
     with_gs(code, REX, OPCODE_EXCHANGE, other, offset);
 }
 
+void asm_push(struct code *code, enum gpr source)
+{
+    if (source >= GPR_R8)
+        ASM(code, REX | rex_bits(0, 0, source));
+    ASM(code, PUSH_REGISTER | (source & 7));
+}
+
 void asm_pop(struct code *code, int32_t offset)
 {
     with_gs(code, REX, POP, 0, offset);
@@ -79,6 +87,36 @@ void asm_set(struct code *code, enum gpr target, uint64_t value)
     asm_u32(code, (uint32_t)value);
     if (wide)
         asm_u32(code, (uint32_t)(value >> 32));
+}
+
+uint8_t *asm_set_to_label(struct code *code, enum gpr target)
+{
+    ASM(code, REX_W | rex_bits(target, 0, 0), OPCODE_LEA, modrm(0, target, MODRM_RM_RIP), 0, 0, 0,
+        0);
+    return code->next;
+}
+
+void asm_set_to_address(struct code *code, enum gpr target, uint64_t address)
+{
+    if (address > UINT32_MAX && code_reaches(code, address))
+        asm_aim_far(code, asm_set_to_label(code, target), address);
+    else
+        asm_set(code, target, address);
+}
+
+void asm_load_r11_from(struct code *code, uint64_t address, size_t size)
+{
+    bool is_near = code_reaches(code, address);
+    if (!is_near)
+        asm_set(code, GPR_R11, address);
+    ASM(code, (size == sizeof(uint64_t) ? REX_W : REX) | rex_bits(GPR_R11, 0, GPR_R11));
+    if (size >= sizeof(uint32_t))
+        ASM(code, OPCODE_LOAD);
+    else
+        ASM(code, TWO_BYTE_OPCODE, size == 1 ? MOVZX_BYTE : MOVZX_WORD);
+    ASM(code, modrm(0, GPR_R11, is_near ? MODRM_RM_RIP : GPR_R11));
+    if (is_near)
+        asm_rel32(code, address);
 }
 
 /* rsp as `second` means none. */
@@ -212,40 +250,39 @@ void asm_jump_back(struct code *code, const uint8_t *target)
     short_branch_back(code, JUMP_SHORT, target);
 }
 
-/* `loop` tests rcx without a taken branch, but only AMD's is quick. */
-void asm_jump_back_unless_rcx_one(struct code *code, const uint8_t *target)
+/* Returns the opcode of a short branch that is taken unless rcx was 1. That is `loop`, but Intel's
+ * is slow, and there rcx is made 1 or 0 for `jrcxz`. A branch that is taken in the usual case would
+ * be shorter, and would cost a large program more. */
+static uint8_t put_test_for_one(struct code *code)
 {
-    if (__builtin_cpu_is("amd")) {
-        short_branch_back(code, LOOP, target);
-        return;
-    }
+    if (!__builtin_cpu_is("intel") || !__builtin_cpu_supports("bmi2"))
+        return LOOP;
     asm_add_constant(code, GPR_RCX, GPR_RCX, -1);
-    uint8_t *one = asm_skip_if_rcx_zero(code);
-    asm_jump_back(code, target);
-    asm_land(code, one);
+    ASM(code, PEXT_RCX_RCX_RCX);
+    asm_add_constant(code, GPR_RCX, GPR_RCX, 1);
+    ASM(code, PDEP_RCX_RCX_RCX);
+    return JRCXZ;
 }
 
-/* `loop` has no long form. It leads into the operand of a nop, where a jump lies. */
-static const uint8_t loop_over_nop[] = {LOOP, 3, 0x0f, 0x1f, 0x84};
+void asm_jump_back_unless_rcx_one(struct code *code, const uint8_t *target)
+{
+    short_branch_back(code, put_test_for_one(code), target);
+}
+
+/* The branch has no long form. It leads into the operand of a nop, where a jump lies. */
+static const uint8_t over_nop[] = {3, 0x0f, 0x1f, 0x84};
 
 uint8_t *asm_skip_far_unless_rcx_one(struct code *code)
 {
-    if (__builtin_cpu_is("amd")) {
-        asm_bytes(code, loop_over_nop, sizeof loop_over_nop);
-    } else {
-        asm_add_constant(code, GPR_RCX, GPR_RCX, -1);
-        ASM(code, JRCXZ, JUMP_SIZE);
-    }
+    uint8_t opcode = put_test_for_one(code);
+    ASM(code, opcode);
+    asm_bytes(code, over_nop, sizeof over_nop);
     return asm_skip_far(code);
 }
 
-/* The short branch gets a distance of 0, or stops being a `loop`. */
 void asm_make_unconditional(uint8_t *skip)
 {
-    if (__builtin_cpu_is("amd"))
-        *(skip - JUMP_SIZE - sizeof loop_over_nop) = JUMP_SHORT;
-    else
-        skip[-JUMP_SIZE - 1] = 0;
+    *(skip - JUMP_SIZE - sizeof over_nop - 1) = JUMP_SHORT;
 }
 
 void asm_aim_far(const struct code *code, uint8_t *skip, uint64_t target)

@@ -107,11 +107,10 @@ void arena_advance(struct arena *arena, struct zone *zone, uint32_t next)
     zone->next = next;
 }
 
-uint32_t arena_add_word(struct arena *arena, uint64_t value)
+uint32_t arena_add_word(struct arena *arena)
 {
-    uint32_t offset = arena->zones[ZONE_WORDS].next;
-    g_assert(offset + sizeof value <= arena->zones[ZONE_WORDS].end);
-    memcpy(arena->area.view + offset, &value, sizeof value);
-    arena->zones[ZONE_WORDS].next += sizeof value;
-    return offset;
+    struct zone *zone = &arena->zones[ZONE_WORDS];
+    g_assert(zone->next + sizeof(uint64_t) <= zone->end);
+    zone->next += sizeof(uint64_t);
+    return zone->next - sizeof(uint64_t);
 }

@@ -10,7 +10,7 @@ enum zone_kind {
     ZONE_HOT,        /* fragments that were laid out from a profile */
     ZONE_CODE,       /* all the others */
     ZONE_EXIT_STUBS, /* the code behind unlinked exits */
-    ZONE_WORDS,      /* constants, kept out of the pages that are executed */
+    ZONE_WORDS,      /* of target stubs, kept out of the pages that are executed */
     ZONE_COUNT,
 };
 
@@ -39,8 +39,8 @@ void arena_free(void *data);
 bool arena_has_room(const struct arena *arena);
 /* Takes the zone up to `next` into use. */
 void arena_advance(struct arena *arena, struct zone *zone, uint32_t next);
-/* Stores a constant, and returns its offset. */
-uint32_t arena_add_word(struct arena *arena, uint64_t value);
+/* Returns the offset of a new word. */
+uint32_t arena_add_word(struct arena *arena);
 
 static inline cache_address arena_address(const struct arena *arena, uint32_t offset)
 {
@@ -48,10 +48,9 @@ static inline cache_address arena_address(const struct arena *arena, uint32_t of
 }
 
 static inline cache_address entry_point_address(const struct entry_point *entry_point,
-                                                bool target_stub)
+                                                enum entry_kind kind)
 {
-    return arena_address(entry_point->fragment->arena,
-                         target_stub ? entry_point->target_stub : entry_point->body);
+    return arena_address(entry_point->fragment->arena, entry_point->starts[kind]);
 }
 
 #endif

@@ -19,8 +19,18 @@ struct entry {
     enum variant variant;
 };
 
-/* An indirect branch spills these, and a target stub restores them. */
-enum { LOOKUP_REGISTERS = 1 << GPR_RCX | 1 << GPR_R11 };
+/* Between fragments r11 stays spilled: compiled code uses it least, and each call and return needs
+ * it. An indirect branch spills rcx too. */
+enum { LINK_REGISTERS = 1 << GPR_R11, LOOKUP_REGISTERS = LINK_REGISTERS | 1 << GPR_RCX };
+
+/* How a thread comes to an entry point. */
+enum entry_kind {
+    ENTRY_BY_JUMP,   /* with LINK_REGISTERS spilled */
+    ENTRY_BY_LOOP,   /* with nothing spilled, in a loop that uses r11 */
+    ENTRY_BY_CALL,   /* as by a jump, and r11 belongs on top of the stack */
+    ENTRY_BY_LOOKUP, /* at a target stub, with LOOKUP_REGISTERS spilled and the target in r11 */
+    ENTRY_KINDS,
+};
 
 enum pc_kind {
     BEFORE_BYTE, /* `at` is the next instruction's place among the fragment's bytes */
@@ -31,11 +41,12 @@ enum pc_kind {
 /* What a sequence that is under way has yet to put right. */
 enum pending_fixup {
     NO_FIXUP,
-    FLAGS_SAVED,
+    CHECKING_CODE,      /* so a fault is not the program's */
     ITERATIONS_TO_COME, /* the counter holds them already */
     ITERATIONS_LEFT,    /* the same, behind the string instruction */
     RCX_FROM_SYSCALL,   /* it holds an address in the copy */
     STACK_SOILED,       /* by a paired call or return, with an address in the copy */
+    RETURN_ADDRESS_DUE, /* a call has pushed an address in the copy, and r11 has the right one */
     RSP_LOADED,         /* unless nothing of the fragment has run: it may have switched stacks */
 };
 
@@ -76,8 +87,8 @@ struct exit {
     struct translation_entry state;
     uint32_t site, exit_stub; /* in the arena: its rel32, and the code that asks the tracer; or 0 */
     uint32_t next_incoming;
-    uint8_t kind, variant;
-    bool linked, calls;
+    uint8_t kind, variant, entry_kind;
+    bool linked;
 };
 
 enum { NO_EXIT = UINT32_MAX };
@@ -86,9 +97,11 @@ enum { NO_EXIT = UINT32_MAX };
 struct entry_point {
     struct entry entry;
     struct fragment *fragment;
-    struct entry_point *next;   /* with a target stub in the same chain */
-    uint32_t body, target_stub; /* for direct and for indirect branches; no target stub is 0 */
-    uint32_t chain; /* the word that holds where its target stub sends other addresses */
+    struct entry_point *next;     /* with a target stub in the same chain */
+    uint32_t starts[ENTRY_KINDS]; /* 0 for a kind that it has no code for yet */
+    uint32_t body;                /* where they all lead */
+    uint32_t chain;   /* the word that holds where its target stub sends other addresses */
+    uint16_t spilled; /* at its body */
     bool is_chained;
     uint32_t incoming; /* the first of the exits that are linked to it */
 };

@@ -64,7 +64,6 @@ struct common {
 struct shared_context {
     _Alignas(
         HUGE_PAGE_BYTES) uint64_t spills[GPR_COUNT]; /* registers that copied code has spilled */
-    uint32_t flags;                                  /* as lahf and seto leave them in ax */
     uint32_t last_indirect; /* the exit that stands for the latest indirect branch */
 
     struct call_frame frames[2]; /* of the region's call, and of the excluded one */

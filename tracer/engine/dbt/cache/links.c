@@ -55,10 +55,14 @@ void links_connect(struct cache *cache, uint32_t number, struct entry_point *tar
     struct exit *exit = cache_exit(cache, number);
     if (exit->linked)
         return;
+    if (!target || !target->starts[exit->entry_kind]) {
+        disconnect(cache, number);
+        return;
+    }
     exit->linked = true;
     exit->next_incoming = target->incoming;
     target->incoming = number;
-    aim(cache, number, entry_point_address(target, false));
+    aim(cache, number, entry_point_address(target, exit->entry_kind));
 }
 
 static uint32_t add_miss(struct cache *cache, enum variant variant,
@@ -69,7 +73,8 @@ static uint32_t add_miss(struct cache *cache, enum variant variant,
                                   .spilled = LOOKUP_REGISTERS,
                                   .pending_fixup = pending_fixup},
                         .kind = EXIT_MISS,
-                        .variant = variant};
+                        .variant = variant,
+                        .entry_kind = ENTRY_BY_LOOKUP};
     g_array_append_val(cache->exits, miss);
     return cache->exits->len - 1;
 }
@@ -155,7 +160,8 @@ void links_chain(struct cache *cache, struct entry_point *entry_point)
     struct entry_point *before = predecessor(cache, entry, entry_point->next);
     atomic_store_explicit(chain_word(cache, entry, entry_point), *chain_word(cache, entry, before),
                           memory_order_relaxed);
-    set_successor(cache, entry, before, entry_point, entry_point_address(entry_point, true));
+    set_successor(cache, entry, before, entry_point,
+                  entry_point_address(entry_point, ENTRY_BY_LOOKUP));
 }
 
 void links_unchain(struct cache *cache, struct entry_point *entry_point)
@@ -174,10 +180,7 @@ static void replace(struct cache *cache, struct entry_point *old, struct entry_p
     for (uint32_t number = old->incoming, next; number != NO_EXIT; number = next) {
         next = cache_exit(cache, number)->next_incoming;
         cache_exit(cache, number)->linked = false;
-        if (successor)
-            links_connect(cache, number, successor);
-        else
-            disconnect(cache, number);
+        links_connect(cache, number, successor);
     }
 }
 
@@ -212,10 +215,8 @@ static void link_exits(struct cache *cache, struct fragment *fragment)
     for (uint32_t i = 0; i < fragment->exit_count; i++) {
         uint32_t number = fragment->first_exit + i;
         const struct exit *exit = cache_exit(cache, number);
-        struct entry_point *target =
-            exit->kind == EXIT_DIRECT ? cache_find(cache, exit_target(exit)) : NULL;
-        if (target)
-            links_connect(cache, number, target);
+        if (exit->kind == EXIT_DIRECT)
+            links_connect(cache, number, cache_find(cache, exit_target(exit)));
         else if (exit->site)
             disconnect(cache, number);
     }
@@ -233,7 +234,7 @@ void links_publish(struct cache *cache, struct fragment *fragment)
     }
     link_exits(cache, fragment);
     for (size_t i = 0; i < count; i++) {
-        if (fragment->entry_points[i].target_stub)
+        if (fragment->entry_points[i].starts[ENTRY_BY_LOOKUP])
             links_chain(cache, &fragment->entry_points[i]);
         if (replaced[i])
             replace(cache, replaced[i], &fragment->entry_points[i]);

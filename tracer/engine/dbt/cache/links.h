@@ -22,7 +22,8 @@ void links_publish(struct cache *cache, struct fragment *fragment);
 /* Lets the lookup table lead to a published entry point that has just got a target stub. */
 void links_chain(struct cache *cache, struct entry_point *entry_point);
 void links_unchain(struct cache *cache, struct entry_point *entry_point);
-/* Links a direct exit, unless it is linked already. */
+/* Links a direct exit, unless it is linked already. It leads to the tracer if `target` is NULL, or
+ * cannot be entered in the exit's way. */
 void links_connect(struct cache *cache, uint32_t number, struct entry_point *target);
 /* Unlinks a fragment: a thread that is in it finishes its execution, and none enters again. */
 void links_retire(struct cache *cache, struct fragment *fragment);

@@ -60,7 +60,6 @@ static char *describe_gs_offset(const struct fragment *fragment, int64_t offset)
         MEMBER(COMMON, struct common, watched_syscalls),
         MEMBER(COMMON, struct common, highest_suspended_frame),
         MEMBER(COMMON, struct common, suspended_goroutines),
-        MEMBER(CONTEXT, struct shared_context, flags),
         MEMBER(CONTEXT, struct shared_context, last_indirect),
         MEMBER(CONTEXT, struct shared_context, frames),
         MEMBER(CONTEXT, struct shared_context, lease),
@@ -139,10 +138,13 @@ static char *describe_copy(const struct listing *listing, size_t offset,
 
 static char *describe_translation_entry(const struct listing *listing)
 {
-    static const char *const fixups[] = {
-        [FLAGS_SAVED] = "flags",          [ITERATIONS_TO_COME] = "iterations",
-        [ITERATIONS_LEFT] = "iterations", [RCX_FROM_SYSCALL] = "rcx",
-        [STACK_SOILED] = "the stack",     [RSP_LOADED] = "a switch of stacks"};
+    static const char *const fixups[] = {[CHECKING_CODE] = "a fault of the check",
+                                         [RETURN_ADDRESS_DUE] = "the return address",
+                                         [ITERATIONS_TO_COME] = "iterations",
+                                         [ITERATIONS_LEFT] = "iterations",
+                                         [RCX_FROM_SYSCALL] = "rcx",
+                                         [STACK_SOILED] = "the stack",
+                                         [RSP_LOADED] = "a switch of stacks"};
     const struct translation_entry *translation = listing->translation;
     GString *text = g_string_new(NULL);
     if (translation->pc_kind == BEFORE_BYTE)

@@ -43,15 +43,19 @@ void record_region_entry(struct emitter *emitter, program_address rip);
 void record_exclusion(struct emitter *emitter, program_address rip);
 void record_region_exit(struct emitter *emitter);
 
+/* emit_entries.c */
+
+/* The code for these kinds of entry, a bit each, which goes on at the byte `at` with the registers
+ * `spilled`. With ENTRY_BY_CALL those must be LINK_REGISTERS. */
+void emit_prologue(struct emitter *emitter, struct entry_point *entry_point, unsigned kinds,
+                   size_t at, uint16_t spilled);
+/* Makes what is written next the entry point's body. */
+void emit_entry_body(struct emitter *emitter, struct entry_point *entry_point);
+/* A stub's only entry point. */
+void emit_stub_entry_point(struct emitter *emitter, enum entry_kind kind);
+
 /* emit_indirect.c */
 
-/* A stub's only entry point. */
-void emit_stub_entry_point(struct emitter *emitter, bool target_stub);
-/* An entry point for direct and indirect branches. Either leaves the registers `kept` spilled. */
-void emit_entry_point_with_target_stub(struct emitter *emitter, struct entry_point *entry_point,
-                                       size_t at, uint16_t kept);
-/* An indirect-branch target stub, which goes on at the byte `at` with LOOKUP_REGISTERS spilled. */
-void emit_target_stub(struct emitter *emitter, struct entry_point *entry_point, size_t at);
 /* An indirect jump or a return. */
 void emit_indirect(struct emitter *emitter, const struct ir_instruction *instruction);
 /* The first part of an indirect branch: all that comes before the stack is touched. */
@@ -69,11 +73,13 @@ void emit_wrong_guess(struct emitter *emitter, const struct ir_instruction *inst
 
 /* emit_pairing.c */
 
-void emit_push_return_address(struct emitter *emitter, const struct ir_instruction *instruction);
+/* With the help of a register that it spills. */
+void emit_push_return_address(struct emitter *emitter, const struct ir_instruction *instruction,
+                              enum gpr scratch);
 /* A real call, and behind it the target stub for its return, which leaves LOOKUP_REGISTERS spilled.
  * Returns the end of that target stub's check, in the arena. */
 uint32_t emit_paired_call(struct emitter *emitter, const struct ir_instruction *instruction);
-/* The out-of-line part of emit_paired_call, anywhere that nothing falls into. */
+/* The out-of-line part of an indirect emit_paired_call, anywhere that nothing falls into. */
 void emit_call_stub(struct emitter *emitter, const struct side_exit *call);
 /* A real return, to the popped address in r11. */
 void emit_paired_return(struct emitter *emitter, enum variant variant);

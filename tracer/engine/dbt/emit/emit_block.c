@@ -18,8 +18,9 @@ static void emit_before_instruction(struct emitter *emitter,
                                     const struct ir_instruction *instruction)
 {
     const struct instruction_form *form = instruction->form;
+    uint16_t needed = form->gprs_used & LOOKUP_REGISTERS;
     bool inserts = instruction == emitter->unchecked || instruction->increment ||
-                   (emitter->state.spilled & instruction->restores) || form->flow != FLOW_NEXT ||
+                   (emitter->state.spilled & needed) || form->flow != FLOW_NEXT ||
                    form->pops_flags || form->repeats || may_end_turn(emitter, form);
     if (inserts && emitter->state.verbatim)
         emit_position(emitter, instruction->at);
@@ -31,7 +32,7 @@ static void emit_before_instruction(struct emitter *emitter,
         record_instruction(emitter, instruction);
     if (instruction->increment == INCREMENT_WITH_SPILL)
         emit_count(emitter, instruction->block, instruction->increment);
-    emit_restore_all(emitter, instruction->restores);
+    emit_restore_all(emitter, needed);
     if (instruction->increment == INCREMENT_OVER_FLAGS)
         emit_count(emitter, instruction->block, instruction->increment);
 }

@@ -1,36 +1,20 @@
 /* Checks that hand a thread to the tracer before something that a copy must not do by itself. */
 #include "emit.h"
 
-static void emit_save_flags(struct emitter *emitter)
+/* Leaves 1 in rcx if the program still has these bytes. */
+static void put_compare_bytes(struct code *code, program_address address, const uint8_t *bytes,
+                              size_t size)
 {
-    struct code *code = &emitter->code;
-    emit_spill(emitter, GPR_RAX);
-    ASM(code, LAHF, SETO_AL);
-    asm_store_32(code, CONTEXT(flags), GPR_RAX);
-    emitter->state.pending_fixup = FLAGS_SAVED;
-    emit_translation_entry(emitter);
-}
-
-static void emit_restore_flags(struct emitter *emitter)
-{
-    asm_load_32(&emitter->code, GPR_RAX, CONTEXT(flags));
-    ASM(&emitter->code, ADD_AL_0X7F, SAHF);
-    emitter->state.pending_fixup = NO_FIXUP;
-    emit_translation_entry(emitter);
-    emit_restore(emitter, GPR_RAX);
-}
-
-/* Compares one or four bytes at rax + offset. */
-static void put_compare(struct code *code, size_t offset, const uint8_t *bytes, size_t size)
-{
-    ASM(code, CMP_AT_RAX(size), (uint8_t)offset);
-    asm_bytes(code, bytes + offset, size);
+    uint64_t expected = 0;
+    memcpy(&expected, bytes, size);
+    asm_load_r11_from(code, address, size);
+    put_compare_target(code, expected);
 }
 
 const struct ir_instruction *emit_code_check(struct emitter *emitter,
                                              const struct ir_instruction *first)
 {
-    enum { MOST_CHECKED = 48 }; /* so that short jumps reach the end */
+    enum { MOST_CHECKED = 24 }; /* so that short branches reach the exit */
     const struct graph *graph = emitter->graph;
     const struct ir_instruction *end = first;
     size_t size = 0;
@@ -40,21 +24,23 @@ const struct ir_instruction *emit_code_check(struct emitter *emitter,
            end->at == first->at + size && size + end->form->length <= MOST_CHECKED);
 
     struct code *code = &emitter->code;
-    size_t width = size < sizeof(uint32_t) ? 1 : sizeof(uint32_t);
-    uint8_t *differences[MOST_CHECKED];
-    size_t count = 0;
-    emit_save_flags(emitter);
-    asm_set(code, GPR_RAX, instruction_address(graph, first));
-    put_compare(code, size - width, instruction_bytes(graph, first), width);
-    for (size_t offset = 0; offset + width < size; offset += width) {
-        ASM(code, JUMP_SHORT_IF(IF_NOT_ZERO), 0);
-        differences[count++] = code->next;
-        put_compare(code, offset, instruction_bytes(graph, first), width);
+    size_t width = MIN((size_t)1 << (g_bit_storage(size) - 1), sizeof(uint64_t));
+    const uint8_t *to_exit = NULL;
+    emit_spill(emitter, GPR_RCX);
+    emit_spill(emitter, GPR_R11);
+    emitter->state.pending_fixup = CHECKING_CODE;
+    emit_translation_entry(emitter);
+    for (size_t done = 0; done < size; done += width) {
+        size_t offset = MIN(done, size - width);
+        put_compare_bytes(code, instruction_address(graph, first) + offset,
+                          instruction_bytes(graph, first) + offset, width);
+        if (to_exit)
+            asm_jump_back_unless_rcx_one(code, to_exit);
+        else
+            to_exit = emit_exit_unless_rcx_one(emitter, EXIT_STALE);
     }
-    while (count > 0)
-        asm_land(code, differences[--count]);
-    emit_exit_if(emitter, IF_NOT_ZERO, EXIT_STALE);
-    emit_restore_flags(emitter);
+    emitter->state.pending_fixup = NO_FIXUP;
+    emit_translation_entry(emitter);
     return end;
 }
 

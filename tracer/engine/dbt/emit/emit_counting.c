@@ -5,7 +5,7 @@
 /* No sequence that increments a counter has another use for it. */
 #define BANK_REGISTER GPR_RDX
 
-/* r11 is the register least likely to be on the program's critical path. */
+/* r11 is spilled as a rule, but an indirect branch has its target there. */
 static enum gpr counting_register(enum increment increment)
 {
     return increment == INCREMENT_IN_BRANCH ? GPR_RCX : GPR_R11;
@@ -94,7 +94,6 @@ static void emit_move_iterations(struct emitter *emitter, unsigned counter, bool
     put_store_counter(emitter, counter, GPR_R11);
     emitter->state.pending_fixup = adding ? ITERATIONS_TO_COME : NO_FIXUP;
     emit_after_increment(emitter);
-    emit_restore(emitter, GPR_R11);
 }
 
 /* Counts all the iterations that rcx asks for, then takes back those that are left. */

@@ -47,16 +47,33 @@ static void settle(struct writer *writer, size_t block, uint16_t spilled)
     writer->graph->blocks[block].spills_r11 = spilled >> GPR_R11 & 1;
 }
 
-/* The registers that must be spilled at the end of a way. Restoring one can wait for as long as
- * most executions come the same way, and the next lookup often needs it before the program does. */
+static uint16_t usual_spills(const struct graph *graph, size_t block)
+{
+    return graph->plans[block].keeps_r11 ? 0 : LINK_REGISTERS;
+}
+
+static bool loops_with_r11(const struct graph *graph, size_t block, enum way way)
+{
+    const struct block_plan *plan = &graph->plans[block];
+    if (plan->loop_head == OUTSIDE || plan->loop_way != way ||
+        !graph->plans[plan->loop_head].keeps_r11)
+        return false;
+    const struct block *head = &graph->blocks[plan->loop_head];
+    return head->counters[WAY_IN] == DERIVED && !block_spilled(head);
+}
+
+/* The registers that must be spilled at the end of a way. They stay as they are for as long as most
+ * executions come the same way, since the next lookup often needs them before the program does. */
 static uint16_t spilled_behind(struct writer *writer, size_t block, enum way way, uint16_t spilled)
 {
     const struct graph *graph = writer->graph;
     uint8_t to = block_successor(&graph->blocks[block], way);
     if (to == OUTSIDE)
-        return 0;
+        return loops_with_r11(graph, block, way) ? 0 : LINK_REGISTERS;
     if (!writer->settled[to])
-        settle(writer, to, graph_flow(graph, block, way) > graph_runs(graph, to) / 2 ? spilled : 0);
+        settle(writer, to,
+               graph_flow(graph, block, way) > graph_runs(graph, to) / 2 ? spilled
+                                                                         : usual_spills(graph, to));
     return block_spilled(&graph->blocks[to]);
 }
 
@@ -79,7 +96,7 @@ static bool emit_way(struct writer *writer, size_t block, enum way way, bool may
     emit_after_increment(emitter);
     emit_spill_only(emitter, spilled_behind(writer, block, way, spilled));
     if (to == OUTSIDE)
-        emit_leave(emitter, exit_entry(graph, block, way));
+        emit_leave_as_spilled(emitter, exit_entry(graph, block, way));
     else if (may_fall && to == block + 1)
         return true;
     else
@@ -97,7 +114,7 @@ static bool emit_fork(struct writer *writer, const struct ir_instruction *instru
     uint16_t wanted = spilled_behind(writer, instruction->block, away, emitter->state.spilled);
     if (graph_flow(graph, instruction->block, away) >=
         graph_runs(graph, instruction->block) / RARE_FRACTION)
-        emit_restore_all(emitter, ~wanted);
+        emit_spill_only(emitter, wanted);
     if (has_counter(graph, instruction->block, away) || emitter->state.spilled != wanted)
         NEXT_IN(emitter->side_exits, emitter->side_exit_count) = (struct side_exit){
             instruction, emitter->state, asm_skip_far_if(&emitter->code, condition)};
@@ -149,7 +166,7 @@ static bool emit_branch(struct writer *writer, const struct ir_instruction *inst
         if (block->calls)
             block->return_check = emit_paired_call(emitter, instruction);
         else
-            emit_push_return_address(emitter, instruction);
+            emit_push_return_address(emitter, instruction, GPR_R11);
         break;
     default:
         break;
@@ -163,27 +180,39 @@ static bool is_next_of_previous(const struct graph *graph, size_t block)
            (graph->blocks[block - 1].onward == block || graph->blocks[block - 1].taken == block);
 }
 
-/* A target stub needs a place that nothing falls into, or else a side entry. */
+static uint16_t spills_at_entry(const struct graph *graph, size_t block)
+{
+    const struct block_plan *plan = &graph->plans[block];
+    if (plan->entry_kinds == 1 << ENTRY_BY_LOOKUP && graph->is_hot &&
+        !is_next_of_previous(graph, block))
+        return LOOKUP_REGISTERS;
+    return plan->turns > graph_runs(graph, block) / 2 && !has_prologue(plan)
+               ? usual_spills(graph, block)
+               : LINK_REGISTERS;
+}
+
+/* A prologue needs a place that nothing falls into, or else a side entry. */
 static void emit_block_start(struct writer *writer, size_t index)
 {
     struct emitter *emitter = writer->emitter;
     struct block *block = &emitter->graph->blocks[index];
     const struct block_plan *plan = &writer->graph->plans[index];
-    uint16_t spilled = block_spilled(block);
     struct entry entry = emitter->graph->entry;
     entry.address = index == 0 ? entry.address : block->address;
     struct entry_point *entry_point =
         block->counters[WAY_IN] == DERIVED ? emitter_add_entry_point(emitter, entry) : NULL;
-    writer->settled[index] = true;
-    if (entry_point && plan->wants_target_stub && !is_next_of_previous(writer->graph, index))
-        emit_entry_point_with_target_stub(emitter, entry_point, block->at, spilled);
+    if (!writer->settled[index])
+        settle(writer, index, usual_spills(writer->graph, index));
+    if (entry_point && has_prologue(plan) && !is_next_of_previous(writer->graph, index))
+        emit_prologue(emitter, entry_point, plan->entry_kinds, block->at, block_spilled(block));
+
     emitter->state = state_at_start(block);
     emit_translation_entry(emitter);
     if (plan->aligned)
         asm_nops(&emitter->code, -code_here(&emitter->code) % LOOP_ALIGNMENT);
     block->start = emitter_here(emitter);
-    if (entry_point && !spilled)
-        entry_point->body = block->start;
+    if (entry_point)
+        emit_entry_body(emitter, entry_point);
 }
 
 static void emit_call_stubs(struct writer *writer)
@@ -222,10 +251,7 @@ void emit_graph(struct emitter *emitter)
     for (size_t i = 0; i < blocks; i++) {
         writer.settled[i] = false;
         if (graph->blocks[i].counters[WAY_IN] == DERIVED)
-            settle(&writer, i,
-                   graph->plans[i].only_looked_up && !is_next_of_previous(graph, i)
-                       ? LOOKUP_REGISTERS
-                       : 0);
+            settle(&writer, i, spills_at_entry(graph, i));
     }
     for (size_t i = 0; i < blocks; i++) {
         emit_block_start(&writer, i);

@@ -60,10 +60,6 @@ static void emit_open(struct emitter *emitter, const struct hook *hook)
     asm_add_constant(code, GPR_RCX, GPR_RCX, -1);
     struct entry inside = {emit_passing_hook(emitter, hook), variant};
     asm_store(code, CONTEXT(lease), GPR_RCX);
-    emitter->state = (struct translation_entry){
-        .pc_kind = AT_EXIT, .at = emitter->draft.exit_count, .spilled = 1 << GPR_RCX};
-    emit_translation_entry(emitter);
-    emit_restore(emitter, GPR_RCX);
     emit_leave(emitter, inside);
 }
 

@@ -28,44 +28,6 @@ void put_compare_target(struct code *code, program_address address)
     }
 }
 
-void emit_target_stub(struct emitter *emitter, struct entry_point *entry_point, size_t at)
-{
-    struct code *code = &emitter->code;
-    note_lookup(emitter, entry_point->entry.variant, NO_FIXUP);
-    entry_point->chain = arena_add_word(emitter->arena, 0);
-    const uint8_t *to_next = code->next;
-    ASM(code, JMP_THROUGH_RIP);
-    asm_rel32(code, arena_address(emitter->arena, entry_point->chain));
-
-    entry_point->target_stub = emitter_here(emitter);
-    put_compare_target(code, entry_point->entry.address);
-    asm_jump_back_unless_rcx_one(code, to_next);
-    emitter->state = (struct translation_entry){.at = at, .spilled = LOOKUP_REGISTERS};
-    emit_translation_entry(emitter);
-}
-
-void emit_entry_point_with_target_stub(struct emitter *emitter, struct entry_point *entry_point,
-                                       size_t at, uint16_t kept)
-{
-    emitter->state = (struct translation_entry){.at = at};
-    emit_translation_entry(emitter);
-    emit_spill_only(emitter, kept);
-    uint8_t *direct = kept ? asm_skip(&emitter->code) : NULL;
-    emit_target_stub(emitter, entry_point, at);
-    emit_spill_only(emitter, kept);
-    if (direct)
-        asm_land(&emitter->code, direct);
-    else
-        entry_point->body = emitter_here(emitter);
-}
-
-void emit_stub_entry_point(struct emitter *emitter, bool target_stub)
-{
-    struct entry_point *entry_point = emitter_add_entry_point(emitter, emitter->graph->entry);
-    if (target_stub)
-        emit_entry_point_with_target_stub(emitter, entry_point, 0, 0);
-}
-
 void emit_lookup(struct emitter *emitter, enum variant variant)
 {
     note_lookup(emitter, variant, NO_FIXUP);

@@ -1,15 +1,15 @@
-/* Calls and returns. They are real ones, so that the CPU predicts the returns, and yet
- * the stack holds the program's own addresses.
+/* Calls and returns. They are real ones, so that the CPU predicts the returns, and yet the stack
+ * holds the program's own addresses. For a call whose return address is R:
  *
- *         call stub                         a return:  pop r11
- *     back:                                            push gs:[returns + low bits of r11]
- *         mov [rsp - 8], r11                           ret
+ *         gs:[returns + low bits of R] = back      a return:  pop r11
+ *         r11 = R                                             push gs:[returns + low bits of r11]
+ *         call callee                                         ret
+ *     back:
+ *         mov [rsp - 8], r11                       callee:    mov [rsp], r11
  *         to the lookup unless r11 is R
- *     stub:
- *         pop gs:[returns + low bits of R]
- *         push R
- *         jmp callee
- */
+ *
+ * An indirect call has its target in r11. It calls a stub, which puts R on the stack and goes to
+ * the lookup. */
 #include "dbt/cache/links.h"
 #include "emit.h"
 
@@ -19,7 +19,8 @@ static int32_t return_entry(enum variant variant, size_t index)
 }
 
 /* Writes the address in one store: the CPU could not forward two to the `ret`. */
-void emit_push_return_address(struct emitter *emitter, const struct ir_instruction *instruction)
+void emit_push_return_address(struct emitter *emitter, const struct ir_instruction *instruction,
+                              enum gpr scratch)
 {
     struct code *code = &emitter->code;
     program_address address = instruction_end(emitter->graph, instruction);
@@ -27,19 +28,38 @@ void emit_push_return_address(struct emitter *emitter, const struct ir_instructi
         ASM(code, PUSH_CONSTANT);
         asm_u32(code, (uint32_t)address);
     } else {
-        ASM(code, PUSH_FROM_RIP);
-        asm_rel32(code, arena_address(emitter->arena, arena_add_word(emitter->arena, address)));
+        emit_spill(emitter, scratch);
+        asm_set_to_address(code, scratch, address);
+        asm_push(code, scratch);
     }
+}
+
+static void emit_direct_call(struct emitter *emitter, const struct ir_instruction *instruction)
+{
+    const struct graph *graph = emitter->graph;
+    struct code *code = &emitter->code;
+    program_address behind = instruction_end(graph, instruction);
+    emit_spill_only(emitter, LINK_REGISTERS);
+    uint8_t *back = asm_set_to_label(code, GPR_R11);
+    asm_store(code, return_entry(graph->entry.variant, behind), GPR_R11);
+    asm_set_to_address(code, GPR_R11, behind);
+    emit_leave_by_call(
+        emitter, (struct entry){instruction_target(graph, instruction), graph->entry.variant});
+    asm_land_far(code, back);
 }
 
 uint32_t emit_paired_call(struct emitter *emitter, const struct ir_instruction *instruction)
 {
     struct code *code = &emitter->code;
     enum variant variant = emitter->graph->entry.variant;
-    if (instruction->form->flow == FLOW_INDIRECT_CALL)
+    if (instruction->form->flow == FLOW_CALL) {
+        emit_direct_call(emitter, instruction);
+    } else {
         emit_indirect_start(emitter, instruction);
-    NEXT_IN(emitter->side_exits, emitter->side_exit_count) =
-        (struct side_exit){instruction, emitter->state, asm_call_far(code)};
+        NEXT_IN(emitter->side_exits, emitter->side_exit_count) =
+            (struct side_exit){instruction, emitter->state, asm_call_far(code)};
+    }
+
     note_lookup(emitter, variant, STACK_SOILED);
     put_stack_cleaning(code);
     put_compare_target(code, instruction_end(emitter->graph, instruction));
@@ -59,14 +79,8 @@ void emit_call_stub(struct emitter *emitter, const struct side_exit *call)
     asm_pop(code, return_entry(graph->entry.variant, instruction_end(graph, call->instruction)));
     emitter->state.stack_words = 0;
     emit_translation_entry(emitter);
-    emit_push_return_address(emitter, call->instruction);
-    if (call->instruction->form->flow == FLOW_INDIRECT_CALL) {
-        emit_lookup(emitter, graph->entry.variant);
-        return;
-    }
-    emit_leave(emitter,
-               (struct entry){instruction_target(graph, call->instruction), graph->entry.variant});
-    cache_exit(emitter->cache, emitter->cache->exits->len - 1)->calls = true;
+    emit_push_return_address(emitter, call->instruction, GPR_RCX);
+    emit_lookup(emitter, graph->entry.variant);
 }
 
 void emit_paired_return(struct emitter *emitter, enum variant variant)

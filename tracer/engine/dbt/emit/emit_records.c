@@ -197,7 +197,7 @@ static void record_entry(struct emitter *emitter, stream_word header, program_ad
     record_store_gpr(&emitter->code, emit_place(emitter, GPR_R11, OPENING_REGION), GPR_RCX);
     emit_word(emitter, OPENING_RIP, rip);
     record_store_gpr(&emitter->code, emit_place(emitter, GPR_R11, OPENING_RSP), GPR_RSP);
-    emit_spill_only(emitter, 0);
+    emit_spill_only(emitter, LINK_REGISTERS);
 }
 
 void record_region_entry(struct emitter *emitter, program_address rip)
@@ -214,5 +214,5 @@ void record_exclusion(struct emitter *emitter, program_address rip)
 void record_region_exit(struct emitter *emitter)
 {
     if (begin_note(emitter, RECORDED_CLOSING))
-        emit_spill_only(emitter, 0);
+        emit_spill_only(emitter, LINK_REGISTERS);
 }

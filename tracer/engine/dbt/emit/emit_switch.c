@@ -141,5 +141,4 @@ void emit_rsp_load(struct emitter *emitter, const struct ir_instruction *instruc
         asm_land_far(code, located);
     emitter->state.pending_fixup = NO_FIXUP;
     emit_translation_entry(emitter);
-    emit_spill_only(emitter, 0);
 }

@@ -1,7 +1,7 @@
 #include "emitter.h"
 #include "dbt/cache/links.h"
 
-enum { HOT_ALIGNMENT = 32, NO_CONDITION = 16, COUNTER_RESERVE = 8 * MOST_BLOCKS };
+enum { HOT_ALIGNMENT = 32, COUNTER_RESERVE = 8 * MOST_BLOCKS };
 
 enum { TOLERATED_RETIRED_BYTES = 8 << 20 };
 
@@ -54,7 +54,7 @@ struct emitter *emitter_begin(struct cache *cache, struct arena *arena, struct g
     };
     cache->counters += graph->counter_count;
     emitter->code = code_in(emitter->buffer, sizeof emitter->buffer, arena_address(arena, start));
-    emitter->state = (struct translation_entry){0};
+    emitter->state = (struct translation_entry){.spilled = LINK_REGISTERS};
     emitter->translation_count = emitter->side_exit_count = 0;
     emit_translation_entry(emitter);
     return emitter;
@@ -64,7 +64,7 @@ struct entry_point *emitter_add_entry_point(struct emitter *emitter, struct entr
 {
     struct entry_point *entry_point =
         &NEXT_IN(emitter->entry_points, emitter->draft.entry_point_count);
-    *entry_point = (struct entry_point){entry, .body = emitter_here(emitter), .incoming = NO_EXIT};
+    *entry_point = (struct entry_point){entry, .incoming = NO_EXIT};
     return entry_point;
 }
 
@@ -188,30 +188,27 @@ uint32_t emit_exit_record(struct emitter *emitter, enum exit_kind kind, uint64_t
     return emitter->cache->exits->len - 1;
 }
 
-static void emit_patchable_jump(struct emitter *emitter, unsigned condition, uint32_t exit)
+static void set_site(struct emitter *emitter, uint32_t exit)
+{
+    cache_exit(emitter->cache, exit)->site = emitter_here(emitter) - REL32_SIZE;
+    emitter->arena->exits_without_exit_stub++;
+}
+
+static void emit_patchable(struct emitter *emitter, const uint8_t *opcode, size_t size,
+                           uint32_t exit)
 {
     const uint8_t idle_prefix = 0x2e; /* a nop would keep a compare from fusing with its branch */
     struct code *code = &emitter->code;
-    size_t opcode_size = condition == NO_CONDITION ? 1 : 2;
-    while ((code_here(code) + opcode_size) % PATCH_WINDOW > PATCH_WINDOW - REL32_SIZE)
+    while ((code_here(code) + size) % PATCH_WINDOW > PATCH_WINDOW - REL32_SIZE)
         ASM(code, idle_prefix);
-    if (condition == NO_CONDITION)
-        ASM(code, JMP);
-    else
-        ASM(code, JUMP_IF(condition));
-    cache_exit(emitter->cache, exit)->site = emitter_here(emitter);
-    emitter->arena->exits_without_exit_stub++;
+    asm_bytes(code, opcode, size);
     asm_u32(code, 0);
+    set_site(emitter, exit);
 }
 
 void emit_exit(struct emitter *emitter, enum exit_kind kind, uint64_t target)
 {
-    emit_patchable_jump(emitter, NO_CONDITION, emit_exit_record(emitter, kind, target));
-}
-
-void emit_exit_if(struct emitter *emitter, unsigned condition, enum exit_kind kind)
-{
-    emit_patchable_jump(emitter, condition, emit_exit_record(emitter, kind, 0));
+    emit_patchable(emitter, (uint8_t[]){JMP}, 1, emit_exit_record(emitter, kind, target));
 }
 
 void emit_exit_unless_rcx_zero(struct emitter *emitter, enum exit_kind kind)
@@ -221,24 +218,53 @@ void emit_exit_unless_rcx_zero(struct emitter *emitter, enum exit_kind kind)
     asm_land(&emitter->code, zero);
 }
 
-static uint32_t add_direct_exit(struct emitter *emitter, struct entry target)
+/* Only a direct exit is patched while threads run, so this one may lie anywhere. */
+const uint8_t *emit_exit_unless_rcx_one(struct emitter *emitter, enum exit_kind kind)
 {
-    struct translation_entry state = {.pc_kind = AT_EXIT, .at = emitter->draft.exit_count};
+    const uint8_t *end = asm_skip_far_unless_rcx_one(&emitter->code);
+    set_site(emitter, emit_exit_record(emitter, kind, 0));
+    return end - JUMP_SIZE;
+}
+
+static struct translation_entry state_at_next_exit(const struct emitter *emitter)
+{
+    return (struct translation_entry){
+        .pc_kind = AT_EXIT, .at = emitter->draft.exit_count, .spilled = emitter->state.spilled};
+}
+
+static uint32_t add_direct_exit(struct emitter *emitter, struct entry target, bool calls)
+{
+    g_assert((emitter->state.spilled & ~LINK_REGISTERS) == 0);
+    struct translation_entry state = state_at_next_exit(emitter);
+    state.pending_fixup = calls ? RETURN_ADDRESS_DUE : NO_FIXUP;
     uint32_t number = emit_exit_record(emitter, EXIT_DIRECT, target.address);
-    cache_exit(emitter->cache, number)->variant = target.variant;
-    cache_exit(emitter->cache, number)->state = state;
+    struct exit *exit = cache_exit(emitter->cache, number);
+    exit->variant = target.variant;
+    exit->entry_kind = calls ? ENTRY_BY_CALL : state.spilled ? ENTRY_BY_JUMP : ENTRY_BY_LOOP;
+    exit->state = state;
     return number;
 }
 
 void emit_leave(struct emitter *emitter, struct entry target)
 {
-    uint32_t number = add_direct_exit(emitter, target);
-    emitter->state = cache_exit(emitter->cache, number)->state;
+    emitter->state = state_at_next_exit(emitter);
     emit_translation_entry(emitter);
-    emit_patchable_jump(emitter, NO_CONDITION, number);
+    emit_spill_only(emitter, LINK_REGISTERS);
+    emit_leave_as_spilled(emitter, target);
+}
+
+void emit_leave_as_spilled(struct emitter *emitter, struct entry target)
+{
+    emit_patchable(emitter, (uint8_t[]){JMP}, 1, add_direct_exit(emitter, target, false));
 }
 
 void emit_leave_if(struct emitter *emitter, unsigned condition, struct entry target)
 {
-    emit_patchable_jump(emitter, condition, add_direct_exit(emitter, target));
+    emit_patchable(emitter, (uint8_t[]){JUMP_IF(condition)}, 2,
+                   add_direct_exit(emitter, target, false));
+}
+
+void emit_leave_by_call(struct emitter *emitter, struct entry target)
+{
+    emit_patchable(emitter, (uint8_t[]){CALL_DIRECT}, 1, add_direct_exit(emitter, target, true));
 }

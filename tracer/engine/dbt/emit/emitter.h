@@ -50,7 +50,7 @@ struct emitter *emitter_begin(struct cache *cache, struct arena *arena, struct g
 /* Moves what was written into the arena. Nothing leads to the fragment yet. */
 struct fragment *emitter_finish(struct emitter *emitter);
 
-/* Adds an entry point that leads to what is written next. */
+/* Adds an entry point, which emit_prologue gives its code. */
 struct entry_point *emitter_add_entry_point(struct emitter *emitter, struct entry entry);
 
 /* Gives a stub its one counter, which emit_count increments. */
@@ -74,11 +74,16 @@ void emit_spill_only(struct emitter *emitter, uint16_t gprs);
 uint32_t emit_exit_record(struct emitter *emitter, enum exit_kind kind, uint64_t target);
 /* A jump that leaves the fragment in the present state. */
 void emit_exit(struct emitter *emitter, enum exit_kind kind, uint64_t target);
-void emit_exit_if(struct emitter *emitter, unsigned condition, enum exit_kind kind);
 void emit_exit_unless_rcx_zero(struct emitter *emitter, enum exit_kind kind);
-/* A jump to `target` that ends the execution, and can be linked. */
+/* Returns its jump, which further short branches may share. */
+const uint8_t *emit_exit_unless_rcx_one(struct emitter *emitter, enum exit_kind kind);
+
+/* Each of these ends the execution with a branch to `target` that can be linked. The first spills
+ * what ENTRY_BY_JUMP asks for, and the others go by what is spilled. */
 void emit_leave(struct emitter *emitter, struct entry target);
+void emit_leave_as_spilled(struct emitter *emitter, struct entry target);
 void emit_leave_if(struct emitter *emitter, unsigned condition, struct entry target);
+void emit_leave_by_call(struct emitter *emitter, struct entry target);
 
 /* The offset in the arena of what is written next. */
 static inline uint32_t emitter_here(const struct emitter *emitter)

@@ -68,8 +68,9 @@ static void cut(struct graph *graph, size_t from, enum way way)
         struct block_plan *head = &graph->plans[*to];
         uint64_t turns = graph_flow(graph, from, way), runs = graph_runs(graph, *to);
         head->wants_entry_point = true;
-        head->only_looked_up = false;
+        head->entry_kinds |= 1 << ENTRY_BY_JUMP;
         head->expected.ways[WAY_IN] += turns;
+        head->turns += turns;
         head->aligned |= turns > runs - runs / TURNS_WORTH_ALIGNING;
         graph->plans[from].loop_head = *to;
         graph->plans[from].loop_way = way;

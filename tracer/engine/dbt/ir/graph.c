@@ -35,9 +35,8 @@ struct block_plan *graph_begin_block(struct graph *graph, program_address addres
 void graph_add(struct graph *graph, const struct instruction_form *form, const uint8_t *bytes)
 {
     struct block *block = &graph->blocks[graph->block_count - 1];
-    NEXT_IN(graph->instructions, graph->instruction_count) =
-        (struct ir_instruction){form, (uint16_t)graph->size, (uint8_t)(graph->block_count - 1),
-                                .restores = LOOKUP_REGISTERS};
+    NEXT_IN(graph->instructions, graph->instruction_count) = (struct ir_instruction){
+        form, (uint16_t)graph->size, (uint8_t)(graph->block_count - 1), INCREMENT_NONE};
     g_assert(graph->size + form->length <= MOST_BYTES && block->size + form->length <= UINT8_MAX);
     memcpy(graph->bytes + graph->size, bytes, form->length);
     graph->size += form->length;

@@ -29,19 +29,20 @@ struct ir_instruction {
     uint16_t at; /* among the graph's bytes */
     uint8_t block;
     uint8_t increment;
-    uint16_t restores; /* the spilled registers that must be restored before it */
 };
 
 /* What the passes know of a block, and its fragment need not keep. */
 struct block_plan {
     struct traffic expected; /* all 0 in a graph that has not run yet */
+    uint64_t turns;          /* how often its own graph's loops lead back to it */
     uint16_t first_instruction;
     program_address guess; /* where its indirect branch is expected to go */
     uint8_t loop_head;     /* where its cut edge leads, or OUTSIDE */
     uint8_t loop_way;
     uint8_t charge; /* what its copy takes from the instruction budget */
-    bool wants_entry_point, wants_target_stub;
-    bool only_looked_up; /* no direct branch leads to its entry point */
+    bool wants_entry_point;
+    uint8_t entry_kinds; /* a bit for each enum entry_kind that it is known to be entered by */
+    bool keeps_r11;      /* the program is likely to use that before it leaves the graph */
     bool aligned;
 };
 
@@ -148,6 +149,12 @@ static inline program_address instruction_target(const struct graph *graph,
 {
     return instruction_end(graph, instruction) +
            instruction_immediate(instruction->form, instruction_bytes(graph, instruction));
+}
+
+/* Whether its entry point needs code before the block, which nothing may fall into. */
+static inline bool has_prologue(const struct block_plan *plan)
+{
+    return plan->entry_kinds & (1 << ENTRY_BY_CALL | 1 << ENTRY_BY_LOOKUP);
 }
 
 static inline bool is_indirect(enum flow flow)

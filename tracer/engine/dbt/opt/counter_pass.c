@@ -6,7 +6,7 @@
 
 /* Roughly in proportion both to time and to size. */
 static const unsigned increment_costs[] = {
-    [INCREMENT_OVER_FLAGS] = 2, [INCREMENT_IN_BRANCH] = 3, [INCREMENT_WITH_SPILL] = 6};
+    [INCREMENT_OVER_FLAGS] = 2, [INCREMENT_IN_BRANCH] = 3, [INCREMENT_WITH_SPILL] = 4};
 enum { DETOUR_COST = 4, SIDE_ENTRY_COST = 12 };
 enum { RANKS = 160, END_OF_RANK = UINT16_MAX };
 

@@ -28,13 +28,12 @@ static int heaviest_first(const void *one, const void *other)
     return a->weight != b->weight ? COMPARE(b->weight, a->weight) : a->from - b->from;
 }
 
-/* A target stub has to stand where nothing falls in. */
 static bool may_fall(const struct graph *graph, struct link link)
 {
     if (link.to == 0 || link.to == OUTSIDE)
         return false;
     const struct block_plan *to = &graph->plans[link.to];
-    if (to->wants_target_stub && to->expected.ways[WAY_IN] > link.weight)
+    if (has_prologue(to) && to->expected.ways[WAY_IN] > link.weight)
         return false;
     return link.weight > 0 || (link.to == link.from + 1 && graph_runs(graph, link.from) == 0 &&
                                graph_runs(graph, link.to) == 0);
@@ -152,11 +151,15 @@ static void place_block(struct graph *graph, const struct layout *layout, size_t
     const struct graph *unordered = layout->unordered;
     const struct block *original = &unordered->blocks[from];
     size_t place = graph->block_count;
-    struct block_plan *plan = graph_copy_block(graph, original, unordered->bytes);
+    struct block_plan *plan = graph_begin_block(graph, original->address, original->origin);
+    for (const struct ir_instruction *each = graph_first_instruction(unordered, from);
+         each <= graph_last_instruction(unordered, from); each++)
+        graph_add(graph, each->form, instruction_bytes(unordered, each));
     struct block *block = &graph->blocks[place];
     uint16_t first_instruction = plan->first_instruction;
     *plan = unordered->plans[from];
     plan->first_instruction = first_instruction;
+    plan->loop_head = layout->places[plan->loop_head];
     for (enum way way = 0; way < WAY_IN; way++)
         plan->expected.ways[way] = (plan->expected.ways[way] + copies - 1) / copies;
     uint16_t at = block->at;
@@ -172,7 +175,8 @@ static void make_later_turn(struct graph *graph, size_t head, size_t blocks, siz
     size_t place = graph->block_count - 1;
     struct block_plan *plan = &graph->plans[place];
     graph->blocks[place].is_clone = true;
-    plan->wants_entry_point = plan->wants_target_stub = plan->aligned = false;
+    plan->wants_entry_point = plan->aligned = false;
+    plan->entry_kinds = 0;
     for (enum way way = WAY_ONWARD; way <= WAY_TAKEN; way++) {
         uint8_t *to = graph_successor(graph, place, way);
         if (*to - head < blocks)

@@ -83,7 +83,7 @@ void merge_set_add_neighbours(struct merge_set *merge_set, const struct cache *c
         const struct fragment *member = merge_set->members[next];
         for (uint32_t i = 0; i < member->exit_count; i++) {
             const struct exit *exit = cache_exit(cache, member->first_exit + i);
-            if (exit->linked && !exit->calls)
+            if (exit->linked && exit->entry_kind != ENTRY_BY_CALL)
                 consider(merge_set, cache_find(cache, exit_target(exit)), counters, least_runs);
         }
     }
@@ -112,6 +112,14 @@ static void add_block(struct graph *graph, const struct merge_set_block *own, st
     block->taken_share = runs ? share_of(sum.ways[WAY_TAKEN], runs) : old->taken_share;
 }
 
+static uint8_t kinds_in_use(const struct entry_point *entry_point)
+{
+    unsigned kinds = 0;
+    for (enum entry_kind kind = ENTRY_BY_CALL; kind <= ENTRY_BY_LOOKUP; kind++)
+        kinds |= (entry_point->starts[kind] != 0) << kind;
+    return (uint8_t)(kinds | (entry_point->incoming != NO_EXIT) << ENTRY_BY_JUMP);
+}
+
 /* What has run more often than its predecessors account for has come from outside. */
 static void find_entry_points(struct graph *graph, const struct cache *cache)
 {
@@ -132,8 +140,7 @@ static void find_entry_points(struct graph *graph, const struct cache *cache)
         const struct entry_point *entry_point =
             i == 0 || plan->expected.ways[WAY_IN] ? cache_find(cache, entry) : NULL;
         plan->wants_entry_point = entry_point;
-        plan->wants_target_stub = entry_point && entry_point->target_stub;
-        plan->only_looked_up = plan->wants_target_stub && entry_point->incoming == NO_EXIT;
+        plan->entry_kinds = entry_point ? kinds_in_use(entry_point) : 0;
     }
 }
 

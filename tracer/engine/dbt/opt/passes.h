@@ -39,8 +39,7 @@ enum way graph_jumping_way(const struct graph *graph, size_t block);
 /* How a counter on a block's WAY_ONWARD or WAY_TAKEN is incremented. */
 enum increment graph_increment(const struct graph *graph, size_t block, enum way way);
 
-/* register_pass.c, for hot code and for records */
-
-void graph_place_restores(struct graph *graph);
+/* register_pass.c, for hot code without records */
+void graph_place_r11(struct graph *graph);
 
 #endif

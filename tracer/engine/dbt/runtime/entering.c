@@ -105,7 +105,8 @@ static void start(struct cache *cache, struct thread *thread, struct entry_point
     context->interrupted = false;
     context->own_gs_base = registers->gs_base;
     registers->gs_base = context->area.address;
-    registers->rip = entry_point_address(entry_point, false);
+    registers->rip = entry_point_address(entry_point, ENTRY_BY_JUMP);
+    context->shared->spills[GPR_R11] = registers->r11;
     registers->orig_rax = UINT64_MAX;
     if (!test_hooks_interrupt(cache, thread))
         thread_resume(thread, THREAD_IN_CACHE, RESUME_FREELY, 0);
@@ -133,8 +134,8 @@ bool enter_cache(struct thread *thread)
     write_guard_open(cache, thread);
     struct entry_point *entry_point = NULL;
     if (contexts_take(cache, thread))
-        entry_point =
-            translate(cache, (struct translation_request){entry_of(cache, thread), false}, thread);
+        entry_point = translate(
+            cache, (struct translation_request){entry_of(cache, thread), ENTRY_BY_JUMP}, thread);
     if (!thread_is_stopped(thread))
         return true;
     if (!context_of(thread) || cache->arenas->len == 0) {

@@ -72,8 +72,11 @@ static void add_side_entries(struct cache *cache, const struct graph *graph)
     for (size_t i = 1; i < graph->block_count; i++) {
         const struct block_plan *plan = &graph->plans[i];
         struct entry entry = {graph->blocks[i].address, graph->entry.variant};
-        if (plan->wants_entry_point && plan->expected.ways[WAY_IN] > 0)
-            translate(cache, (struct translation_request){entry, plan->wants_target_stub}, NULL);
+        if (!plan->wants_entry_point || plan->expected.ways[WAY_IN] == 0)
+            continue;
+        for (enum entry_kind kind = ENTRY_KINDS; kind-- > 0;)
+            if (plan->entry_kinds >> kind & 1)
+                translate(cache, (struct translation_request){entry, kind}, NULL);
     }
 }
 

@@ -173,21 +173,20 @@ static cache_address answer(struct cache *cache, struct thread *thread)
         ring_swap(thread);
         return arena_address(exit->fragment->arena, exit->site + REL32_SIZE);
     }
-    struct translation_request request = {exit_target(exit),
-                                          .target_stub = exit->kind == EXIT_MISS};
-    if (request.target_stub)
+    struct translation_request request = {exit_target(exit), exit->entry_kind};
+    bool is_miss = exit->kind == EXIT_MISS;
+    if (is_miss)
         request.entry.address = shared->registers[GPR_R11];
-    if (request.target_stub ? request.entry.address >= USER_ADDRESS_LIMIT
-                            : exit->kind != EXIT_DIRECT)
+    if (is_miss ? request.entry.address >= USER_ADDRESS_LIMIT : exit->kind != EXIT_DIRECT)
         return 0;
     struct entry_point *entry_point = translate(cache, request, NULL);
     if (!entry_point)
         return 0;
-    if (!request.target_stub)
+    if (!is_miss)
         links_connect(cache, number, entry_point);
     if (shared->asleep)
         speculation_start_from(cache, entry_point->fragment);
-    return entry_point_address(entry_point, request.target_stub);
+    return entry_point_address(entry_point, request.kind);
 }
 
 static void serve(struct cache *cache, struct thread *thread)

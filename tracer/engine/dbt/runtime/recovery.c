@@ -131,8 +131,6 @@ static void restore_registers(struct thread *thread, const struct translation_en
     registers->rsp -= translation->stack_words * sizeof(program_address);
     if (translation->pending_fixup == RCX_FROM_SYSCALL)
         registers->rcx = registers->rip;
-    if (translation->pending_fixup == FLAGS_SAVED)
-        registers->eflags = flags_from_ax(registers->eflags, (uint16_t)shared->flags);
 }
 
 static void restore_frame(struct open_region *call, const struct call_frame *frame)
@@ -190,7 +188,7 @@ static void restore_signal(struct cache *cache, struct thread *thread, const str
         !is_raised_by_instruction(&info))
         return;
     /* The fault is ours if it is the check's, which reads the program's code. */
-    if (place->translation.pending_fixup == FLAGS_SAVED) {
+    if (place->translation.pending_fixup == CHECKING_CODE) {
         thread->signals.due = 0;
         thread_require_step(thread, true);
         cache->space->code_stale = true;
@@ -238,6 +236,8 @@ bool recover(struct cache *cache, struct thread *thread)
         if (!is_canonical(registers->r11) && !undo_wild_branch(cache, thread, &place))
             return false;
     }
+    if (place.translation.pending_fixup == RETURN_ADDRESS_DUE)
+        memory_write(thread->space->memory, registers->rsp, &registers->r11, sizeof registers->r11);
     struct entry next = next_entry(cache, &place, registers);
     restore_registers(thread, &place.translation, next);
     restore_region(cache, thread, next.variant);

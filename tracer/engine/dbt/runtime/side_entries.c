@@ -25,7 +25,7 @@ static struct fragment *finish(struct emitter *emitter, struct fragment *host, u
 }
 
 struct entry_point *side_entry_add(struct cache *cache, struct fragment *host, size_t block,
-                                   bool target_stub)
+                                   enum entry_kind kind)
 {
     struct entry entry = {host->blocks[block].address, host->entry.variant};
     struct emitter *emitter = begin(cache, host, entry);
@@ -33,7 +33,7 @@ struct entry_point *side_entry_add(struct cache *cache, struct fragment *host, s
         return NULL;
     const struct block *target = &host->blocks[block];
     emitter_add_stub_counter(emitter);
-    emit_stub_entry_point(emitter, target_stub);
+    emit_stub_entry_point(emitter, kind);
     emit_charge(emitter, target->prepaid);
     emit_count(emitter, 0, target->flags_dead ? INCREMENT_OVER_FLAGS : INCREMENT_WITH_SPILL);
     struct fragment *side_entry = finish(emitter, host, target->start, block_spilled(target));
@@ -42,14 +42,19 @@ struct entry_point *side_entry_add(struct cache *cache, struct fragment *host, s
     return side_entry->entry_points;
 }
 
-bool side_entry_add_target_stub(struct cache *cache, struct entry_point *entry_point)
+bool side_entry_add_kind(struct cache *cache, struct entry_point *entry_point, enum entry_kind kind)
 {
     struct fragment *host = fragment_host(entry_point->fragment);
     struct emitter *emitter = begin(cache, host, entry_point->entry);
     if (!emitter)
         return false;
-    emit_target_stub(emitter, entry_point, 0);
-    finish(emitter, host, entry_point->body, 0);
-    links_chain(cache, entry_point);
+    static const uint16_t spills[] = {[ENTRY_BY_JUMP] = LINK_REGISTERS,
+                                      [ENTRY_BY_CALL] = LINK_REGISTERS,
+                                      [ENTRY_BY_LOOKUP] = LOOKUP_REGISTERS};
+    entry_point->starts[kind] = emitter_here(emitter);
+    emit_prologue(emitter, entry_point, 1U << kind, 0, spills[kind]);
+    finish(emitter, host, entry_point->body, entry_point->spilled);
+    if (kind == ENTRY_BY_LOOKUP)
+        links_chain(cache, entry_point);
     return true;
 }

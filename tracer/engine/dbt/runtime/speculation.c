@@ -27,7 +27,8 @@ bool speculation_work(struct cache *cache)
         return false;
     uint32_t number = g_array_index(speculations, uint32_t, speculations->len - 1);
     g_array_set_size(speculations, speculations->len - 1);
-    struct translation_request request = {exit_target(cache_exit(cache, number)), false};
+    const struct exit *exit = cache_exit(cache, number);
+    struct translation_request request = {exit_target(exit), exit->entry_kind};
     const struct code_range *range =
         space_find_code(cache->space, request.entry.address & ~PAST_HOOK);
     struct entry_point *entry_point =

@@ -21,12 +21,12 @@ static struct fragment *finish(struct emitter *emitter)
 
 /* The stub at a hook, or at an instruction that only the stepper can run. */
 static struct fragment *translate_stub(struct cache *cache, struct arena *arena,
-                                       struct graph *graph, bool target_stub)
+                                       struct graph *graph, enum entry_kind kind)
 {
     struct emitter *emitter = emitter_begin(cache, arena, graph);
     if (!emitter)
         return NULL;
-    emit_stub_entry_point(emitter, target_stub);
+    emit_stub_entry_point(emitter, kind);
     unsigned kinds = hooks_at_entry(cache, graph->entry);
     emitter->draft.is_odd = !kinds;
     if (kinds)
@@ -47,8 +47,8 @@ static void run_passes(struct cache *cache, struct graph *graph)
     if (cache->mode.budget)
         graph_place_charges(graph);
     graph_place_counters(graph);
-    if (graph->is_hot || graph->is_recorded)
-        graph_place_restores(graph);
+    if (graph->is_hot && !graph->is_recorded)
+        graph_place_r11(graph);
 }
 
 struct fragment *translate_graph(struct cache *cache, struct arena *arena, struct graph *graph)
@@ -80,12 +80,23 @@ static struct fragment *translate_anew(struct cache *cache, struct translation_r
         !graph_discover(&graph, cache, range, request.entry)) {
         graph_begin_stub(&graph, request.entry);
         graph.can_change = !range->stable;
-        return translate_stub(cache, arena, &graph, request.target_stub);
+        return translate_stub(cache, arena, &graph, request.kind);
     }
-    graph.plans[0].wants_target_stub = request.target_stub;
+    graph.plans[0].entry_kinds = 1U << request.kind;
     graph_connect(&graph);
     graph_cut_loops(&graph);
     return translate_graph(cache, arena, &graph);
+}
+
+static struct entry_point *add_entry_point(struct cache *cache, struct translation_request request,
+                                           struct thread *thread)
+{
+    size_t block = 0;
+    struct fragment *host = pages_find_block(cache, request.entry, &block);
+    if (host)
+        return side_entry_add(cache, host, block, request.kind);
+    struct fragment *fragment = translate_anew(cache, request, thread);
+    return fragment ? fragment->entry_points : NULL;
 }
 
 struct entry_point *translate(struct cache *cache, struct translation_request request,
@@ -94,16 +105,15 @@ struct entry_point *translate(struct cache *cache, struct translation_request re
     if (cache->dormant->len > 0 &&
         !space_require_code(cache->space, request.entry.address & ~PAST_HOOK))
         return NULL;
-    struct entry_point *known = cache_find(cache, request.entry);
-    if (known && (known->target_stub || !request.target_stub))
-        return known;
+    struct entry_point *entry_point = cache_find(cache, request.entry);
+    if (entry_point && entry_point->starts[request.kind])
+        return entry_point;
+
     SPEND_TIME_ON(cache->diagnostics, PURPOSE_TRANSLATING);
-    if (known)
-        return side_entry_add_target_stub(cache, known) ? known : NULL;
-    size_t block = 0;
-    struct fragment *host = pages_find_block(cache, request.entry, &block);
-    if (host)
-        return side_entry_add(cache, host, block, request.target_stub);
-    struct fragment *fragment = translate_anew(cache, request, thread);
-    return fragment ? fragment->entry_points : NULL;
+    if (!entry_point)
+        entry_point = add_entry_point(cache, request, thread);
+    return entry_point && (entry_point->starts[request.kind] ||
+                           side_entry_add_kind(cache, entry_point, request.kind))
+               ? entry_point
+               : NULL;
 }

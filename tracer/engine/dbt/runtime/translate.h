@@ -6,7 +6,7 @@
 
 struct translation_request {
     struct entry entry;
-    bool target_stub; /* indirect branches come there */
+    enum entry_kind kind;
 };
 
 /* The entry point for an entry, translated if need be. NULL if there is no code there, if the cache

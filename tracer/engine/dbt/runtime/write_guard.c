@@ -3,6 +3,7 @@
 #include "fast_space.h"
 
 #include <fcntl.h>
+#include <inttypes.h>
 #include <linux/userfaultfd.h>
 #include <poll.h>
 #include <sys/eventfd.h>
@@ -67,6 +68,7 @@ static void guard_page(struct cache *cache, const struct code_range *range, prog
     g_tree_insert(cache->guarded_pages, GSIZE_TO_POINTER(page), NULL);
     pages_forget(cache, (struct address_range){page, page + PAGE_BYTES});
     statistic_add(cache->diagnostics, GUARDED_PAGES, 1);
+    LOG(cache->diagnostics, LOG_CACHE, "the page at %#" PRIx64 " is guarded", page);
 }
 
 static void ask_for_guard(struct cache *cache)
@@ -122,6 +124,7 @@ static void release_page(struct cache *cache, program_address page)
         pages_forget(cache, (struct address_range){page, page + PAGE_BYTES});
         interrupt_space(cache->space);
         statistic_add(cache->diagnostics, GUARDED_WRITES, 1);
+        LOG(cache->diagnostics, LOG_CACHE, "the guarded page at %#" PRIx64 " is written", page);
     }
     if (!protect(guard, page, false))
         ioctl(guard->faults, UFFDIO_WAKE, &(struct uffdio_range){page, PAGE_BYTES});
