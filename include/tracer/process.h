@@ -270,7 +270,8 @@ struct injection {
     uint8_t saved_scratch[160];
     struct dispatch_configuration saved_dispatch;
     enum sandbox sandbox;
-    bool lost; /* the thread died */
+    bool is_interrupted; /* its latest stop is an interrupt stop of ours */
+    bool lost;           /* the thread died */
 };
 
 enum { INJECTION_SCRATCH_BYTES = sizeof((struct injection *)0)->saved_scratch };
@@ -278,6 +279,23 @@ enum { INJECTION_SCRATCH_BYTES = sizeof((struct injection *)0)->saved_scratch };
 void injection_begin(struct injection *injection);
 /* Returns the result, or minus an error number: EPERM if the sandbox may not allow it. */
 int64_t injection_syscall(struct injection *injection, long number, const uint64_t arguments[6]);
+struct injected_call {
+    long number;
+    uint64_t arguments[6];
+    uint64_t result; /* that it must have */
+};
+
+/* Executable memory that the program shares with us. */
+struct injection_room {
+    program_address address;
+    uint8_t *view;
+    size_t size;
+};
+
+/* Makes these calls with one stop for all, until one has another result. Returns how many had
+ * theirs. The thread must be in no sandbox of its own. */
+size_t injection_syscalls(struct injection *injection, const struct injected_call *calls,
+                          size_t count, struct injection_room room);
 /* Calls a function without arguments; false if it faulted. */
 bool injection_call(struct injection *injection, program_address function, uint64_t *result);
 void injection_end(struct injection *injection);

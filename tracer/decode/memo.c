@@ -24,8 +24,9 @@ struct known_form {
 enum { FORMS_PER_CHUNK = 1024, MOST_CHUNKS = 1 << 14, INDEX_BITS = 24 };
 
 static struct {
-    /* A bit per length: up to 2 by the first byte, and the others by a hash of three. */
-    uint8_t short_lengths[256], long_lengths[1 << LENGTH_HASH_BITS];
+    /* A bit per length: that of a key of up to two bytes by those, and the others by a hash of
+     * three. */
+    uint8_t short_lengths[1 << 16], long_lengths[1 << LENGTH_HASH_BITS];
     uint32_t *slots; /* a form's index below some bits of its hash; 0 if empty */
     unsigned slot_bits;
     uint32_t form_count;
@@ -68,6 +69,11 @@ static uint64_t first_word(const uint8_t *bytes, size_t available)
 static uint64_t short_key(uint64_t word, unsigned length)
 {
     return word << (64 - 8 * length) | length;
+}
+
+static size_t first_two(uint64_t word)
+{
+    return GUINT16_FROM_BE((uint16_t)word);
 }
 
 static uint8_t *long_lengths_of(uint64_t word)
@@ -160,6 +166,16 @@ static const struct instruction_form *intern_long(const struct instruction *inst
     return form;
 }
 
+static void note_length(uint64_t word, unsigned length)
+{
+    if (length > 2)
+        *long_lengths_of(word) |= 1U << length;
+    else if (length == 2)
+        memo.short_lengths[first_two(word)] = 1U << length;
+    else
+        memset(&memo.short_lengths[first_two((uint8_t)word)], 1 << length, 1 << CHAR_BIT);
+}
+
 G_GNUC_NO_INLINE static const struct instruction_form *learn(const uint8_t *bytes, size_t available)
 {
     struct instruction instruction;
@@ -173,14 +189,16 @@ G_GNUC_NO_INLINE static const struct instruction_form *learn(const uint8_t *byte
     struct known_form *known = new_form(&instruction, bytes);
     known->key = short_key(word, length);
     insert(memo.form_count);
-    *(length <= 2 ? &memo.short_lengths[bytes[0]] : long_lengths_of(word)) |= 1U << length;
+    note_length(word, length);
     return &known->form;
 }
 
 const struct instruction_form *decode(const uint8_t *bytes, size_t available)
 {
     uint64_t word = first_word(bytes, available);
-    unsigned lengths = memo.short_lengths[word & 0xff] | *long_lengths_of(word);
+    unsigned short_length = memo.short_lengths[first_two(word)],
+             long_lengths = *long_lengths_of(word);
+    unsigned lengths = short_length ? short_length : long_lengths;
     for (; lengths != 0; lengths &= lengths - 1) {
         const struct known_form *known = find(short_key(word, __builtin_ctz(lengths)));
         if (known)

@@ -1,10 +1,13 @@
 /* Runs system calls and functions in a stopped thread, without a trap that it could notice. */
 #include "options.h"
+#include "tracer/assembler.h"
 #include "tracer/process.h"
 
 #include <errno.h>
+#include <linux/futex.h>
 #include <string.h>
 #include <sys/syscall.h>
+#include <unistd.h>
 
 enum { STACK_ALIGNMENT = 16, DIRECTION_FLAG = 0x400 };
 
@@ -72,22 +75,19 @@ void injection_begin(struct injection *injection)
                       !tracee_set_signal_mask(injection->tracee, UINT64_MAX);
 }
 
-/* Resumes until a stop of the wanted kind. False after a fault, which is dropped, or death. */
-static bool run_until(struct injection *injection, enum resumption how, enum stop_kind wanted)
+/* Waits for a stop of the wanted kind. False after a fault, which is dropped, or death. */
+static bool await(struct injection *injection, enum resumption how, enum stop_kind wanted)
 {
     struct tracee *tracee = injection->tracee;
-    struct stop stop = {0};
-    while (!injection->lost) {
-        if (!tracee_resume(tracee, how, stop.signal) ||
-            !stop_queue_wait_for(injection->queue, tracee->tid, &stop))
-            break;
+    for (struct stop stop; stop_queue_wait_for(injection->queue, tracee->tid, &stop);) {
         if (stop.kind == STOP_GONE || stop.kind == STOP_EXITING || stop.kind == STOP_EXEC) {
             stop_queue_put_back(injection->queue, &stop);
             break;
         }
         if (!tracee_load_registers(tracee))
             break;
-        if (stop.kind == STOP_GROUP || stop.kind == STOP_INTERRUPT) {
+        injection->is_interrupted = stop.kind == STOP_GROUP || stop.kind == STOP_INTERRUPT;
+        if (injection->is_interrupted) {
             tracee->group_stopped = stop.kind == STOP_GROUP;
             stop.kind = STOP_INTERRUPT;
         }
@@ -95,9 +95,22 @@ static bool run_until(struct injection *injection, enum resumption how, enum sto
             return true;
         if (stop.kind == STOP_SIGNAL && stop.signal != SIGSTOP)
             return false;
+        if (!tracee_resume(tracee, how, stop.signal))
+            break;
     }
     injection->lost = true;
     return false;
+}
+
+static bool resume(struct injection *injection, enum resumption how)
+{
+    injection->lost = injection->lost || !tracee_resume(injection->tracee, how, 0);
+    return !injection->lost;
+}
+
+static bool run_until(struct injection *injection, enum resumption how, enum stop_kind wanted)
+{
+    return resume(injection, how) && await(injection, how, wanted);
 }
 
 static struct user_regs_struct *prepare(struct injection *injection, program_address rip)
@@ -123,6 +136,67 @@ int64_t injection_syscall(struct injection *injection, long number, const uint64
         if (!run_until(injection, RESUME_TO_SYSCALL, STOP_SYSCALL))
             return injection->lost ? -ESRCH : -EPERM;
     return (int64_t)registers->rax;
+}
+
+/* At the start of the room, before the routine. */
+struct progress {
+    _Alignas(64) _Atomic uint32_t is_over;
+    uint32_t succeeded;
+};
+
+static void put_call(struct code *code, const struct injected_call *call)
+{
+    static const enum gpr gprs[] = {GPR_RDI, GPR_RSI, GPR_RDX, GPR_R10, GPR_R8, GPR_R9};
+    asm_set(code, GPR_RAX, (uint64_t)call->number);
+    for (size_t i = 0; i < G_N_ELEMENTS(gprs); i++)
+        asm_set(code, gprs[i], call->arguments[i]);
+    ASM(code, SYSCALL);
+}
+
+/* It ends in a sleep, since a trap would need the program's SIGTRAP. Returns its entry. */
+static program_address write_routine(const struct injected_call *calls, size_t count,
+                                     struct injection_room room)
+{
+    struct code code =
+        code_in(room.view + sizeof(struct progress), room.size - sizeof(struct progress),
+                room.address + sizeof(struct progress));
+    program_address ending = code_here(&code);
+    ASM(&code, INC_DWORD_AT_RIP);
+    asm_rel32(&code, room.address + offsetof(struct progress, is_over));
+    put_call(&code, &(struct injected_call){SYS_futex, .arguments = {room.address, FUTEX_WAKE, 1}});
+    const uint8_t *sleep = code.next;
+    put_call(&code, &(struct injected_call){.number = SYS_pause});
+    asm_jump_back(&code, sleep);
+
+    program_address entry = code_here(&code);
+    for (const struct injected_call *call = calls; call < calls + count; call++) {
+        put_call(&code, call);
+        asm_set(&code, GPR_RCX, -call->result);
+        asm_add(&code, GPR_RCX, GPR_RCX, GPR_RAX, 0);
+        asm_aim_far(&code, asm_skip_far_unless_rcx_zero(&code), ending);
+        ASM(&code, INC_DWORD_AT_RIP);
+        asm_rel32(&code, room.address + offsetof(struct progress, succeeded));
+    }
+    asm_jump(&code, ending);
+    return entry;
+}
+
+size_t injection_syscalls(struct injection *injection, const struct injected_call *calls,
+                          size_t count, struct injection_room room)
+{
+    /* It may be stopped or killed meanwhile. */
+    const struct timespec patience = {.tv_nsec = 2000000};
+    struct progress *progress = memset(room.view, 0, sizeof *progress);
+    if (injection->sandbox != SANDBOX_NONE)
+        return 0;
+    prepare(injection, write_routine(calls, count, room));
+    while (!progress->is_over && resume(injection, RESUME_FREELY)) {
+        syscall(SYS_futex, &progress->is_over, FUTEX_WAIT, 0, &patience);
+        tracee_interrupt(injection->tracee);
+        if (!await(injection, RESUME_TO_INTERRUPT, STOP_INTERRUPT))
+            break;
+    }
+    return MIN(progress->succeeded, count);
 }
 
 bool injection_call(struct injection *injection, program_address function, uint64_t *result)
@@ -151,7 +225,8 @@ void injection_end(struct injection *injection)
         tracee_set_dispatch(injection->tracee, injection->saved_dispatch);
     /* Only from an interrupt stop will the kernel restart a call that the thread was in. */
     prepare(injection, injection->saved_registers.rip);
-    if (run_until(injection, RESUME_TO_INTERRUPT, STOP_INTERRUPT)) {
+    if ((injection->is_interrupted && !injection->lost) ||
+        run_until(injection, RESUME_TO_INTERRUPT, STOP_INTERRUPT)) {
         tracee_set_signal_mask(injection->tracee, injection->saved_mask);
         uint8_t now[INJECTION_SCRATCH_BYTES];
         if (injection->memory &&

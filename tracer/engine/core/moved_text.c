@@ -1,6 +1,6 @@
 #include "moved_text.h"
 
-static struct code_range *range_at(const GArray *ranges, guint index)
+static struct code_range *code_range_at(const GArray *ranges, guint index)
 {
     return &g_array_index(ranges, struct code_range, index);
 }
@@ -40,7 +40,8 @@ static bool is_still_loaded(const struct code_range *range, const GArray *mappin
 static bool is_listed(const GArray *ranges, const struct code_range *range)
 {
     for (guint i = 0; i < ranges->len; i++)
-        if (range_at(ranges, i)->known == range->known && range_at(ranges, i)->bias == range->bias)
+        if (code_range_at(ranges, i)->known == range->known &&
+            code_range_at(ranges, i)->bias == range->bias)
             return true;
     return false;
 }
@@ -51,16 +52,17 @@ static void note_vacated_text(struct space *space, const GArray *code, const GAr
     GArray *vacated = space->vacated_text;
     guint next = 0;
     for (guint i = 0; i < space->code->len; i++) {
-        const struct code_range *old = range_at(space->code, i);
-        while (next < code->len && range_at(code, next)->addresses.start < old->addresses.start)
+        const struct code_range *old = code_range_at(space->code, i);
+        while (next < code->len &&
+               code_range_at(code, next)->addresses.start < old->addresses.start)
             next++;
-        const struct code_range *now = next < code->len ? range_at(code, next) : NULL;
+        const struct code_range *now = next < code->len ? code_range_at(code, next) : NULL;
         bool stays = now && now->known == old->known && now->addresses.end == old->addresses.end;
         if (!stays && !old->generated && !old->moved && !is_listed(vacated, old))
             g_array_append_val(vacated, *old);
     }
     for (guint i = vacated->len; i-- > 0;)
-        if (!is_still_loaded(range_at(vacated, i), mappings))
+        if (!is_still_loaded(code_range_at(vacated, i), mappings))
             g_array_remove_index_fast(vacated, i);
 }
 
@@ -84,15 +86,15 @@ void moved_text_recognise(struct space *space, GArray *code, const GArray *mappi
     note_vacated_text(space, code, mappings);
     const struct mapping *mapping = (const struct mapping *)(void *)mappings->data;
     for (guint i = 0; i < code->len; i++) {
-        struct code_range *range = range_at(code, i);
+        struct code_range *range = code_range_at(code, i);
         while (mapping->start != range->addresses.start)
             mapping++;
         for (guint j = 0; j < space->vacated_text->len; j++)
-            adopt_if_inside(range, range_at(space->vacated_text, j), mapping->writable);
+            adopt_if_inside(range, code_range_at(space->vacated_text, j), mapping->writable);
         /* In a program that was attached to, the text's unmoved ends tell. */
         if (i > 0)
-            adopt_if_inside(range, range_at(code, i - 1), mapping->writable);
+            adopt_if_inside(range, code_range_at(code, i - 1), mapping->writable);
         if (i + 1 < code->len)
-            adopt_if_inside(range, range_at(code, i + 1), mapping->writable);
+            adopt_if_inside(range, code_range_at(code, i + 1), mapping->writable);
     }
 }

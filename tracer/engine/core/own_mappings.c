@@ -60,16 +60,52 @@ bool own_mapping_is_reachable(pid_t tid, int file)
            seen.st_ino == own.st_ino;
 }
 
-int64_t own_mapping_share_again(struct injection *injection, program_address hint, size_t size,
-                                int protection, int file)
+enum { CALLS_PER_MAPPING = 3 };
+
+static void add_calls(GArray *calls, const struct own_mapping *mapping, int protection,
+                      int64_t theirs)
+{
+    program_address start = mapping->addresses.start;
+    size_t size = mapping->addresses.end - start;
+    const struct injected_call each[CALLS_PER_MAPPING] = {
+        {SYS_mmap,
+         {start, size, protection, MAP_SHARED | MAP_FIXED_NOREPLACE, theirs, mapping->offset},
+         start},
+        {SYS_madvise, .arguments = {start, size, MADV_DONTFORK}},
+        {SYS_madvise, .arguments = {start, size, MADV_DONTDUMP}},
+    };
+    g_array_append_vals(calls, each, CALLS_PER_MAPPING);
+}
+
+bool own_mappings_share_again(struct injection *injection, const struct own_mapping *mappings,
+                              size_t count, int protection, int file, struct injection_room room)
 {
     g_autofree char *link = thread_descriptor_link(getpid(), file);
     if (injection->lost ||
         !memory_write(injection->memory, injection->scratch, link, strlen(link) + 1))
-        return -ESRCH;
+        return false;
     int64_t theirs = injection_syscall(
         injection, SYS_openat, (uint64_t[6]){AT_FDCWD, injection->scratch, O_RDWR | O_CLOEXEC});
-    return theirs < 0 ? theirs : map_file(injection, hint, size, protection, theirs);
+    if (theirs < 0)
+        return false;
+
+    g_autoptr(GArray) list = g_array_new(false, false, sizeof(struct injected_call));
+    for (size_t i = 0; i < count; i++)
+        add_calls(list, &mappings[i], protection, theirs);
+    g_array_append_vals(list, (&(struct injected_call){SYS_close, .arguments = {theirs}}), 1);
+
+    /* The first call maps the room for the others. */
+    const struct injected_call *calls = &g_array_index(list, struct injected_call, 0);
+    size_t done =
+        injection_syscall(injection, SYS_mmap, calls->arguments) == (int64_t)calls->result;
+    if (done)
+        done += injection_syscalls(injection, calls + 1, list->len - 1, room);
+    if (done == list->len)
+        return true;
+    for (size_t i = 0; i < count && i * CALLS_PER_MAPPING < done; i++)
+        own_mapping_remove(injection, mappings[i].addresses);
+    injection_syscall(injection, SYS_close, (uint64_t[6]){theirs});
+    return false;
 }
 
 int64_t own_mapping_share(struct injection *injection, program_address hint, size_t size,

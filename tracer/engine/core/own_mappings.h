@@ -15,9 +15,15 @@ int64_t own_mapping_share(struct injection *injection, program_address hint, siz
                           int protection, int *file);
 /* Whether our descriptor's link in /proc means the same file to this thread. */
 bool own_mapping_is_reachable(pid_t tid, int file);
-/* Maps such a file into another process, for which that is so. */
-int64_t own_mapping_share_again(struct injection *injection, program_address hint, size_t size,
-                                int protection, int file);
+struct own_mapping {
+    struct address_range addresses;
+    off_t offset; /* in the file */
+};
+
+/* Maps these parts of such a file into another process, for which that is so. The room lies in the
+ * first. False if any place is taken, and then nothing is left. */
+bool own_mappings_share_again(struct injection *injection, const struct own_mapping *mappings,
+                              size_t count, int protection, int file, struct injection_room room);
 void own_mapping_remove(struct injection *injection, struct address_range addresses);
 
 #endif

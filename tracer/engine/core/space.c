@@ -301,12 +301,24 @@ static program_address find_syscall(const struct space *space, struct address_ra
     uint8_t page[PAGE_BYTES];
     for (program_address address = addresses.start; address < addresses.end;
          address += sizeof page) {
-        size_t size = memory_read(space->memory, address, page, sizeof page);
+        size_t size =
+            memory_read(space->memory, address, page, MIN(sizeof page, addresses.end - address));
         const uint8_t *found = memmem(page, size, syscall, sizeof syscall);
         if (found)
             return address + (size_t)(found - page);
     }
     return 0;
+}
+
+/* Looks first where another process had one. */
+static program_address recall_syscall(const struct space *space, const struct code_range *range)
+{
+    program_address found = range->known->syscall_instruction + range->bias;
+    if (!range_contains(range->addresses, found) ||
+        !find_syscall(space, range_at(found, SYSCALL_LENGTH)))
+        found = find_syscall(space, range->addresses);
+    range->known->syscall_instruction = found - range->bias;
+    return found;
 }
 
 program_address space_syscall_instruction(struct space *space)
@@ -316,7 +328,7 @@ program_address space_syscall_instruction(struct space *space)
     for (guint i = space->code->len; i-- > 0 && !space->syscall_instruction;) {
         const struct code_range *range = &g_array_index(space->code, struct code_range, i);
         if (range->stable && !range->generated)
-            space->syscall_instruction = find_syscall(space, range->addresses);
+            space->syscall_instruction = recall_syscall(space, range);
     }
     return space->syscall_instruction;
 }

@@ -11,6 +11,11 @@ struct address_range {
 
 #define EVERYWHERE ((struct address_range){0, PROGRAM_ADDRESS_MAX})
 
+static inline struct address_range range_at(uint64_t start, size_t size)
+{
+    return (struct address_range){start, start + size};
+}
+
 static inline bool ranges_overlap(struct address_range a, struct address_range b)
 {
     return a.start < b.end && b.start < a.end;
@@ -25,6 +30,7 @@ static inline bool range_contains(struct address_range range, program_address ad
 struct known_object {
     struct object *object; /* the profile's */
     uint32_t profile_index;
+    object_address syscall_instruction; /* where one was last found */
     bool is_program, is_interpreter;
     bool is_excluded; /* none of its instructions is counted */
 };

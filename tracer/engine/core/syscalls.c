@@ -10,6 +10,7 @@
 #include "trap_guard.h"
 #include "vfork.h"
 
+#include <asm/prctl.h>
 #include <errno.h>
 #include <sched.h>
 #include <string.h>
@@ -18,6 +19,17 @@
 static bool always(G_GNUC_UNUSED struct space *space, G_GNUC_UNUSED const struct system_call *call)
 {
     return true;
+}
+
+/* An observer's records need the fs base, and must be read before the thread is gone. */
+static bool is_observed(struct space *space, G_GNUC_UNUSED const struct system_call *call)
+{
+    return space->engine->options.observer;
+}
+
+static bool arch_prctl_matters(struct space *space, const struct system_call *call)
+{
+    return (int)call->arguments[0] != ARCH_SET_FS || is_observed(space, call);
 }
 
 static bool sets_rule(G_GNUC_UNUSED struct space *space, const struct system_call *call)
@@ -89,7 +101,7 @@ static const struct syscall_handlers handlers[] = {
 
     [SYS_prctl] = {sets_rule, .prepare = prepare_rule},
     [SYS_seccomp] = {sets_rule, .prepare = prepare_rule},
-    [SYS_arch_prctl] = {always, .enter = enter_arch_prctl},
+    [SYS_arch_prctl] = {arch_prctl_matters, .enter = enter_arch_prctl},
     [SYS_rseq] = {always, .enter = enter_rseq},
     [SYS_ptrace] = {always, .enter = enter_ptrace},
 
@@ -103,7 +115,7 @@ static const struct syscall_handlers handlers[] = {
     [SYS_execve] = {.matters = always},
     [SYS_execveat] = {.matters = always},
     [SYS_exit] = {.matters = always},
-    [SYS_exit_group] = {.matters = always},
+    [SYS_exit_group] = {.matters = is_observed},
 };
 
 static struct syscall_handlers handlers_of(long number)

@@ -148,35 +148,27 @@ bool areas_add(struct areas *areas, struct thread *thread, const struct area_req
     return true;
 }
 
-static bool move_area(struct areas *areas, struct injection *injection, guint index)
+bool areas_move(struct areas *areas, struct thread *thread, struct injection_room room)
 {
-    const struct area *first = &g_array_index(areas->views, struct area, 0), *area = first + index;
-    struct area_request request = {area->address - area->prefix_size, area->size, first,
-                                   area->prefix_size};
-    size_t with_anchor = area->size + PAGE_BYTES;
-    program_address address = 0;
-    if (index > 0) {
-        address = map_further(areas, injection, &request, with_anchor);
-    } else {
-        int64_t mapped = own_mapping_share_again(injection, area->address, with_anchor,
-                                                 areas->protection, areas->file);
-        address = claim(areas, mapped, with_anchor) ? (program_address)mapped : 0;
+    g_autoptr(GArray) mappings = g_array_new(false, false, sizeof(struct own_mapping));
+    for (guint i = 0; i < areas->views->len; i++) {
+        const struct area *area = &g_array_index(areas->views, struct area, i);
+        struct own_mapping parts[] = {
+            {range_at(area->address, area->size + PAGE_BYTES), area->offset},
+            {range_at(area->address - area->prefix_size, area->prefix_size), 0},
+        };
+        g_array_append_vals(mappings, parts, area->prefix_size ? 2 : 1);
     }
-    areas->anchor = area->address + area->size;
-    return address == area->address;
-}
 
-bool areas_move(struct areas *areas, struct thread *thread)
-{
+    struct injection injection = thread_begin_injection(thread);
+    bool moved =
+        own_mappings_share_again(&injection, &g_array_index(mappings, struct own_mapping, 0),
+                                 mappings->len, areas->protection, areas->file, room);
+    thread_end_injection(thread, &injection);
     g_tree_unref(areas->mapped);
     areas->mapped = address_tree_new();
-    struct injection injection = thread_begin_injection(thread);
-    bool moved = true;
-    for (guint i = 0; moved && i < areas->views->len; i++)
-        moved = move_area(areas, &injection, i);
-    thread_end_injection(thread, &injection);
-    if (!moved)
-        areas_unmap(areas, thread);
+    for (guint i = 0; moved && i < mappings->len; i++)
+        range_set_add(areas->mapped, g_array_index(mappings, struct own_mapping, i).addresses);
     return moved;
 }
 

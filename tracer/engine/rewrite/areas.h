@@ -29,8 +29,9 @@ void areas_clear(struct areas *areas);
 /* Takes everything out of the program. No thread may be using it. */
 void areas_unmap(struct areas *areas, struct thread *thread);
 /* Maps all the areas into another process, at the same addresses. Those with a prefix must have it
- * from the first. After a failure nothing is left there, and the areas are of no further use. */
-bool areas_move(struct areas *areas, struct thread *thread);
+ * from the first, where the room lies too. After a failure nothing is left there, and the areas are
+ * of no further use. */
+bool areas_move(struct areas *areas, struct thread *thread, struct injection_room room);
 bool areas_overlap(const struct areas *areas, struct address_range addresses);
 
 struct area_request {

@@ -23,11 +23,6 @@ cache_address room_find(const GArray *taken, struct address_range within, uint64
  * how many bytes went there before. */
 uint64_t room_anywhere(const GArray *taken, size_t used, size_t size);
 
-static inline struct address_range range_at(uint64_t start, size_t size)
-{
-    return (struct address_range){start, start + size};
-}
-
 static inline uint64_t distance_between(uint64_t a, uint64_t b)
 {
     return a < b ? b - a : a - b;

@@ -25,11 +25,15 @@ enum { NO_EDGE = UINT16_MAX, DERIVED = UINT16_MAX - 1 }; /* in place of a counte
 
 struct block {
     program_address address;
-    uint32_t origin;              /* index of its object and bias */
-    uint32_t start, return_check; /* of its copy, in the arena */
+    uint32_t in_profile; /* its index there plus 1, once it has been collected */
+    uint32_t start;      /* of its copy, in the arena */
+    union {
+        uint32_t return_check; /* in the arena, if it calls */
+        uint16_t iterations;   /* the counter of its string instruction */
+    };
+    uint16_t origin;              /* index of its object and bias */
     uint16_t at;                  /* where its bytes are among the graph's */
     uint16_t counters[WAY_COUNT]; /* from the fragment's first */
-    uint16_t iterations;          /* the counter of its string instruction */
     uint8_t size, instructions;   /* 0 in a stub, which runs none of the program's code */
     uint8_t onward, taken;        /* the blocks that follow; `onward` is a jump's target */
     uint8_t taken_share;          /* of its runs before this layout, in 255ths */

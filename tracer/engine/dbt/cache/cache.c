@@ -35,16 +35,17 @@ bool cache_add_remote_area(struct cache *cache, struct thread *thread, struct ar
     return areas_add(&cache->areas, thread, &request, area);
 }
 
-uint32_t cache_origin(struct cache *cache, const struct code_range *range)
+uint16_t cache_origin(struct cache *cache, const struct code_range *range)
 {
     struct origin origin = {range->known->profile_index, range->known->is_excluded, range->bias};
     for (guint i = cache->origins->len; i-- > 0;) {
         const struct origin *known = &g_array_index(cache->origins, struct origin, i);
         if (known->object == origin.object && known->bias == origin.bias)
-            return i;
+            return (uint16_t)i;
     }
     g_array_append_val(cache->origins, origin);
-    return cache->origins->len - 1;
+    cache->full |= cache->origins->len >= UINT16_MAX;
+    return (uint16_t)(cache->origins->len - 1);
 }
 
 uint32_t cache_bank_word(struct cache *cache, uint32_t region)

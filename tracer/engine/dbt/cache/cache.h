@@ -96,7 +96,8 @@ static inline size_t cache_context_bytes(const struct cache *cache)
     return sizeof(struct shared_context) + cache_counter_capacity(cache) * sizeof(uint64_t);
 }
 
-uint32_t cache_origin(struct cache *cache, const struct code_range *range);
+/* The cache is full once there are too many. */
+uint16_t cache_origin(struct cache *cache, const struct code_range *range);
 
 static inline bool cache_has_banks(const struct cache *cache, enum variant variant)
 {

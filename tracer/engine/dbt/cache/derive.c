@@ -5,9 +5,13 @@
 #include <string.h>
 
 struct vertex {
-    uint64_t surplus;       /* of the known edges: in less out */
-    uint16_t open, unknown; /* how many others there are, and the xor of their numbers */
+    uint64_t surplus; /* of the known edges: in less out */
+    uint32_t open;    /* how many others there are */
+    uint32_t ends;    /* the xor of their ends here */
 };
+
+/* An edge's end at a vertex: the edge's number, the vertex at its other end, and its direction. */
+enum { END_OTHER_SHIFT = 16, END_LEAVES = 1 << 30 };
 
 struct solver {
     const struct fragment *graph;
@@ -22,31 +26,47 @@ static struct edge numbered_edge(const struct fragment *graph, size_t number)
     return edge_of(graph->blocks, number / WAY_COUNT, number % WAY_COUNT);
 }
 
-static void settle(struct solver *solver, size_t number, struct edge edge, uint64_t flow)
+static void set_traffic(struct solver *solver, size_t number, uint64_t flow)
 {
     solver->traffic[number / WAY_COUNT].ways[number % WAY_COUNT] = flow > INT64_MAX ? 0 : flow;
-    solver->vertices[edge.from].surplus -= flow;
-    solver->vertices[edge.to].surplus += flow;
 }
 
-static void toggle_unknown(struct solver *solver, size_t number, struct edge edge, int change)
+static inline void add_edge(struct solver *solver, size_t block, enum way way,
+                            const uint64_t *counters)
 {
-    solver->vertices[edge.from].open += change;
-    solver->vertices[edge.from].unknown ^= number;
-    solver->vertices[edge.to].open += change;
-    solver->vertices[edge.to].unknown ^= number;
+    uint16_t counter = solver->graph->blocks[block].counters[way];
+    uint32_t number = (uint32_t)block * WAY_COUNT + way;
+    uint32_t is_open = counter == DERIVED;
+    uint64_t flow = counter < DERIVED && counters ? counters[counter] : 0;
+    struct edge edge = edge_of(solver->graph->blocks, block, way);
+    struct vertex *from = &solver->vertices[edge.from], *to = &solver->vertices[edge.to];
+
+    /* Which edges have counters is too irregular to branch on. */
+    set_traffic(solver, number, flow);
+    from->surplus -= flow;
+    from->open += is_open;
+    from->ends ^= -is_open & (number | (uint32_t)edge.to << END_OTHER_SHIFT | END_LEAVES);
+    to->surplus += flow;
+    to->open += is_open;
+    to->ends ^= -is_open & (number | (uint32_t)edge.from << END_OTHER_SHIFT);
 }
 
 static void peel(struct solver *solver, size_t leaf)
 {
     while (leaf != OUTER_VERTEX && solver->vertices[leaf].open == 1) {
-        struct vertex vertex = solver->vertices[leaf];
-        struct edge edge = numbered_edge(solver->graph, vertex.unknown);
-        settle(solver, vertex.unknown, edge, edge.from == leaf ? vertex.surplus : -vertex.surplus);
-        toggle_unknown(solver, vertex.unknown, edge, -1);
+        struct vertex *vertex = &solver->vertices[leaf];
+        uint16_t number = (uint16_t)vertex->ends;
+        uint32_t leaves = vertex->ends & END_LEAVES;
+        size_t other = (vertex->ends ^ leaves) >> END_OTHER_SHIFT;
+        set_traffic(solver, number, leaves ? vertex->surplus : -vertex->surplus);
+        vertex->open = 0;
+        solver->vertices[other].surplus += vertex->surplus;
+        solver->vertices[other].open--;
+        solver->vertices[other].ends ^=
+            number | (uint32_t)leaf << END_OTHER_SHIFT | (leaves ^ END_LEAVES);
         solver->leaves[solver->leaf_count] = (uint16_t)leaf;
-        solver->leaf_edges[solver->leaf_count++] = vertex.unknown;
-        leaf = edge.from == leaf ? edge.to : edge.from;
+        solver->leaf_edges[solver->leaf_count++] = number;
+        leaf = other;
     }
 }
 
@@ -55,18 +75,16 @@ static struct solver *begin(const struct fragment *graph, const uint64_t *counte
                             struct traffic *traffic)
 {
     static struct solver solver;
-    size_t blocks = graph->block_count;
+    const uint64_t *own = counters ? counters + graph->first_counter : NULL;
     solver.graph = graph;
     solver.leaf_count = 0;
-    solver.traffic = memset(traffic, 0, blocks * sizeof *traffic);
-    memset(solver.vertices, 0, 2 * blocks * sizeof *solver.vertices);
-    for (size_t number = 0; number < blocks * WAY_COUNT; number++) {
-        uint16_t counter = graph->blocks[number / WAY_COUNT].counters[number % WAY_COUNT];
-        if (counter == DERIVED)
-            toggle_unknown(&solver, number, numbered_edge(graph, number), 1);
-        else if (counter != NO_EDGE && counters)
-            settle(&solver, number, numbered_edge(graph, number),
-                   counters[graph->first_counter + counter]);
+    solver.traffic = traffic;
+    memset(solver.vertices, 0, sizeof *solver.vertices * 2 * graph->block_count);
+    for (size_t block = 0; block < graph->block_count; block++) {
+        add_edge(&solver, block, WAY_THROUGH, own);
+        add_edge(&solver, block, WAY_ONWARD, own);
+        add_edge(&solver, block, WAY_TAKEN, own);
+        add_edge(&solver, block, WAY_IN, own);
     }
     return &solver;
 }

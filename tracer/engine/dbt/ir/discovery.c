@@ -12,9 +12,10 @@
 enum { WINDOW = 1 << 15, WINDOW_BEFORE = 1 << 13 };
 /* Code that can change may not have been written yet. */
 enum { MOST_CHANGING_BLOCKS = 6, FUNCTION_ALIGNMENT = 16 };
-/* Half of a function's blocks never run. While a process is young, its time goes on translation,
- * and it pays to ask more often for less. */
-enum { YOUNG_COUNTERS = 60000, MOST_YOUNG_BLOCKS = 24 };
+/* Half of a function's blocks never run, and compilers put the unlikely ones out of line. So a
+ * conditional branch is followed forwards only this far. A request costs as much as three blocks.
+ */
+enum { LONGEST_LIKELY_BRANCH = 64, MOST_NEW_BLOCKS = 48 };
 /* Planning the records of a block costs more than all the rest of its translation. */
 enum { MOST_RECORDED_BLOCKS = 8 };
 
@@ -33,9 +34,11 @@ struct search {
     bool has_hooks, is_stable;
     const struct page_bytes *page;
     const uint8_t *taken_starts; /* of that page */
-    size_t found_count, leader_count, most_leaders;
+    size_t found_count, leader_count, most_leaders, pending_count;
     struct found found[MOST_OWN_INSTRUCTIONS];
-    uint16_t leaders[MOST_OWN_BLOCKS]; /* the spots where blocks start */
+    uint16_t leaders[MOST_NEW_BLOCKS]; /* the spots where blocks start */
+    uint16_t
+        pending[MOST_OWN_INSTRUCTIONS]; /* those of branches' targets that are to be followed */
     struct {
         uint16_t found : 15; /* its index, plus 1 */
         uint16_t leads : 1;
@@ -114,6 +117,14 @@ static bool ends_block(const struct instruction_form *form)
     return form->flow != FLOW_NEXT || form->repeats;
 }
 
+static void add_target(struct search *search, const struct found *branch, program_address behind)
+{
+    int64_t distance = instruction_immediate(branch->form, branch->bytes);
+    if (add_leader(search, behind + distance) &&
+        (branch->form->flow == FLOW_JUMP || distance < LONGEST_LIKELY_BRANCH))
+        NEXT_IN(search->pending, search->pending_count) = spot_of(search, behind + distance);
+}
+
 /* Decodes from a leader on, for as long as the code falls through. */
 static void follow(struct search *search, program_address address)
 {
@@ -134,7 +145,7 @@ static void follow(struct search *search, program_address address)
         size = ends_block(form) || size + form->length > LONGEST_BLOCK ? 0 : size + form->length;
         behind_call = is_call(flow);
         if (flow == FLOW_JUMP || flow == FLOW_CONDITIONAL || flow == FLOW_LOOP)
-            add_leader(search, address + instruction_immediate(form, found->bytes));
+            add_target(search, found, address);
         if (flow == FLOW_JUMP || flow == FLOW_RETURN || flow == FLOW_INDIRECT_JUMP ||
             (search->found_count == 1 && needs_own_graph(search->cache, form)))
             return;
@@ -142,7 +153,7 @@ static void follow(struct search *search, program_address address)
 }
 
 static void add_block(struct graph *graph, const struct search *search, uint16_t spot,
-                      uint32_t origin)
+                      uint16_t origin)
 {
     program_address address = address_of(search, spot);
     if (!search->spots[spot].found || !graph_has_room(graph, 1, 1, INSTRUCTION_MAX_LENGTH))
@@ -160,9 +171,16 @@ static void add_block(struct graph *graph, const struct search *search, uint16_t
     }
 }
 
-static int by_spot(const void *one, const void *other)
+/* They are few, and nearly in order. */
+static void sort_leaders(struct search *search)
 {
-    return *(const uint16_t *)one - *(const uint16_t *)other;
+    for (size_t i = 1; i < search->leader_count; i++) {
+        uint16_t spot = search->leaders[i];
+        size_t place = i;
+        for (; place > 0 && search->leaders[place - 1] > spot; place--)
+            search->leaders[place] = search->leaders[place - 1];
+        search->leaders[place] = spot;
+    }
 }
 
 static void forget(struct search *search)
@@ -194,16 +212,16 @@ bool graph_discover(struct graph *graph, struct cache *cache, const struct code_
     search.is_stable = is_stable_instruction(cache, range, search.root);
     search.most_leaders = !search.is_stable                        ? MOST_CHANGING_BLOCKS
                           : cache->space->engine->options.observer ? MOST_RECORDED_BLOCKS
-                          : cache->counters < YOUNG_COUNTERS       ? MOST_YOUNG_BLOCKS
-                                                                   : MOST_OWN_BLOCKS;
-    add_leader(&search, search.root);
-    for (size_t i = 0; i < search.leader_count; i++)
-        follow(&search, address_of(&search, search.leaders[i]));
+                                                                   : MOST_NEW_BLOCKS;
+    search.pending_count = 0;
+    follow(&search, search.root);
+    for (size_t i = 0; i < search.pending_count; i++)
+        follow(&search, address_of(&search, search.pending[i]));
 
     graph_begin(graph, entry);
     graph->can_change = !search.is_stable;
-    uint32_t origin = cache_origin(cache, range);
-    qsort(search.leaders, search.leader_count, sizeof *search.leaders, by_spot);
+    uint16_t origin = cache_origin(cache, range);
+    sort_leaders(&search);
     for (size_t i = 0; i < search.leader_count; i++)
         add_block(graph, &search, search.leaders[i], origin);
     forget(&search);

@@ -18,13 +18,13 @@ void graph_begin_stub(struct graph *graph, struct entry entry)
     graph_begin_block(graph, entry.address & ~PAST_HOOK, 0);
 }
 
-struct block_plan *graph_begin_block(struct graph *graph, program_address address, uint32_t origin)
+struct block_plan *graph_begin_block(struct graph *graph, program_address address, uint16_t origin)
 {
     /* A spare byte lets a translation entry tell one block's end from the next one's start. */
     if (graph->block_count > 0)
         NEXT_IN(graph->bytes, graph->size) = 0;
     NEXT_IN(graph->blocks, graph->block_count) = (struct block){
-        address,           origin,           .at = (uint16_t)graph->size,
+        address,           .origin = origin, .at = (uint16_t)graph->size,
         .onward = OUTSIDE, .taken = OUTSIDE, .counters = {NO_EDGE, NO_EDGE, NO_EDGE, NO_EDGE}};
     struct block_plan *plan = &graph->plans[graph->block_count - 1];
     *plan = (struct block_plan){.first_instruction = (uint16_t)graph->instruction_count,

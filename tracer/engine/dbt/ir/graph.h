@@ -64,7 +64,7 @@ struct graph {
 void graph_begin(struct graph *graph, struct entry entry);
 /* Makes it the graph of a stub. */
 void graph_begin_stub(struct graph *graph, struct entry entry);
-struct block_plan *graph_begin_block(struct graph *graph, program_address address, uint32_t origin);
+struct block_plan *graph_begin_block(struct graph *graph, program_address address, uint16_t origin);
 /* Adds an instruction to the last block. */
 void graph_add(struct graph *graph, const struct instruction_form *form, const uint8_t *bytes);
 /* Adds a block of a fragment or another graph, as it is in the program, with no successors. */
@@ -75,8 +75,8 @@ program_address graph_destination(const struct graph *graph, size_t block, enum 
 
 /* discovery.c */
 
-/* Follows all direct branches from an entry in `range`, up to hooks, system calls and blocks that
- * other graphs have. False if only the stepper can run the entry's instruction. */
+/* Follows the likely direct branches from an entry in `range`, up to hooks, system calls and blocks
+ * that other graphs have. False if only the stepper can run the entry's instruction. */
 bool graph_discover(struct graph *graph, struct cache *cache, const struct code_range *range,
                     struct entry entry);
 

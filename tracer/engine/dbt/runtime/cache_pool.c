@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 enum { MOST_CACHES = 48, MOST_METADATA_BYTES = 192 << 20 };
-/* Each area takes system calls to map again. */
+/* The calls that map them again must fit in the moving_routine. */
 enum { MOST_AREAS = 64 };
 
 struct pooled {
@@ -138,7 +138,10 @@ struct cache *cache_pool_take(struct thread *thread, const GArray *avoided)
     if (index == pool->caches->len || !may_share(pooled_at(pool, index)->cache, thread))
         return NULL;
     struct cache *cache = remove_cache(pool, index);
-    if (!areas_move(&cache->areas, thread)) {
+    struct injection_room room = {
+        cache->common_area.address + offsetof(struct common, moving_routine),
+        cache->common->moving_routine, sizeof cache->common->moving_routine};
+    if (!areas_move(&cache->areas, thread, room)) {
         cache_discard(cache);
         return NULL;
     }

@@ -61,7 +61,7 @@ static uint32_t part_of(struct collection *collection)
 
 /* For the first `size` bytes of a block, which are so many instructions. */
 static void record(struct collection *collection, const struct fragment *fragment,
-                   const struct block *block, size_t size, unsigned instructions,
+                   struct block *block, size_t size, unsigned instructions,
                    const struct block_counts *counts)
 {
     struct profile *profile = collection->thread->engine->profile;
@@ -76,8 +76,13 @@ static void record(struct collection *collection, const struct fragment *fragmen
     *sum += counts->runs * instructions;
     if (sum != &collection->instructions || !context_of(collection->thread)->is_counted)
         return;
-    uint32_t index = profile_add_block(profile, origin->object, block->address - origin->bias,
-                                       fragment->bytes + block->at, size);
+    bool is_whole = size == block->size;
+    uint32_t index = is_whole && block->in_profile
+                         ? block->in_profile - 1
+                         : profile_add_block(profile, origin->object, block->address - origin->bias,
+                                             fragment->bytes + block->at, size);
+    if (is_whole)
+        block->in_profile = index + 1;
     profile_count(profile, part_of(collection), index, counts);
 }
 
@@ -89,7 +94,7 @@ static void empty_fragment(struct collection *collection, const struct fragment 
     if (fragment->is_dumped)
         dump_counts(collection->cache, fragment, counters, traffic);
     for (size_t i = 0; i < fragment->block_count; i++) {
-        const struct block *block = &fragment->blocks[i];
+        struct block *block = &fragment->blocks[i];
         struct block_counts counts = {.runs = traffic[i].ways[WAY_THROUGH]};
         if (block->ending == ENDS_REPEATING)
             counts.iterations = counters[fragment->first_counter + block->iterations];
@@ -156,8 +161,9 @@ void collect_prefix(struct cache *cache, struct thread *thread, const struct fra
 {
     const struct bank *bank = context_bank_for(context_of(thread), fragment);
     struct collection collection = {cache, thread, bank, .part = NO_PART};
-    empty_fragment(&collection, fragment, bank->counters, (size_t)(block - fragment->blocks));
-    record(&collection, fragment, block, at - block->at,
+    size_t stopped = (size_t)(block - fragment->blocks);
+    empty_fragment(&collection, fragment, bank->counters, stopped);
+    record(&collection, fragment, &fragment->blocks[stopped], at - block->at,
            instructions_in(fragment->bytes + block->at, at - block->at),
            &(struct block_counts){.runs = 1});
     finish(&collection);

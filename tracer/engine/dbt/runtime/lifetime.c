@@ -10,6 +10,7 @@
 #include "write_guard.h"
 
 #include <errno.h>
+#include <sys/mman.h>
 
 enum { FRAGMENT_CHUNK_BYTES = 1 << 21 };
 
@@ -118,4 +119,8 @@ void cache_shed(struct cache *cache)
     g_hash_table_remove_all(cache->pages);
     g_array_set_size(cache->speculations, 0);
     g_free(g_array_steal(cache->exits, NULL));
+    for (guint i = 0; i < cache->arenas->len; i++) {
+        const struct area *area = &((const struct arena *)cache->arenas->pdata[i])->area;
+        madvise(area->view, area->size, MADV_REMOVE);
+    }
 }

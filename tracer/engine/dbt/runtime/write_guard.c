@@ -12,8 +12,14 @@
 #include <unistd.h>
 
 /* A write costs a stop of every thread and a page's translations, which is worth so many checks.
- * The figure doubles with each write to a page. */
-enum { CHECKED_RUNS = 10000, MOST_DOUBLINGS = 18 };
+ * The figure doubles with each write that comes too soon for the guard to have paid, and halves
+ * with each other. A JIT goes on patching its hottest code now and then. */
+enum { CHECKED_RUNS = 10000, MOST_DOUBLINGS = 18, PAYING_MICROSECONDS = 20000 };
+
+struct page_history {
+    int64_t guarded_at;
+    unsigned doublings;
+};
 
 enum guard_state { GUARD_WANTED, GUARD_OPEN, GUARD_REFUSED };
 
@@ -21,8 +27,8 @@ struct write_guard {
     enum guard_state state;
     int faults, ending; /* the userfaultfd, and an eventfd that ends the listener */
     pthread_t listener, tracer;
-    GAsyncQueue *written; /* pages, from the listener */
-    GHashTable *writes;   /* how many each page has had */
+    GAsyncQueue *written;  /* pages, from the listener */
+    GHashTable *histories; /* struct page_history by page */
 };
 
 static bool can_be_guarded(const struct cache *cache, const struct code_range *range)
@@ -39,11 +45,29 @@ uint64_t write_guard_threshold(const struct cache *cache, const struct fragment 
     program_address address = graph->entry.address & ~PAST_HOOK;
     if (!can_be_guarded(cache, space_find_code(cache->space, address)))
         return 0;
-    void *writes = cache->write_guard ? g_hash_table_lookup(cache->write_guard->writes,
-                                                            GSIZE_TO_POINTER(page_of(address)))
-                                      : NULL;
+    const struct page_history *history =
+        cache->write_guard
+            ? g_hash_table_lookup(cache->write_guard->histories, GSIZE_TO_POINTER(page_of(address)))
+            : NULL;
     uint64_t runs = cache->diagnostics->test_hooks.all_hot ? 1 : CHECKED_RUNS;
-    return runs << MIN(GPOINTER_TO_UINT(writes), MOST_DOUBLINGS);
+    return runs << (history ? history->doublings : 0);
+}
+
+static struct page_history *history_of(const struct write_guard *guard, program_address page)
+{
+    struct page_history *history = g_hash_table_lookup(guard->histories, GSIZE_TO_POINTER(page));
+    if (!history) {
+        history = g_new0(struct page_history, 1);
+        g_hash_table_insert(guard->histories, GSIZE_TO_POINTER(page), history);
+    }
+    return history;
+}
+
+static void note_write(struct page_history *history)
+{
+    bool has_paid = g_get_monotonic_time() - history->guarded_at >= PAYING_MICROSECONDS;
+    if (has_paid ? history->doublings > 0 : history->doublings < MOST_DOUBLINGS)
+        history->doublings += has_paid ? -1 : 1;
 }
 
 static bool protect(const struct write_guard *guard, program_address page, bool is_protected)
@@ -66,6 +90,7 @@ static void guard_page(struct cache *cache, const struct code_range *range, prog
         ioctl(guard->faults, UFFDIO_REGISTER, &request) != 0 || !protect(guard, page, true))
         return;
     g_tree_insert(cache->guarded_pages, GSIZE_TO_POINTER(page), NULL);
+    history_of(guard, page)->guarded_at = g_get_monotonic_time();
     pages_forget(cache, (struct address_range){page, page + PAGE_BYTES});
     statistic_add(cache->diagnostics, GUARDED_PAGES, 1);
     LOG(cache->diagnostics, LOG_CACHE, "the page at %#" PRIx64 " is guarded", page);
@@ -75,9 +100,9 @@ static void ask_for_guard(struct cache *cache)
 {
     if (!cache->write_guard) {
         cache->write_guard = g_new(struct write_guard, 1);
-        *cache->write_guard = (struct write_guard){GUARD_WANTED, .faults = -1, .ending = -1,
-                                                   .written = g_async_queue_new(),
-                                                   .writes = g_hash_table_new(NULL, NULL)};
+        *cache->write_guard = (struct write_guard){
+            GUARD_WANTED, .faults = -1, .ending = -1, .written = g_async_queue_new(),
+            .histories = g_hash_table_new_full(NULL, NULL, NULL, g_free)};
         interrupt_space(cache->space);
     }
 }
@@ -119,8 +144,7 @@ static void release_page(struct cache *cache, program_address page)
     const struct write_guard *guard = cache->write_guard;
     void *key = GSIZE_TO_POINTER(page);
     if (g_tree_remove(cache->guarded_pages, key)) {
-        unsigned writes = GPOINTER_TO_UINT(g_hash_table_lookup(guard->writes, key));
-        g_hash_table_insert(guard->writes, key, GUINT_TO_POINTER(writes + 1));
+        note_write(history_of(guard, page));
         pages_forget(cache, (struct address_range){page, page + PAGE_BYTES});
         interrupt_space(cache->space);
         statistic_add(cache->diagnostics, GUARDED_WRITES, 1);
@@ -224,6 +248,6 @@ void write_guard_close(struct cache *cache)
     if (guard->ending >= 0)
         close(guard->ending);
     g_async_queue_unref(guard->written);
-    g_hash_table_unref(guard->writes);
+    g_hash_table_unref(guard->histories);
     g_clear_pointer(&cache->write_guard, g_free);
 }
