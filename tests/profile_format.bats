@@ -52,3 +52,23 @@ FULL=$ROOT/tests/data/profile-v1-full.json
         '[12,60,108,6,12,2,2,2]'
     assert_equal "$(optally report "$FULL" "$FULL" --format folded)" $'work 48\nwork;copy 60'
 }
+
+# with_crowded_members PYTHON: the full profile, changed by that statement; `crowd` has many values.
+with_crowded_members() {
+    python3 -c 'import json, sys
+profile, crowd = json.load(open(sys.argv[1])), [{"\"]:": [0, "\\"]}] * 40000
+exec(sys.argv[2])
+json.dump(profile, open("crowded.json", "w"))' "$FULL" "$1"
+}
+
+@test "members with very many values are ignored if unknown, at any depth, and read if known" {
+    with_crowded_members 'profile["later"] = profile["runs"][0]["processes"][0]["later"] = crowd'
+    assert_equal "$(optally report crowded.json --by address,thread)" "$(optally report "$FULL" --by address,thread)"
+
+    with_crowded_members 'profile["notes"] = ["one, of many"] * 70000 + ["the last"]'
+    assert_equal "$(optally report crowded.json --format json | jq -r '.warnings[-1]')" 'the last'
+
+    sed -i 's/"the last"/the last/' crowded.json
+    run -125 optally report crowded.json
+    assert_contains "$output" 'is damaged (in its notes)'
+}

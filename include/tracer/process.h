@@ -36,6 +36,10 @@ struct stop {
 /* The stops of all traced threads, in an order that starves none of them. */
 struct stop_queue {
     GQueue stops;
+    unsigned tracees;  /* about how many there are */
+    GQueue expected;   /* the ids of threads that are likely to stop soon */
+    int64_t sweep_due; /* until then, only those are asked for a stop */
+    bool owes_sweep;   /* the latest look was such a one */
     /* Or NULL. What a thread may wait for on its way to a stop: it is called while the tracer waits
      * for one, soon after each SIGCHLD, which must be blocked. */
     void (*serve)(void *context);
@@ -46,6 +50,10 @@ struct stop_queue {
 bool stop_queue_next(struct stop_queue *queue, bool block, struct stop *stop);
 /* Waits for one thread's stop and keeps the others for later. */
 bool stop_queue_wait_for(struct stop_queue *queue, pid_t tid, struct stop *stop);
+/* Asking for any thread's stop takes the kernel as long as there are threads. With many, that is
+ * done only now and then, and after stop_queue_expect_any. */
+void stop_queue_expect(struct stop_queue *queue, pid_t tid);
+void stop_queue_expect_any(struct stop_queue *queue);
 void stop_queue_put_back(struct stop_queue *queue, const struct stop *stop);
 void stop_queue_clear(struct stop_queue *queue);
 

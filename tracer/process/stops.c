@@ -2,6 +2,7 @@
 #include "tracer/process.h"
 
 #include <errno.h>
+#include <sched.h>
 #include <sys/ptrace.h>
 #include <sys/wait.h>
 
@@ -56,15 +57,49 @@ static pid_t wait_serving(const struct stop_queue *queue, int *status)
     return tid;
 }
 
-static bool reap(const struct stop_queue *queue, bool block, struct stop *stop)
+/* How long a stop may go unnoticed, in microseconds. A sweep takes about an eighth of it. */
+static int64_t patience(const struct stop_queue *queue)
+{
+    enum { MANY_TRACEES = 128, TRACEES_PER_MICROSECOND = 3 };
+    return queue->tracees < MANY_TRACEES ? 0 : queue->tracees / TRACEES_PER_MICROSECOND;
+}
+
+void stop_queue_expect(struct stop_queue *queue, pid_t tid)
+{
+    if (patience(queue))
+        g_queue_push_tail(&queue->expected, GINT_TO_POINTER(tid));
+}
+
+void stop_queue_expect_any(struct stop_queue *queue)
+{
+    queue->sweep_due = 0;
+}
+
+/* A thread that is resumed often stops again at once. */
+static bool note_status(struct stop_queue *queue, pid_t tid, int status, struct stop *stop)
+{
+    if (tid <= 0)
+        return false;
+    *stop = classify(tid, status);
+    if (stop->kind != STOP_GONE)
+        stop_queue_expect(queue, tid);
+    return true;
+}
+
+static bool reap_thread(struct stop_queue *queue, pid_t wanted, struct stop *stop)
+{
+    int status = 0;
+    pid_t tid = waitpid(wanted, &status, __WALL | WNOHANG);
+    return note_status(queue, tid, status, stop);
+}
+
+static bool reap(struct stop_queue *queue, bool block, struct stop *stop)
 {
     int status = 0;
     pid_t tid = block && queue->serve
                     ? wait_serving(queue, &status)
                     : TEMP_FAILURE_RETRY(waitpid(-1, &status, __WALL | (block ? 0 : WNOHANG)));
-    if (tid > 0)
-        *stop = classify(tid, status);
-    return tid > 0;
+    return note_status(queue, tid, status, stop);
 }
 
 static void append(struct stop_queue *queue, const struct stop *stop)
@@ -80,16 +115,40 @@ static bool take(struct stop_queue *queue, GList *link, struct stop *stop)
     return true;
 }
 
+/* With `forgets`, only the latest few of those that have not stopped are still expected. */
+static void gather_expected(struct stop_queue *queue, bool forgets)
+{
+    enum { FEW = 8 };
+    for (guint left = queue->expected.length; left > 0; left--) {
+        pid_t tid = GPOINTER_TO_INT(g_queue_pop_head(&queue->expected));
+        struct stop stop;
+        if (reap_thread(queue, tid, &stop))
+            append(queue, &stop);
+        else if (!forgets || left <= FEW)
+            stop_queue_expect(queue, tid);
+    }
+}
+
+/* waitpid always prefers the same threads, so this takes all that are ready now. */
+static void gather(struct stop_queue *queue)
+{
+    bool sweeps = !patience(queue) || g_get_monotonic_time() >= queue->sweep_due;
+    gather_expected(queue, sweeps);
+    queue->owes_sweep = !sweeps;
+    if (!sweeps)
+        return;
+    for (struct stop stop; reap(queue, false, &stop);)
+        append(queue, &stop);
+    queue->sweep_due = g_get_monotonic_time() + patience(queue);
+}
+
 bool stop_queue_next(struct stop_queue *queue, bool block, struct stop *stop)
 {
+    if (!queue->stops.head)
+        gather(queue);
     if (queue->stops.head)
         return take(queue, queue->stops.head, stop);
-    if (!reap(queue, block, stop))
-        return false;
-    /* waitpid always prefers the same threads, so take all that are ready now. */
-    for (struct stop more; reap(queue, false, &more);)
-        append(queue, &more);
-    return true;
+    return block && reap(queue, true, stop);
 }
 
 static bool concerns(const struct stop *stop, pid_t tid)
@@ -102,6 +161,10 @@ bool stop_queue_wait_for(struct stop_queue *queue, pid_t tid, struct stop *stop)
     for (GList *link = queue->stops.head; link; link = link->next)
         if (concerns(link->data, tid))
             return take(queue, link, stop);
+    for (int64_t end = g_get_monotonic_time() + patience(queue); g_get_monotonic_time() < end;
+         sched_yield())
+        if (reap_thread(queue, tid, stop))
+            return true;
     while (reap(queue, true, stop)) {
         if (concerns(stop, tid))
             return true;
@@ -118,4 +181,5 @@ void stop_queue_put_back(struct stop_queue *queue, const struct stop *stop)
 void stop_queue_clear(struct stop_queue *queue)
 {
     g_queue_clear_full(&queue->stops, g_free);
+    g_queue_clear(&queue->expected);
 }

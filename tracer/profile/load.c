@@ -18,13 +18,13 @@ static bool load_list(struct loader *loader, const json_t *list, member_loader *
 /* Interned; NULL if the member is not text. */
 static const char *get_text(const struct loader *loader, const json_t *item, const char *member)
 {
-    g_autofree char *raw = document_raw_text(json_object_get(item, member));
+    g_autofree char *raw = document_raw_text(member_of(item, member));
     return store_intern(loader->profile, raw);
 }
 
 bool add_number(const json_t *item, const char *member, uint64_t most, uint64_t *sum)
 {
-    const json_t *number = json_object_get(item, member);
+    const json_t *number = member_of(item, member);
     if (!json_is_integer(number) || json_integer_value(number) < 0)
         return false;
     *sum += (uint64_t)json_integer_value(number);
@@ -49,7 +49,7 @@ static bool load_note(struct loader *loader, const json_t *item)
 
 static bool add_excluded(const json_t *item, uint64_t *sum)
 {
-    return !json_object_get(item, "excluded") || add_number(item, "excluded", INT64_MAX, sum);
+    return !member_of(item, "excluded") || add_number(item, "excluded", INT64_MAX, sum);
 }
 
 /* The regions of one name, in one file or several, are added up. */
@@ -65,15 +65,15 @@ static bool load_region(struct loader *loader, const json_t *item)
         g_hash_table_insert(loader->region_by_name, (void *)name, region);
     }
     struct region_counts *counts = &region->counts;
-    counts->is_named |= json_is_true(json_object_get(item, "named"));
-    counts->ran_nested |= json_is_true(json_object_get(item, "ran_nested"));
-    if (json_is_true(json_object_get(item, "cut_short"))) {
+    counts->is_named |= json_is_true(member_of(item, "named"));
+    counts->ran_nested |= json_is_true(member_of(item, "ran_nested"));
+    if (json_is_true(member_of(item, "cut_short"))) {
         counts->cut_short = true;
         g_autofree char *note = cut_short_note(name);
         profile_add_note(loader->profile, note);
     }
     g_ptr_array_add(loader->regions, region);
-    if (json_integer_value(json_object_get(item, "instructions")) > 0) {
+    if (json_integer_value(member_of(item, "instructions")) > 0) {
         loader->regions_with_counts++;
         loader->last_with_counts = region->index;
     }
@@ -81,7 +81,7 @@ static bool load_region(struct loader *loader, const json_t *item)
            add_number(item, "calls", INT64_MAX, &counts->calls) &&
            add_number(item, "instructions", INT64_MAX, &counts->instructions) &&
            add_number(item, "abandoned", INT64_MAX, &counts->abandoned) &&
-           load_spread(loader, json_object_get(item, "spread"), region);
+           load_spread(loader, member_of(item, "spread"), region);
 }
 
 bool loader_region(const struct loader *loader, uint64_t number, uint32_t *region)
@@ -121,17 +121,16 @@ static bool load_source(struct loader *loader, const json_t *item)
     struct profile_source *source = &store_add_source(loader->profile, path, &is_new)->public;
     if (!source->sha256)
         source->sha256 = sha256;
-    source->stale |=
-        json_is_true(json_object_get(item, "stale")) || (sha256 && sha256 != source->sha256);
+    source->stale |= json_is_true(member_of(item, "stale")) || (sha256 && sha256 != source->sha256);
     g_ptr_array_add(loader->sources, source);
     return true;
 }
 
 static bool load_functions(struct loader *loader, const json_t *columns)
 {
-    const json_t *names = json_object_get(columns, "name");
-    struct column_reader objects = loader_column(loader, json_object_get(columns, "object"));
-    struct column_reader starts = loader_column(loader, json_object_get(columns, "start"));
+    const json_t *names = member_of(columns, "name");
+    struct column_reader objects = loader_column(loader, member_of(columns, "object"));
+    struct column_reader starts = loader_column(loader, member_of(columns, "start"));
     for (size_t i = 0; i < json_array_size(names); i++) {
         g_autofree char *name = document_raw_text(json_array_get(names, i));
         uint64_t object = column_get(&objects);
@@ -167,18 +166,18 @@ static bool load_part(struct loader *loader, const json_t *item)
 {
     struct profile *profile = loader->profile;
     int tid;
-    uint64_t number = json_object_get(item, "region") != NULL;
+    uint64_t number = member_of(item, "region") != NULL;
     uint32_t region;
     if (!get_int(item, "tid", &tid) || (number && !add_number(item, "region", INT_MAX, &number)) ||
         !loader_region(loader, number, &region))
         return false;
-    if (loader->thread == NO_THREAD || !json_is_true(json_object_get(item, "continues"))) {
+    if (loader->thread == NO_THREAD || !json_is_true(member_of(item, "continues"))) {
         end_thread(loader);
         loader->thread = profile_add_thread(profile, loader->process, tid);
         profile_name_thread(profile, loader->thread, get_text(loader, item, "name"));
     }
     uint32_t part = profile_part(profile, loader->thread, region);
-    struct column_reader log = loader_column(loader, json_object_get(item, "counts"));
+    struct column_reader log = loader_column(loader, member_of(item, "counts"));
     while (column_has_more(&log)) {
         struct block_entry entry;
         uint64_t index = column_get_entry(&log, &entry.counts, &entry.extras);
@@ -200,7 +199,7 @@ static bool load_process(struct loader *loader, const json_t *item)
     if (!command || !get_int(item, "pid", &pid))
         return false;
     loader->process = profile_add_process(loader->profile, pid, command);
-    bool loaded = load_list(loader, json_object_get(item, "threads"), load_part);
+    bool loaded = load_list(loader, member_of(item, "threads"), load_part);
     end_thread(loader);
     return loaded;
 }
@@ -219,7 +218,7 @@ static GStrv get_command(const json_t *words)
 
 static bool load_run(struct loader *loader, const json_t *item)
 {
-    g_auto(GStrv) command = get_command(json_object_get(item, "command"));
+    g_auto(GStrv) command = get_command(member_of(item, "command"));
     if (!command)
         return false;
     struct profile_run *run = store_add_run(loader->profile, command);
@@ -230,14 +229,14 @@ static bool load_run(struct loader *loader, const json_t *item)
     run->loaded_from = store_intern(loader->profile, loader->path);
     run->collected.lacks_inlining = !loader->inlined_calls;
     run->collected.lacks_regions = !loader->has_parts && loader->regions_with_counts > 1;
-    run->seconds = json_number_value(json_object_get(item, "seconds"));
+    run->seconds = json_number_value(member_of(item, "seconds"));
     for (enum run_ending ending = RUN_EXITED; ending <= RUN_KILLED; ending++)
         if (g_strcmp0(get_text(loader, item, "ending"), run_ending_names[ending]) == 0)
             run->ending = ending;
     return run->scope && run->engine && run->cpu && run->host &&
            get_int(item, "status", &run->status) && load_collection(item, &run->collected) &&
            load_pinning(loader->profile, item) &&
-           load_list(loader, json_object_get(item, "processes"), load_process);
+           load_list(loader, member_of(item, "processes"), load_process);
 }
 
 static bool load_excluded(struct loader *loader, const json_t *total)
@@ -283,7 +282,7 @@ static void add_weight(const struct counted_instruction *instruction, void *sum)
 static bool load_members(struct loader *loader, const json_t *document, GError **error)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(members); i++) {
-        const json_t *member = json_object_get(document, members[i].name);
+        const json_t *member = member_of(document, members[i].name);
         if (members[i].is_list ? load_list(loader, member, members[i].load)
                                : members[i].load(loader, member))
             continue;
@@ -333,8 +332,7 @@ bool profile_load(struct profile *profile, const char *path, GError **error)
     g_autoptr(GPtrArray) objects = g_ptr_array_new();
     g_autoptr(GPtrArray) sources = g_ptr_array_new();
     g_autoptr(GPtrArray) functions = g_ptr_array_new();
-    g_autoptr(GPtrArray) inlined_calls =
-        json_object_get(document, "inlined") ? g_ptr_array_new() : NULL;
+    g_autoptr(GPtrArray) inlined_calls = member_of(document, "inlined") ? g_ptr_array_new() : NULL;
     g_autoptr(GPtrArray) blocks = g_ptr_array_new();
     g_autoptr(GPtrArray) regions = g_ptr_array_new();
     g_autoptr(GPtrArray) buffers = g_ptr_array_new_with_free_func(g_free);
@@ -350,7 +348,7 @@ bool profile_load(struct profile *profile, const char *path, GError **error)
         .blocks = blocks,
         .regions = regions,
         .thread = NO_THREAD,
-        .has_parts = json_is_true(json_object_get(document, "parts")),
+        .has_parts = json_is_true(member_of(document, "parts")),
         .buffers = buffers,
     };
     return load_members(&loader, document, error);

@@ -34,7 +34,7 @@ struct column_reader loader_column(struct loader *loader, const json_t *text)
 
 struct column_reader column_named(struct loader *loader, const json_t *columns, const char *name)
 {
-    return loader_column(loader, json_object_get(columns, name));
+    return loader_column(loader, member_of(columns, name));
 }
 
 bool column_is_spent(const struct column_reader *reader)
@@ -59,7 +59,7 @@ bool load_inlined(struct loader *loader, const json_t *columns)
     if (!calls)
         return true;
     g_autoptr(GPtrArray) texts = g_ptr_array_new();
-    if (!read_inlined_names(loader, json_object_get(columns, "names"), texts))
+    if (!read_inlined_names(loader, member_of(columns, "names"), texts))
         return false;
     struct column_reader names = column_named(loader, columns, "name");
     struct column_reader outers = column_named(loader, columns, "outer");

@@ -13,13 +13,13 @@ static bool get_small(const json_t *item, const char *member, uint32_t most, uin
 
 bool load_collection(const json_t *run, struct collection *collected)
 {
-    const json_t *model = json_object_get(run, "cache_sim");
+    const json_t *model = member_of(run, "cache_sim");
     collected->cache_sim = model != NULL;
-    collected->call_graph = json_is_true(json_object_get(run, "call_graph"));
-    collected->per_call = json_is_true(json_object_get(run, "per_call"));
-    collected->lanes = json_is_true(json_object_get(run, "lanes"));
+    collected->call_graph = json_is_true(member_of(run, "call_graph"));
+    collected->per_call = json_is_true(member_of(run, "per_call"));
+    collected->lanes = json_is_true(member_of(run, "lanes"));
     for (size_t i = 0; model && i < CACHE_LEVELS; i++) {
-        const json_t *item = json_object_get(model, cache_names[i]);
+        const json_t *item = member_of(model, cache_names[i]);
         struct cache_geometry *cache = &collected->caches[i];
         if (!get_small(item, "size", UINT32_MAX, &cache->size) ||
             !get_small(item, "ways", UINT32_MAX, &cache->ways) ||
@@ -27,10 +27,10 @@ bool load_collection(const json_t *run, struct collection *collected)
             return false;
     }
     for (size_t i = 0; model && i < COST_COUNT; i++)
-        if (!get_small(json_object_get(model, "costs"), cost_names[i], COST_MOST_CYCLES,
+        if (!get_small(member_of(model, "costs"), cost_names[i], COST_MOST_CYCLES,
                        &collected->costs[i]))
             return false;
-    const json_t *machine = json_object_get(run, "machine");
+    const json_t *machine = member_of(run, "machine");
     collected->has_machine = machine != NULL;
     return !machine || (model && machine_from_json(machine, &collected->machine, NULL));
 }

@@ -5,6 +5,7 @@
 
 #include "column.h"
 #include "document.h"
+#include "members.h"
 #include "store.h"
 
 struct loader {

@@ -1,6 +1,8 @@
 /* A machine's figures as JSON. One list of them serves for writing, reading and checking. */
 #include "tracer/machine.h"
 
+#include "members.h"
+
 #include "tracer/events.h"
 
 #include <math.h>
@@ -101,9 +103,9 @@ static void write_figure(json_t *object, const struct figure *figure)
 {
     const char *const *name = figure->path;
     for (; name[1]; name++) {
-        if (!json_object_get(object, *name))
+        if (!member_of(object, *name))
             json_object_set_new(object, *name, json_object());
-        object = json_object_get(object, *name);
+        object = member_of(object, *name);
     }
     json_object_set_new(object, *name,
                         figure->range->is_whole ? json_integer(*figure->value)
@@ -126,7 +128,7 @@ static bool read_figure(const json_t *item, const struct figure *figure, GError 
 {
     const struct range *range = figure->range;
     for (const char *const *name = figure->path; *name; name++)
-        item = json_object_get(item, *name);
+        item = member_of(item, *name);
     double number = json_number_value(item);
     if (json_is_number(item) && number >= range->least && number <= range->most &&
         (!range->is_whole || number == floor(number))) {

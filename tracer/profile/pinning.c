@@ -50,11 +50,13 @@ bool load_pinning(struct profile *profile, const json_t *item)
 {
     struct profile_run *run = latest_run(profile);
     const char *environment = NULL, *level = NULL;
-    json_t *unpinned = NULL;
     json_int_t seed = 0, epoch = 0;
-    if (json_unpack((json_t *)item, "{s?s s?s s?{sI sI so}}", "environment", &environment,
-                    "cpu_level", &level, "repeatable", "seed", &seed, "epoch", &epoch, "unpinned",
-                    &unpinned) != 0)
+    json_t *repeatable = member_of(item, "repeatable"),
+           *unpinned = member_of(repeatable, "unpinned");
+    if (json_unpack((json_t *)item, "{s?s s?s}", "environment", &environment, "cpu_level",
+                    &level) != 0 ||
+        (repeatable && json_unpack(repeatable, "{sI sI}", "seed", &seed, "epoch", &epoch) != 0) ||
+        (repeatable && !unpinned))
         return false;
     run->environment = store_intern(profile, environment);
     run->pinning = (struct pinning){CPU_HOST, unpinned != NULL, (uint64_t)seed, epoch};

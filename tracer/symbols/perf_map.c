@@ -19,7 +19,7 @@ struct perf_map {
     pid_t pid, inner_pid;
     struct root *root; /* the process's while it lives, or NULL */
     bool is_inner;     /* the file was found by the process's own root and PID */
-    bool is_complete;
+    bool has_ended, is_complete;
     GTree *pieces; /* disjoint; each is its own key */
     GStringChunk *names;
     GArray *news; /* struct function; NULL until they are asked for */
@@ -162,6 +162,8 @@ struct perf_map *perf_map_new(pid_t pid)
 /* The next container will use the same PID, and this one's files may be about to go. */
 void perf_map_process_ended(struct perf_map *map)
 {
+    map->has_ended = true;
+    map->checked_at = 0;
     if (!is_contained(map))
         return;
     refresh(map);
@@ -184,7 +186,7 @@ bool perf_map_function_at(struct perf_map *map, object_address address, struct f
 {
     struct piece range = {.from = address, .to = address + 1};
     const struct piece *piece = g_tree_search(map->pieces, find_overlap, &range);
-    if (!piece || is_due_for_check(map)) {
+    if ((!piece && !map->has_ended) || is_due_for_check(map)) {
         refresh(map);
         piece = g_tree_search(map->pieces, find_overlap, &range);
     }

@@ -66,6 +66,7 @@ static bool absorb_stops(struct engine *engine)
 {
     bool any = false;
     struct stop stop;
+    engine->stops.tracees = g_hash_table_size(engine->threads);
     while ((!any || engine->stops.stops.length) && stop_queue_next(&engine->stops, false, &stop)) {
         engine_absorb(engine, &stop);
         any = true;
@@ -91,6 +92,9 @@ static void sleep_until_needed(struct engine *engine, const struct timers *timer
     struct sleep sleep = {
         MIN(timers->now + LONGEST_SLEEP, MIN(timers->deadline, engine->next_deadline)),
         .futex_owner = engine->contention.is_crowded ? engine->last_served : NULL};
+    /* A stop may be waiting whose SIGCHLD has been taken. */
+    if (engine->stops.owes_sweep)
+        sleep.until = MIN(sleep.until, engine->stops.sweep_due);
     if (engine->wake_at)
         sleep.until = MIN(sleep.until, engine->wake_at);
     for (guint i = 0; i < engine->spaces->len; i++) {
@@ -112,6 +116,7 @@ static void sleep_until_needed(struct engine *engine, const struct timers *timer
             own_signals_wait_for_futex(sleep.futex, MIN(limit, CHORE_INTERVAL));
         else
             own_signals_wait(engine, limit);
+        stop_queue_expect_any(&engine->stops);
     }
     for (guint i = 0; i < engine->spaces->len; i++) {
         struct space *space = engine->spaces->pdata[i];

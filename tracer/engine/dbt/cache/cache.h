@@ -58,7 +58,7 @@ struct cache {
     struct area common_area;
     uint32_t common_huge_end;
     struct common *common;
-    GPtrArray *arenas, *free_contexts, *hook_stubs;
+    GPtrArray *arenas, *contexts, *free_contexts, *hook_stubs;
     GHashTable *unreachable; /* parts of the address space that no arena fits near */
 
     GHashTable *entries[VARIANT_COUNT]; /* struct entry_point by address */

@@ -1,111 +1,135 @@
 /* Derives every edge's count from those off the spanning tree (Knuth). As much flows out of a
  * vertex as flows in; that settles the edge to a leaf of the tree, which makes further leaves. */
-#include "fragment.h"
+#include "cache.h"
 
 #include <string.h>
 
-struct vertex {
-    uint64_t surplus; /* of the known edges: in less out */
-    uint32_t open;    /* how many others there are */
-    uint32_t ends;    /* the xor of their ends here */
+struct derivation_step {
+    uint16_t number; /* of the edge, by block and way */
+    struct edge edge;
+    uint16_t source; /* its counter, or else the leaf at one of its ends */
 };
 
-/* An edge's end at a vertex: the edge's number, the vertex at its other end, and its direction. */
-enum { END_OTHER_SHIFT = 16, END_LEAVES = 1 << 30 };
+/* The edges in an order in which they can be settled: first those with counters. */
+struct derivation {
+    uint16_t counted, count;
+    struct derivation_step steps[];
+};
+
+enum { MOST_STEPS = MOST_BLOCKS * WAY_COUNT };
+
+struct vertex {
+    uint16_t open,
+        unknown; /* how many of its edges are not settled, and the xor of their numbers */
+};
 
 struct solver {
-    const struct fragment *graph;
-    struct traffic *traffic;
+    struct derivation *derivation;
     struct vertex vertices[VERTEX_COUNT];
-    size_t leaf_count;
-    uint16_t leaves[VERTEX_COUNT], leaf_edges[VERTEX_COUNT]; /* in the order of their peeling */
+    struct edge edges[MOST_STEPS];
 };
 
-static struct edge numbered_edge(const struct fragment *graph, size_t number)
+static void toggle_unknown(struct solver *solver, size_t number, int change)
 {
-    return edge_of(graph->blocks, number / WAY_COUNT, number % WAY_COUNT);
+    struct edge edge = solver->edges[number];
+    solver->vertices[edge.from].open += change;
+    solver->vertices[edge.from].unknown ^= number;
+    solver->vertices[edge.to].open += change;
+    solver->vertices[edge.to].unknown ^= number;
 }
 
-static void set_traffic(struct solver *solver, size_t number, uint64_t flow)
+static void add_step(struct solver *solver, size_t number, size_t source)
 {
-    solver->traffic[number / WAY_COUNT].ways[number % WAY_COUNT] = flow > INT64_MAX ? 0 : flow;
+    struct derivation *derivation = solver->derivation;
+    derivation->steps[derivation->count++] =
+        (struct derivation_step){(uint16_t)number, solver->edges[number], (uint16_t)source};
 }
 
-static inline void add_edge(struct solver *solver, size_t block, enum way way,
-                            const uint64_t *counters)
+static inline void add_edge(struct solver *solver, const struct block *blocks, size_t block,
+                            enum way way)
 {
-    uint16_t counter = solver->graph->blocks[block].counters[way];
-    uint32_t number = (uint32_t)block * WAY_COUNT + way;
-    uint32_t is_open = counter == DERIVED;
-    uint64_t flow = counter < DERIVED && counters ? counters[counter] : 0;
-    struct edge edge = edge_of(solver->graph->blocks, block, way);
-    struct vertex *from = &solver->vertices[edge.from], *to = &solver->vertices[edge.to];
-
-    /* Which edges have counters is too irregular to branch on. */
-    set_traffic(solver, number, flow);
-    from->surplus -= flow;
-    from->open += is_open;
-    from->ends ^= -is_open & (number | (uint32_t)edge.to << END_OTHER_SHIFT | END_LEAVES);
-    to->surplus += flow;
-    to->open += is_open;
-    to->ends ^= -is_open & (number | (uint32_t)edge.from << END_OTHER_SHIFT);
+    uint16_t counter = blocks[block].counters[way];
+    size_t number = block * WAY_COUNT + way;
+    solver->edges[number] = edge_of(blocks, block, way);
+    if (counter == DERIVED)
+        toggle_unknown(solver, number, 1);
+    else if (counter != NO_EDGE)
+        add_step(solver, number, counter);
 }
 
 static void peel(struct solver *solver, size_t leaf)
 {
     while (leaf != OUTER_VERTEX && solver->vertices[leaf].open == 1) {
-        struct vertex *vertex = &solver->vertices[leaf];
-        uint16_t number = (uint16_t)vertex->ends;
-        uint32_t leaves = vertex->ends & END_LEAVES;
-        size_t other = (vertex->ends ^ leaves) >> END_OTHER_SHIFT;
-        set_traffic(solver, number, leaves ? vertex->surplus : -vertex->surplus);
-        vertex->open = 0;
-        solver->vertices[other].surplus += vertex->surplus;
-        solver->vertices[other].open--;
-        solver->vertices[other].ends ^=
-            number | (uint32_t)leaf << END_OTHER_SHIFT | (leaves ^ END_LEAVES);
-        solver->leaves[solver->leaf_count] = (uint16_t)leaf;
-        solver->leaf_edges[solver->leaf_count++] = number;
-        leaf = other;
+        size_t number = solver->vertices[leaf].unknown;
+        add_step(solver, number, leaf);
+        toggle_unknown(solver, number, -1);
+        leaf ^= solver->edges[number].from ^ solver->edges[number].to;
     }
 }
 
-/* Settles the counted edges, to 0 if `counters` is NULL. There is only one solver. */
-static struct solver *begin(const struct fragment *graph, const uint64_t *counters,
-                            struct traffic *traffic)
+/* Unless the graph keeps its own, the result lasts until the next call. */
+static const struct derivation *derivation_of(const struct fragment *graph)
 {
     static struct solver solver;
-    const uint64_t *own = counters ? counters + graph->first_counter : NULL;
-    solver.graph = graph;
-    solver.leaf_count = 0;
-    solver.traffic = traffic;
-    memset(solver.vertices, 0, sizeof *solver.vertices * 2 * graph->block_count);
+    if (graph->derivation)
+        return graph->derivation;
+    if (!solver.derivation)
+        solver.derivation =
+            g_malloc(sizeof(struct derivation) + MOST_STEPS * sizeof(struct derivation_step));
+
+    size_t vertices = (size_t)2 * graph->block_count;
+    solver.derivation->count = 0;
+    memset(solver.vertices, 0, vertices * sizeof *solver.vertices);
     for (size_t block = 0; block < graph->block_count; block++) {
-        add_edge(&solver, block, WAY_THROUGH, own);
-        add_edge(&solver, block, WAY_ONWARD, own);
-        add_edge(&solver, block, WAY_TAKEN, own);
-        add_edge(&solver, block, WAY_IN, own);
+        add_edge(&solver, graph->blocks, block, WAY_THROUGH);
+        add_edge(&solver, graph->blocks, block, WAY_ONWARD);
+        add_edge(&solver, graph->blocks, block, WAY_TAKEN);
+        add_edge(&solver, graph->blocks, block, WAY_IN);
     }
-    return &solver;
+    solver.derivation->counted = solver.derivation->count;
+    for (size_t vertex = 0; vertex < vertices; vertex++)
+        peel(&solver, vertex);
+    return solver.derivation;
 }
 
-static void peel_all(struct solver *solver)
+void fragment_keep_derivation(struct cache *cache, struct fragment *graph)
 {
-    for (size_t vertex = 0; vertex < (size_t)2 * solver->graph->block_count; vertex++)
-        peel(solver, vertex);
+    if (graph->derivation)
+        return;
+    const struct derivation *derivation = derivation_of(graph);
+    size_t size = sizeof *derivation + derivation->count * sizeof *derivation->steps;
+    graph->derivation = obstack_copy(&cache->fragments, derivation, size);
+}
+
+static void settle(const struct derivation_step *step, uint64_t flow, uint64_t *surpluses,
+                   struct traffic *traffic)
+{
+    traffic[step->number / WAY_COUNT].ways[step->number % WAY_COUNT] = flow > INT64_MAX ? 0 : flow;
+    surpluses[step->edge.from] -= flow;
+    surpluses[step->edge.to] += flow;
 }
 
 void fragment_derive(const struct fragment *graph, const uint64_t *counters, size_t stopped,
                      struct traffic *traffic)
 {
-    struct solver *solver = begin(graph, counters, traffic);
+    /* Of each vertex's settled edges: what flows in less what flows out. */
+    static uint64_t surpluses[VERTEX_COUNT];
+    memset(surpluses, 0, sizeof *surpluses * 2 * graph->block_count);
+    memset(traffic, 0, graph->block_count * sizeof *traffic);
     for (const struct fragment *side_entry = graph->side_entry; side_entry;
          side_entry = side_entry->side_entry)
         if (side_entry->counter_count)
-            solver->vertices[(size_t)2 * side_entry->host_block].surplus +=
-                counters[side_entry->first_counter];
-    solver->vertices[2 * stopped].surplus--;
-    peel_all(solver);
+            surpluses[(size_t)2 * side_entry->host_block] += counters[side_entry->first_counter];
+    surpluses[2 * stopped]--;
+
+    const struct derivation *derivation = derivation_of(graph);
+    const struct derivation_step *step = derivation->steps;
+    for (; step < derivation->steps + derivation->counted; step++)
+        settle(step, counters[graph->first_counter + step->source], surpluses, traffic);
+    for (; step < derivation->steps + derivation->count; step++) {
+        uint64_t sign = (uint64_t)2 * (step->source == step->edge.from) - 1;
+        settle(step, sign * surpluses[step->source], surpluses, traffic);
+    }
 }
 
 static int instructions_on(const struct fragment *graph, size_t number)
@@ -119,27 +143,24 @@ static int instructions_on(const struct fragment *graph, size_t number)
 void fragment_weigh(const struct fragment *fragment, int16_t *weights)
 {
     const struct fragment *graph = fragment->host ? fragment->host : fragment;
-    static struct traffic unread[MOST_BLOCKS];
+    const struct derivation *derivation = derivation_of(graph);
     int potentials[VERTEX_COUNT] = {0};
-    struct solver *solver = begin(graph, NULL, unread);
-    peel_all(solver);
-    for (size_t i = solver->leaf_count; i-- > 0;) {
-        struct edge edge = numbered_edge(graph, solver->leaf_edges[i]);
-        int instructions = instructions_on(graph, solver->leaf_edges[i]);
-        potentials[solver->leaves[i]] = solver->leaves[i] == edge.from
-                                            ? potentials[edge.to] + instructions
-                                            : potentials[edge.from] - instructions;
+    for (size_t i = derivation->count; i-- > derivation->counted;) {
+        const struct derivation_step *step = &derivation->steps[i];
+        int instructions = instructions_on(graph, step->number);
+        potentials[step->source] = step->source == step->edge.from
+                                       ? potentials[step->edge.to] + instructions
+                                       : potentials[step->edge.from] - instructions;
     }
+
     if (fragment->host) {
         weights[fragment->first_counter] = (int16_t)potentials[(size_t)2 * fragment->host_block];
         return;
     }
-    for (size_t number = 0; number < (size_t)graph->block_count * WAY_COUNT; number++) {
-        uint16_t counter = graph->blocks[number / WAY_COUNT].counters[number % WAY_COUNT];
-        struct edge edge = numbered_edge(graph, number);
-        if (counter < DERIVED)
-            weights[graph->first_counter + counter] =
-                (int16_t)(instructions_on(graph, number) + potentials[edge.to] -
-                          potentials[edge.from]);
+    for (size_t i = 0; i < derivation->counted; i++) {
+        const struct derivation_step *step = &derivation->steps[i];
+        weights[graph->first_counter + step->source] =
+            (int16_t)(instructions_on(graph, step->number) + potentials[step->edge.to] -
+                      potentials[step->edge.from]);
     }
 }

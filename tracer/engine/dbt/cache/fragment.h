@@ -131,12 +131,14 @@ struct fragment {
     bool explored : 1;   /* its successors have been translated ahead */
     bool retired : 1;    /* nothing leads to it any more */
     bool is_dumped : 1;
+    bool was_collected : 1;
     bool is_banked : 1;    /* its counters are those of the open region's bank */
     bool opens_region : 1; /* its one counter counts calls */
     uint32_t first_exit, first_counter;
-    float promised_cost;         /* of a hot graph: counters incremented per instruction */
-    struct fragment *host;       /* of a side entry (runtime/side_entries.h) */
-    struct fragment *side_entry; /* a graph's first, or a side entry's next */
+    float promised_cost;                 /* of a hot graph: counters incremented per instruction */
+    struct fragment *host;               /* of a side entry (runtime/side_entries.h) */
+    struct fragment *side_entry;         /* a graph's first, or a side entry's next */
+    const struct derivation *derivation; /* derive.c's, or NULL */
     struct entry_point *entry_points;
     struct block *blocks;
     struct placed_record *records; /* in the order of their bytes */
@@ -164,6 +166,9 @@ static inline struct fragment *fragment_host(struct fragment *fragment)
  * thread runs, the results can be off by a little. */
 void fragment_derive(const struct fragment *graph, const uint64_t *counters, size_t stopped,
                      struct traffic *traffic);
+/* Makes fragment_derive quicker, for a graph that needs it again and again. */
+struct cache;
+void fragment_keep_derivation(struct cache *cache, struct fragment *graph);
 /* Says, for each of the fragment's counters among those of all, how many instructions one increment
  * stands for. That may be negative. The fragment must have a counter. */
 void fragment_weigh(const struct fragment *fragment, int16_t *weights);

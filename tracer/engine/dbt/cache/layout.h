@@ -44,7 +44,7 @@ struct call_frame {
 
 enum { LOOKUP_ENTRIES = 1 << 16, COUNTERS_PER_SCALE = 7 << 18, MOST_SCALE = 6 };
 enum { GRANULE_COUNTERS = 64 };
-enum { RETURN_ENTRIES = 1 << 13 };
+enum { RETURN_ENTRIES = 1 << 13, ASKER_FLAGS = 1 << 10 };
 enum { RECORD_CHUNKS = 2, RECORD_CHUNK_BYTES = 1 << 19, RECORD_GRANULE_BITS = 16 };
 
 struct common {
@@ -60,6 +60,8 @@ struct common {
     _Atomic uint32_t tracer_asleep;
     _Atomic uint32_t alarm;              /* the futex of the relay, which wakes the tracer */
     _Atomic cache_address futex_to_wake; /* `bell` or `alarm` */
+    _Atomic bool
+        askers[ASKER_FLAGS]; /* who has rung, by their contexts' numbers modulo its length */
 };
 
 struct shared_context {
@@ -91,6 +93,7 @@ struct shared_context {
     uint32_t request;     /* the exit that the thread has taken */
     cache_address answer; /* where it goes on */
     cache_address waiting_address;
+    uint32_t asker;                /* which of the common `askers` is its own */
     uint64_t registers[GPR_COUNT]; /* those that the waiting routine saves */
 
     /* Where the copy of the latest call returns to, by the low bits of its return address. */

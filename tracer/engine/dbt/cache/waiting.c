@@ -27,6 +27,10 @@ static void emit_increment(struct code *code, int32_t word)
 static void emit_ring(struct code *code)
 {
     asm_store_constant_32(code, CONTEXT(waiting), 1);
+    asm_load_32(code, GPR_RCX, CONTEXT(asker));
+    ASM(code, MOV_BYTE_TO_GS_RCX);
+    asm_u32(code, (uint32_t)COMMON(askers));
+    ASM(code, true);
     emit_increment(code, COMMON(bell));
     asm_load_32(code, GPR_RCX, COMMON(tracer_asleep));
     uint8_t *awake = asm_skip_if_rcx_zero(code);

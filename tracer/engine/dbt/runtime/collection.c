@@ -20,7 +20,7 @@ static bool is_idle(const struct fragment *fragment)
     return variant_outer(fragment->entry.variant) == VARIANT_IDLE;
 }
 
-typedef void fragment_visitor(const struct fragment *fragment, uint64_t *counters, void *user_data);
+typedef void fragment_visitor(struct fragment *fragment, uint64_t *counters, void *user_data);
 
 /* Visits each fragment whose counters in the bank are not all zero. */
 static void for_each_run(const struct cache *cache, const struct bank *bank,
@@ -108,7 +108,7 @@ static void empty_fragment(struct collection *collection, const struct fragment 
     }
 }
 
-static void collect_fragment(const struct fragment *fragment, uint64_t *counters, void *user_data)
+static void collect_fragment(struct fragment *fragment, uint64_t *counters, void *user_data)
 {
     struct collection *collection = user_data;
     struct thread_context *context = context_of(collection->thread);
@@ -116,8 +116,14 @@ static void collect_fragment(const struct fragment *fragment, uint64_t *counters
     if (fragment->opens_region && context->is_counted && collection->bank->region != NO_REGION)
         regions_counts(collection->thread->engine, collection->bank->region)->calls +=
             counters[fragment->first_counter];
-    if (!is_idle(fragment) || fragment->opens_region)
-        empty_fragment(collection, fragment->host ? fragment->host : fragment, counters, OUTSIDE);
+    if (is_idle(fragment) && !fragment->opens_region)
+        return;
+
+    struct fragment *graph = fragment_host(fragment);
+    if (graph->was_collected)
+        fragment_keep_derivation(collection->cache, graph);
+    graph->was_collected = true;
+    empty_fragment(collection, graph, counters, OUTSIDE);
 }
 
 static void finish(struct collection *collection)
@@ -174,7 +180,7 @@ struct estimate {
     uint64_t instructions;
 };
 
-static void add_estimate(const struct fragment *fragment, uint64_t *counters, void *user_data)
+static void add_estimate(struct fragment *fragment, uint64_t *counters, void *user_data)
 {
     struct estimate *estimate = user_data;
     if (is_idle(fragment) != estimate->of_idle ||

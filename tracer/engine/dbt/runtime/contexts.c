@@ -19,6 +19,8 @@ static void add(struct cache *cache, struct area area)
     context->banks = g_ptr_array_new_with_free_func(g_free);
     context->region_banks = g_hash_table_new(NULL, NULL);
     banks_add(context, area_behind(&area, offsetof(struct shared_context, counters)));
+    context->shared->asker = cache->contexts->len % ASKER_FLAGS;
+    g_ptr_array_add(cache->contexts, context);
     g_ptr_array_add(cache->free_contexts, context);
 }
 
@@ -56,6 +58,7 @@ bool contexts_take(struct cache *cache, struct thread *thread)
     }
     thread->strategy_state[FAST_DEPTH] =
         g_ptr_array_steal_index(cache->free_contexts, cache->free_contexts->len - 1);
+    context_of(thread)->thread = thread;
     return true;
 }
 
@@ -84,5 +87,6 @@ void contexts_release(struct cache *cache, struct thread *thread)
     ring_end(thread, NULL, NULL);
     collect_counts(cache, thread);
     banks_release(cache, context_of(thread));
+    context_of(thread)->thread = NULL;
     g_ptr_array_add(cache->free_contexts, g_steal_pointer(&thread->strategy_state[FAST_DEPTH]));
 }

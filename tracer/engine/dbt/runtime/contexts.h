@@ -15,6 +15,7 @@ struct bank {
 struct thread_context {
     struct area area; /* starts at the gs base */
     struct shared_context *shared;
+    struct thread *thread; /* or NULL */
     uint32_t huge_end;
     GPtrArray *banks;         /* the first is the shared_context's own; see banks.h */
     GHashTable *region_banks; /* by region */
@@ -22,6 +23,7 @@ struct thread_context {
     bool is_counted;    /* what its counters hold */
     bool was_in_region; /* since its uncounted instructions were last sampled */
     uint64_t sampled_instructions;
+    int64_t cpu_time; /* the thread's, when promotion.c last looked at it */
     struct lease lease;
     struct ring ring;
     GArray *granule_totals;  /* uint64_t: running_total.h's; or NULL */

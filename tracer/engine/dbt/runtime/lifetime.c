@@ -38,7 +38,8 @@ struct cache *cache_build(struct thread *thread, struct cache_mode mode, unsigne
         .keeps_totals = thread->engine->options.pinning.repeatable,
         .built_at = g_get_monotonic_time(),
         .arenas = g_ptr_array_new_with_free_func(arena_free),
-        .free_contexts = g_ptr_array_new_with_free_func(context_free),
+        .contexts = g_ptr_array_new_with_free_func(context_free),
+        .free_contexts = g_ptr_array_new(),
         .hook_stubs = g_ptr_array_new_with_free_func(hook_stubs_free),
         .unreachable = g_hash_table_new(NULL, NULL),
         .owners = g_ptr_array_new(),
@@ -94,6 +95,7 @@ void cache_discard(struct cache *cache)
         g_clear_pointer(&cache->chains[variant], g_hash_table_unref);
     }
     g_ptr_array_unref(cache->arenas);
+    g_ptr_array_unref(cache->contexts);
     g_ptr_array_unref(cache->free_contexts);
     g_ptr_array_unref(cache->hook_stubs);
     g_hash_table_unref(cache->unreachable);

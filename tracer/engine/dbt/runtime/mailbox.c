@@ -199,11 +199,27 @@ static void serve(struct cache *cache, struct thread *thread)
         context_of(thread)->interrupted = true;
         cache->interrupted_at = g_get_monotonic_time();
         tracee_interrupt(&thread->tracee);
+        stop_queue_expect(&thread->engine->stops, thread->tracee.tid);
         return;
     }
     shared->waiting = 0;
     if (shared->asleep)
         futex(&shared->waiting, FUTEX_WAKE, 1);
+}
+
+static bool serve_askers(struct cache *cache, guint flag)
+{
+    bool any = false;
+    cache->common->askers[flag] = false;
+    for (guint i = flag; i < cache->contexts->len; i += ASKER_FLAGS) {
+        const struct thread_context *context = cache->contexts->pdata[i];
+        if (context->thread && context->thread->resume_state == THREAD_IN_CACHE &&
+            !context->interrupted && context->shared->waiting) {
+            serve(cache, context->thread);
+            any = true;
+        }
+    }
+    return any;
 }
 
 bool mailbox_serve(struct cache *cache)
@@ -212,15 +228,9 @@ bool mailbox_serve(struct cache *cache)
         return false;
     cache->common->bell = 0;
     follow_contention(cache);
-    const GPtrArray *threads = cache->space->threads;
     bool any = false;
-    for (guint i = 0; i < threads->len; i++) {
-        struct thread *thread = threads->pdata[i];
-        if (thread->resume_state == THREAD_IN_CACHE && !context_of(thread)->interrupted &&
-            context_of(thread)->shared->waiting) {
-            serve(cache, thread);
-            any = true;
-        }
-    }
+    for (guint flag = 0; flag < MIN(cache->contexts->len, ASKER_FLAGS); flag++)
+        if (cache->common->askers[flag])
+            any |= serve_askers(cache, flag);
     return any;
 }

@@ -14,7 +14,7 @@ enum {
     LONGEST_INTERVAL = 64000,
     LONGEST_TURN = 500,
     COUNTERS_PER_MICROSECOND = 8,
-    MICROSECONDS_PER_THREAD = 50,
+    MICROSECONDS_PER_THREAD = 200,
     BATCH = 8
 };
 
@@ -91,6 +91,21 @@ static bool look_further(struct cache *cache, const struct bank *bank)
     return touched.start < end;
 }
 
+/* Most of a large program's threads sleep, and each has counters to look through. */
+static bool may_have_run(const struct cache *cache, const struct thread *thread)
+{
+    struct thread_context *context = context_of(thread);
+    const struct promotion *promotion = &cache->promotion;
+    if (thread->resume_state != THREAD_IN_CACHE)
+        return false;
+    if (cache->space->threads->len == 1 || promotion->bank || promotion->next ||
+        cache->diagnostics->test_hooks.all_hot)
+        return true;
+    int64_t before = context->cpu_time;
+    context->cpu_time = thread_cpu_time(thread->tracee.tid);
+    return context->cpu_time != before || before == 0;
+}
+
 static bool look(struct cache *cache)
 {
     SPEND_TIME_ON(cache->diagnostics, PURPOSE_LAYOUT);
@@ -102,8 +117,9 @@ static bool look(struct cache *cache)
          promotion->thread++, promotion->bank = promotion->next = 0) {
         const struct thread *thread = threads->pdata[promotion->thread];
         const struct thread_context *context = context_of(thread);
-        for (; thread->resume_state == THREAD_IN_CACHE && promotion->bank < context->banks->len;
-             promotion->bank++, promotion->next = 0)
+        if (!may_have_run(cache, thread))
+            continue;
+        for (; promotion->bank < context->banks->len; promotion->bank++, promotion->next = 0)
             if (look_further(cache, context_bank(context, promotion->bank)))
                 return true;
     }
