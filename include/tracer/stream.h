@@ -76,8 +76,11 @@ struct stream_block {
     struct stream_value rsp;
 
     /* With joins_blocks: the block that ran just before this one and has no record of its own, or
-     * NULL. It may have one before it too. None of them ends in a call, return or indirect jump. */
+     * NULL. It may have one before it too. None of them ends in a call, return or indirect jump, or
+     * is irregular. Their values come first in the record, but are relative to their own headers.
+     */
     const struct stream_block *joined;
+    uint8_t value_words;       /* of the record */
     uint16_t instructions_run; /* and counted, with those of the joined blocks */
 
     const struct stream_instruction *instructions;
@@ -86,6 +89,19 @@ struct stream_block {
     uint32_t object_index; /* the profile's */
     object_address object_address;
 };
+
+static inline stream_word stream_header(const struct stream_block *block)
+{
+    return (stream_word)block->index << STREAM_SIZE_BITS | block->value_words;
+}
+
+/* Of those that its record stands for. */
+static inline const struct stream_block *stream_first_block(const struct stream_block *block)
+{
+    while (block->joined)
+        block = block->joined;
+    return block;
+}
 
 /* `count` accesses of `size` bytes, each `stride` after the one before. */
 struct stream_span {
@@ -209,7 +225,7 @@ struct observer {
     bool wants_syscall_times; /* at two stops for each call */
     /* Also what runs outside the scope's regions, which then no longer runs natively. */
     bool wants_surroundings;
-    bool joins_blocks; /* one record may stand for several blocks; not with wants_addresses */
+    bool joins_blocks; /* one record may stand for several blocks */
 
     /* Walks the batch to its end, or returns false to hear no more of any thread's records. */
     bool (*run)(void *context, struct stream_thread *thread, struct stream_batch *batch);

@@ -82,11 +82,17 @@ const struct planned_block *block_table_plan(struct block_table *table,
 /* The block of another's first `count` instructions. */
 const struct planned_block *block_table_shorten(struct block_table *table,
                                                 const struct stream_block *block, size_t count);
-/* The same block as `plan`, for a record that also stands for the one before, which has
- * no values. */
+bool block_table_can_join(const struct planned_block *before, const struct planned_block *plan);
+/* The same block as `plan`, for a record that also stands for the one before. */
 const struct planned_block *block_table_join(struct block_table *table,
                                              const struct planned_block *before,
                                              const struct planned_block *plan);
+
+/* How much further its values lie than its captures say, behind those of the joined blocks. */
+static inline size_t joined_words(const struct planned_block *plan)
+{
+    return plan->block.joined ? plan->block.joined->value_words : 0;
+}
 
 static inline size_t record_words(stream_word header)
 {

@@ -48,15 +48,13 @@ static inline struct cache_way *first_cache_guess(const struct first_cache *cach
     return &cache->slots[cache->hints[line % CACHE_HINTS]];
 }
 
-/* These bring in a line, and return whether it was missing. */
-
 /* `ways` is the cache's. Where it is a constant, the loops unroll. */
-static inline bool first_cache_misses_line(struct first_cache *cache, size_t ways, uint64_t line)
+static inline struct cache_way *first_cache_use_in(struct first_cache *cache, size_t ways,
+                                                   uint64_t line, bool *any_missed)
 {
     if (ways == 0)
         __builtin_unreachable();
-    size_t first = (line & (cache->sets - 1)) * ways;
-    struct cache_way *set = &cache->slots[first];
+    struct cache_way *set = &cache->slots[(line & (cache->sets - 1)) * ways];
     size_t chosen = 0;
 #pragma GCC unroll 8
     for (; chosen < ways; chosen++)
@@ -72,8 +70,17 @@ static inline bool first_cache_misses_line(struct first_cache *cache, size_t way
         chosen = earliest % ways;
     }
     set[chosen] = (struct cache_way){line, ++cache->clock};
-    cache->hints[line % CACHE_HINTS] = (uint16_t)(first + chosen);
-    return missed;
+    *any_missed |= missed;
+    return &set[chosen];
+}
+
+/* Brings in a line, and returns its way. Sets `any_missed` if it was missing. */
+static inline struct cache_way *first_cache_use(struct first_cache *cache, uint64_t line,
+                                                bool *any_missed)
+{
+    return G_LIKELY(cache->ways == USUAL_WAYS)
+               ? first_cache_use_in(cache, USUAL_WAYS, line, any_missed)
+               : first_cache_use_in(cache, cache->ways, line, any_missed);
 }
 
 static inline uint64_t *last_cache_set(const struct last_cache *cache, uint64_t line)
@@ -82,6 +89,7 @@ static inline uint64_t *last_cache_set(const struct last_cache *cache, uint64_t 
     return cache->lines + (cache->sets & mask ? line % cache->sets : line & mask) * cache->ways;
 }
 
+/* Brings in a line, and returns whether it was missing. */
 static inline bool last_cache_misses_line(const struct last_cache *cache, uint64_t line)
 {
     uint64_t *set = last_cache_set(cache, line);
@@ -106,10 +114,9 @@ static inline bool first_cache_misses(struct first_cache *cache, program_address
         struct cache_way *way = first_cache_guess(cache, line);
         if (way->line == line)
             way->used_at = ++cache->clock;
-        else if (G_LIKELY(cache->ways == USUAL_WAYS))
-            missed |= first_cache_misses_line(cache, USUAL_WAYS, line);
         else
-            missed |= first_cache_misses_line(cache, cache->ways, line);
+            cache->hints[line % CACHE_HINTS] =
+                (uint16_t)(first_cache_use(cache, line, &missed) - cache->slots);
     }
     return missed;
 }

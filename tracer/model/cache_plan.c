@@ -18,35 +18,6 @@ enum prediction prediction_for(enum flow flow)
     }
 }
 
-/* Whether it touches just what the access before it has: then it hits, and changes nothing. */
-static bool repeats(const struct touch *access, const struct touch *before)
-{
-    return access->word == before->word && access->offset == before->offset &&
-           access->last_byte == before->last_byte && access->instruction == before->instruction;
-}
-
-static size_t list_accesses(const struct stream_block *block, struct touch *touches)
-{
-    if (block->irregular) {
-        touches[0] = (struct touch){.writes = false};
-        touches[1] = (struct touch){.writes = true};
-        return 2;
-    }
-    size_t count = 0;
-    for (size_t i = 0; i < block->access_count; i++) {
-        const struct stream_access *access = &block->accesses[i];
-        touches[count] = (struct touch){
-            .offset = access->address.offset,
-            .word = (uint8_t)access->address.word,
-            .instruction = access->instruction,
-            .writes = access->writes,
-            .last_byte = MAX(access->size, 1U) - 1,
-        };
-        count += count == 0 || !repeats(&touches[count], &touches[count - 1]);
-    }
-    return count;
-}
-
 bool starts_line(const struct stream_block *block, size_t instruction, unsigned line_bits)
 {
     program_address before = block->address + block->instructions[instruction].offset - 1;
@@ -54,73 +25,221 @@ bool starts_line(const struct stream_block *block, size_t instruction, unsigned 
     return instruction == 0 || last >> line_bits != before >> line_bits;
 }
 
-static size_t list_fetches(const struct stream_block *block, unsigned line_bits,
-                           struct touch *touches)
+struct planner {
+    const struct stream_block *last; /* whose header the record has */
+    unsigned i1_line_bits;
+    bool merges;
+    uint64_t fetched_line; /* the latest, or 0 */
+    GArray *probes, *branches, *touches;
+    size_t probed; /* how many of the touches have their probes */
+};
+
+static struct touch *touch_at(const struct planner *planner, size_t index)
 {
+    return &g_array_index(planner->touches, struct touch, index);
+}
+
+static void add_probe(struct planner *planner, struct probe probe)
+{
+    g_array_append_val(planner->probes, probe);
+}
+
+static void add_byte_probe(struct planner *planner, uint64_t offset, size_t first, size_t count)
+{
+    add_probe(planner, (struct probe){offset, touch_at(planner, first)->word, (uint8_t)count,
+                                      .first_touch = (uint16_t)first});
+}
+
+/* Whether it touches just what the access before it has: then it hits, and changes nothing. */
+static bool repeats(const struct stream_access *access)
+{
+    const struct stream_access *before = access - 1;
+    return access->address.word == before->address.word &&
+           access->address.offset == before->address.offset && access->size == before->size &&
+           access->instruction == before->instruction;
+}
+
+static void add_access(struct planner *planner, const struct stream_block *block,
+                       const struct stream_access *access)
+{
+    struct touch touch = {.offset = access->address.offset,
+                          .word = (uint8_t)access->address.word,
+                          .kind = access->writes ? TOUCH_WRITE : TOUCH_READ,
+                          .instruction = access->instruction,
+                          .last_byte = MAX(access->size, 1U) - 1,
+                          .block = block};
+    if (touch.word == 0)
+        touch.offset += stream_header(block) - stream_header(planner->last);
+    g_array_append_val(planner->touches, touch);
+}
+
+/* Accesses that follow each other within a line's length, as pushes do, lie in two sets at most. So
+ * their order does not matter, and their lowest and highest bytes stand for them. Returns how many
+ * from `first` on have got their probes. */
+static size_t probe_run(struct planner *planner, size_t first, size_t end)
+{
+    enum { LEAST_WORTH_MERGING = 3, LINE = 1 << USUAL_LINE_BITS };
+    const struct touch *start = touch_at(planner, first);
+    int64_t lowest = 0, highest = 0;
     size_t count = 0;
-    for (size_t i = 0; i < block->instruction_count; i++) {
-        program_address start = block->address + block->instructions[i].offset;
-        uint32_t last_byte = block->instructions[i].length - 1U;
-        if (starts_line(block, i, line_bits))
-            touches[count++] =
-                (struct touch){.offset = start, .instruction = (uint8_t)i, .last_byte = last_byte};
+    for (; planner->merges && first + count < end && count < UINT8_MAX; count++) {
+        const struct touch *next = start + count;
+        uint64_t distance = next->offset - start->offset;
+        if (next->word != start->word || distance + LINE > (uint64_t)2 * LINE)
+            break;
+        int64_t low = MIN(lowest, (int64_t)distance),
+                high = MAX(highest, (int64_t)distance + next->last_byte);
+        if (high - low >= LINE)
+            break;
+        lowest = low;
+        highest = high;
     }
+    if (count < LEAST_WORTH_MERGING) {
+        add_probe(planner,
+                  (struct probe){start->offset, start->word, 1, start->last_byte, (uint16_t)first});
+        return 1;
+    }
+    add_byte_probe(planner, start->offset + (uint64_t)lowest, first, count);
+    add_byte_probe(planner, start->offset + (uint64_t)highest, first, count);
     return count;
 }
 
-struct cache_plan *cache_plan_new(const struct stream_block *block, unsigned i1_line_bits)
+static void probe_accesses(struct planner *planner)
 {
-    struct touch touches[2 * UINT8_MAX];
-    size_t accesses = list_accesses(block, touches);
-    size_t count = accesses + list_fetches(block, i1_line_bits, touches + accesses);
-    uint64_t first_line = block->address >> i1_line_bits;
-    uint64_t last_line = (block->address + block->size - 1) >> i1_line_bits;
-    struct cache_plan *plan =
-        g_malloc0(sizeof *plan + count * (sizeof(struct touch) + sizeof(struct misses)));
+    while (planner->probed < planner->touches->len)
+        planner->probed += probe_run(planner, planner->probed, planner->touches->len);
+}
+
+static void add_fetch(struct planner *planner, const struct stream_block *block, size_t index)
+{
+    const struct stream_instruction *instruction = &block->instructions[index];
+    program_address first = block->address + instruction->offset,
+                    last = first + instruction->length - 1;
+    uint64_t first_line = first >> planner->i1_line_bits, last_line = last >> planner->i1_line_bits;
+    bool starts_in_latest = first_line == planner->fetched_line;
+    if (starts_in_latest && last_line == first_line)
+        return;
+    planner->fetched_line = last_line;
+    probe_accesses(planner);
+
+    struct touch fetch = {.offset = first - stream_header(planner->last),
+                          .kind = TOUCH_FETCH,
+                          .instruction = (uint8_t)index,
+                          .last_byte = instruction->length - 1,
+                          .block = block};
+    size_t number = planner->probed++;
+    g_array_append_val(planner->touches, fetch);
+    if (planner->merges && !starts_in_latest && last_line != first_line)
+        add_byte_probe(planner, fetch.offset + CODE_BIT, number, 1);
+    add_byte_probe(planner, fetch.offset + fetch.last_byte + CODE_BIT, number, 1);
+}
+
+static void add_irregular(struct planner *planner, const struct stream_block *block)
+{
+    const uint64_t never_cached = CODE_BIT | CODE_BIT >> 1;
+    add_probe(planner, (struct probe){never_cached - stream_header(block),
+                                      .first_touch = (uint16_t)planner->touches->len});
+    for (enum touch_kind kind = TOUCH_READ; kind <= TOUCH_WRITE; kind++)
+        g_array_append_vals(planner->touches, (&(struct touch){.kind = kind, .block = block}), 1);
+}
+
+static struct planned_branch branch_of(const struct stream_block *block)
+{
+    return (struct planned_branch){.key = predictor_key(block->address + block->size)};
+}
+
+/* With the blocks that are joined to it. */
+static void add_block(struct planner *planner, const struct stream_block *block)
+{
+    const struct stream_block *before = block->joined;
+    if (before)
+        add_block(planner, before);
+    if (before && prediction_for(before->flow) == PREDICT_DIRECTION) {
+        struct planned_branch branch = branch_of(before);
+        branch.taken = block->address != before->address + before->size;
+        g_array_append_val(planner->branches, branch);
+    }
+
+    const struct stream_access *access = block->accesses, *end = access + block->access_count;
+    for (size_t i = 0; i < block->instruction_count; i++) {
+        add_fetch(planner, block, i);
+        for (; access < end && access->instruction == i; access++)
+            if (access == block->accesses || !repeats(access))
+                add_access(planner, block, access);
+    }
+}
+
+static void *append(void *place, GArray *elements)
+{
+    size_t size = (size_t)elements->len * g_array_get_element_size(elements);
+    return (char *)memcpy(place, elements->data, size) + size;
+}
+
+struct cache_plan *cache_plan_new(const struct stream_block *block, unsigned i1_line_bits,
+                                  bool merges)
+{
+    enum { USUAL_ROOM = 16 };
+    g_autoptr(GArray) probes = g_array_sized_new(false, false, sizeof(struct probe), USUAL_ROOM);
+    g_autoptr(GArray) branches = g_array_sized_new(false, false, sizeof(struct planned_branch), 1);
+    g_autoptr(GArray) touches = g_array_sized_new(false, false, sizeof(struct touch), USUAL_ROOM);
+    struct planner planner = {
+        block, i1_line_bits, merges, .probes = probes, .branches = branches, .touches = touches};
+    add_block(&planner, block);
+    probe_accesses(&planner);
+    if (block->irregular)
+        add_irregular(&planner, block);
+
+    struct cache_plan *plan = g_malloc(sizeof *plan + probes->len * sizeof(struct probe) +
+                                       branches->len * sizeof(struct planned_branch) +
+                                       touches->len * sizeof(struct touch));
     *plan = (struct cache_plan){
-        .address = block->address,
-        .branch_key = predictor_key(block->address + block->size),
+        .address = stream_first_block(block)->address,
         .end = block->address + block->size,
-        .first_line = block->irregular || last_line - first_line > 1 ? UINT64_MAX : first_line,
-        .last_line = last_line,
+        .last_branch = branch_of(block),
         .prediction = prediction_for(block->flow),
-        .access_count = (uint8_t)accesses,
-        .fetch_count = (uint8_t)(count - accesses),
-        .irregular = block->irregular,
+        .branch_count = (uint8_t)branches->len,
+        .probe_count = (uint16_t)probes->len,
+        .touch_count = (uint16_t)touches->len,
         .block = block,
     };
-    memcpy(plan->touches, touches, count * sizeof *touches);
+    append(append(append(plan->probes, probes), branches), touches);
     return plan;
+}
+
+static void hand_over_touch(struct touch *touch, struct profile *profile, uint32_t part)
+{
+    static const enum extra events[][2] = {
+        [TOUCH_FETCH] = {EXTRA_I1_MISSES, EXTRA_LL_INSTRUCTION_MISSES},
+        [TOUCH_READ] = {EXTRA_D1_READ_MISSES, EXTRA_LL_READ_MISSES},
+        [TOUCH_WRITE] = {EXTRA_D1_WRITE_MISSES, EXTRA_LL_WRITE_MISSES},
+    };
+    if (!touch->misses.first_level || touch->block->is_excluded)
+        return;
+    struct extras extras = {0};
+    extras.count[events[touch->kind][0]] = touch->misses.first_level;
+    extras.count[events[touch->kind][1]] = touch->misses.last_level;
+    profile_count_extras(profile, part, profile_block_of(profile, touch->block, touch->instruction),
+                         &extras);
+    touch->misses = (struct misses){0};
+}
+
+static void hand_over_branch(struct planned_branch *branch, const struct stream_block *block,
+                             struct profile *profile, uint32_t part)
+{
+    if (branch->misses && !block->is_excluded)
+        profile_count_extras(profile, part,
+                             profile_block_of(profile, block, block->instruction_count - 1U),
+                             &(struct extras){.count[EXTRA_BRANCH_MISSES] = branch->misses});
+    branch->misses = 0;
 }
 
 void cache_plan_hand_over(struct cache_plan *plan, struct profile *profile, uint32_t part)
 {
-    const struct stream_block *block = plan->block;
-    if (block->is_excluded)
-        return;
-    for (size_t i = 0; i < (size_t)plan->access_count + plan->fetch_count; i++) {
-        const struct touch *touch = &plan->touches[i];
-        struct misses *misses = plan_misses(plan, touch);
-        if (!misses->first_level)
-            continue;
-        struct extras extras = {0};
-        if (i >= plan->access_count) {
-            extras.count[EXTRA_I1_MISSES] = misses->first_level;
-            extras.count[EXTRA_LL_INSTRUCTION_MISSES] = misses->last_level;
-        } else if (touch->writes) {
-            extras.count[EXTRA_D1_WRITE_MISSES] = misses->first_level;
-            extras.count[EXTRA_LL_WRITE_MISSES] = misses->last_level;
-        } else {
-            extras.count[EXTRA_D1_READ_MISSES] = misses->first_level;
-            extras.count[EXTRA_LL_READ_MISSES] = misses->last_level;
-        }
-        profile_count_extras(profile, part, profile_block_of(profile, block, touch->instruction),
-                             &extras);
-        *misses = (struct misses){0};
-    }
-    if (plan->branch_misses)
-        profile_count_extras(profile, part,
-                             profile_block_of(profile, block, block->instruction_count - 1U),
-                             &(struct extras){.count[EXTRA_BRANCH_MISSES] = plan->branch_misses});
-    plan->branch_misses = 0;
+    for (size_t i = 0; i < plan->touch_count; i++)
+        hand_over_touch(&plan_touches(plan)[i], profile, part);
+    hand_over_branch(&plan->last_branch, plan->block, profile, part);
+    struct planned_branch *branch = plan_branches(plan) + plan->branch_count;
+    for (const struct stream_block *block = plan->block->joined; block; block = block->joined)
+        if (prediction_for(block->flow) == PREDICT_DIRECTION)
+            hand_over_branch(--branch, block, profile, part);
 }

@@ -1,4 +1,4 @@
-/* What one run of a block asks of the caches and the predictor, and the misses that it has had. */
+/* What one record asks of the caches and the predictor, and the misses that it has had. */
 #ifndef MODEL_CACHE_PLAN_H
 #define MODEL_CACHE_PLAN_H
 
@@ -29,39 +29,63 @@ struct misses {
     uint64_t first_level, last_level;
 };
 
-/* A data access, or an instruction that is the first of its block in a line of I1. */
+enum touch_kind { TOUCH_FETCH, TOUCH_READ, TOUCH_WRITE };
+
+/* A data access, or the fetch of an instruction that goes on in another line of I1. */
 struct touch {
+    struct misses misses;
     uint64_t offset; /* this and the next are a stream_value */
     uint8_t word;
-    uint8_t instruction;
-    bool writes;
-    uint32_t last_byte; /* the size less one */
+    uint8_t kind, instruction;
+    uint16_t last_byte; /* the size less one */
+    const struct stream_block *block;
+};
+
+/* A probe's address has this bit if it is of code. No address of data is like that. */
+#define CODE_BIT (UINT64_C(1) << 63)
+
+/* Bytes that are expected to lie in one line, and that line in its cache. If all of a record's
+ * probes are right, marking their lines as used is all that its touches would do. If one is wrong,
+ * the touches that it stands for are made, which does no harm if they have been already. */
+struct probe {
+    uint64_t offset;
+    uint8_t word;
+    uint8_t touch_count; /* 0 for the accesses of an irregular block */
+    uint16_t last_byte, first_touch;
+};
+
+struct planned_branch {
+    uint64_t misses;
+    uint32_t key;
+    bool taken; /* unless it ends the record */
 };
 
 struct cache_plan {
     program_address address, end;
-    /* Of I1. The first is that of no cache if the block is irregular or has more than two. */
-    uint64_t first_line, last_line;
-    struct cache_way *first_way, *last_way; /* where the present thread last had them */
-    uint64_t branch_misses;
-    uint32_t branch_key;
-    uint8_t prediction;
-    uint8_t access_count, fetch_count;
-    bool irregular;
-    const struct stream_block *block;
-    /* Accesses, then fetches. An irregular block has two accesses, which stand for its reads and
-     * its writes. A struct misses for each lies behind them, out of the inner loop's way. */
-    struct touch touches[];
+    struct planned_branch last_branch;
+    uint8_t prediction; /* for that */
+    uint8_t branch_count;
+    uint16_t probe_count, touch_count;
+    const struct stream_block *block; /* the last */
+    /* Behind these lie the conditional branches within the record, and then the touches. An
+     * irregular block's last two stand for its reads and its writes. */
+    struct probe probes[];
 };
 
-static inline struct misses *plan_misses(struct cache_plan *plan, const struct touch *touch)
+static inline struct planned_branch *plan_branches(struct cache_plan *plan)
 {
-    struct misses *all = (struct misses *)(plan->touches + plan->access_count + plan->fetch_count);
-    return &all[touch - plan->touches];
+    return (struct planned_branch *)(plan->probes + plan->probe_count);
 }
 
-/* The caller frees it with g_free. */
-struct cache_plan *cache_plan_new(const struct stream_block *block, unsigned i1_line_bits);
+static inline struct touch *plan_touches(struct cache_plan *plan)
+{
+    return (struct touch *)(plan_branches(plan) + plan->branch_count);
+}
+
+/* Unless `merges`, which takes caches that are both usual, each touch has a probe of its own. The
+ * caller frees it with g_free. */
+struct cache_plan *cache_plan_new(const struct stream_block *block, unsigned i1_line_bits,
+                                  bool merges);
 /* Moves the misses so far to the profile. */
 void cache_plan_hand_over(struct cache_plan *plan, struct profile *profile, uint32_t part);
 

@@ -1,7 +1,7 @@
 /* --cache-sim: each thread has its own I1, D1 and predictor, and each process its own LL.
  *
- * The inner loop runs once for every block that the program runs, so it settles the usual case in
- * place: the line is where its hint says. */
+ * The inner loop runs once for every record, so it settles the usual case in place: a line is in
+ * the way where it was last seen. */
 #include "cache_plan.h"
 #include "predictor.h"
 #include "shared_cache.h"
@@ -14,20 +14,24 @@ struct request {
     struct misses *misses;
 };
 
-enum { MOST_REQUESTS = 64 };
+enum { MOST_REQUESTS = 64, GUESSES = CACHE_HINTS };
 
 struct core {
     struct shared_cache *shared;
     uint32_t thread, region, part; /* the profile's */
-    /* The block whose last instruction has gone nobody yet knows where. */
+    /* The record whose last instruction has gone nobody yet knows where. */
     struct cache_plan *undecided;
     bool counts; /* its latest batch does */
     uint32_t history;
     /* They wait here while the host fetches their sets, and no longer than their batch lasts. */
     struct request requests[MOST_REQUESTS];
     size_t request_count;
-    struct first_cache i1, d1;
+    bool is_usual;             /* are both first caches; else no guess is ever right */
+    struct first_cache i1, d1; /* I1's addresses have CODE_BIT */
     struct predictor predictor;
+    /* By a line's low bits, for both caches: each is in that line's set of either, or is `nowhere`.
+     */
+    struct cache_way *guesses[GUESSES], nowhere;
 };
 
 struct cache_sim {
@@ -49,7 +53,6 @@ static void list_plan(struct cache_sim *sim, struct cache_plan *plan)
     if (!plan->block || sim->ready->pdata[plan->block->index])
         return;
     sim->ready->pdata[plan->block->index] = plan;
-    plan->first_way = plan->last_way = sim->present->i1.slots;
     g_ptr_array_add(sim->listed, plan);
 }
 
@@ -90,11 +93,21 @@ static inline void pass_on(struct core *core, program_address first, program_add
         serve_requests(core);
 }
 
-G_GNUC_NO_INLINE static void touch_data(struct core *core, program_address address,
-                                        uint32_t last_byte, struct misses *misses)
+__attribute__((always_inline)) static inline void
+make_touch(struct core *core, struct touch *touch, program_address first, program_address last)
 {
-    if (first_cache_misses(&core->d1, address, address + last_byte))
-        pass_on(core, address, address + last_byte, misses);
+    struct first_cache *cache = touch->kind == TOUCH_FETCH ? &core->i1 : &core->d1;
+    uint64_t bit = touch->kind == TOUCH_FETCH ? CODE_BIT : 0;
+    bool missed = false;
+    if (G_LIKELY(core->is_usual)) {
+        for (uint64_t line = (first | bit) >> USUAL_LINE_BITS;
+             line <= (last | bit) >> USUAL_LINE_BITS; line++)
+            core->guesses[line % GUESSES] = first_cache_use(cache, line, &missed);
+    } else {
+        missed = first_cache_misses(cache, first | bit, last | bit);
+    }
+    if (missed)
+        pass_on(core, first, last, &touch->misses);
 }
 
 /* How many accesses of the span, from that at `address` on, lie wholly in its line. At least 1. */
@@ -110,97 +123,56 @@ static uint64_t accesses_in_line(const struct first_cache *cache, const struct s
 }
 
 /* The spans take turns. Rounds that stay in the lines of the one before can only hit. */
-static void run_in_turn(struct core *core, struct cache_plan *plan, const struct stream_span *spans,
+static void run_in_turn(struct core *core, struct touch *touches, const struct stream_span *spans,
                         size_t count)
 {
     for (uint64_t round = 0; round < spans[0].count;) {
         uint64_t alike = count <= core->d1.ways ? UINT64_MAX : 1;
         for (const struct stream_span *span = spans; span < spans + count; span++) {
             program_address address = span->address + round * (uint64_t)span->stride;
-            touch_data(core, address, span->size - 1,
-                       plan_misses(plan, &plan->touches[span->writes]));
+            make_touch(core, &touches[span->writes], address, address + span->size - 1);
             alike = MIN(alike, accesses_in_line(&core->d1, span, address));
         }
         round += alike;
     }
 }
 
-static void run_irregular(struct core *core, struct cache_plan *plan, const stream_word *record)
+G_GNUC_NO_INLINE static void run_irregular(struct core *core, struct touch *touches,
+                                           const stream_word *record)
 {
     struct stream_span spans[STREAM_MAX_SPANS];
-    size_t count = stream_spans(plan->block, record, spans);
-    size_t together = plan->block->instructions[0].form->repeats ? count : 1;
+    size_t count = stream_spans(touches->block, record, spans);
+    size_t together = touches->block->instructions[0].form->repeats ? count : 1;
     for (size_t i = 0; i < count; i += together)
-        run_in_turn(core, plan, spans + i, together);
+        run_in_turn(core, touches, spans + i, together);
 }
 
-/* `usual` is a constant, and true only if first_cache_is_usual says so of D1. */
-__attribute__((always_inline)) static inline void
-run_accesses(struct core *core, bool usual, struct cache_plan *plan, const struct touch *from,
-             const struct touch *to, const stream_word *record)
+/* The two caches share the clock, which it returns. */
+G_GNUC_NO_INLINE static uint64_t make_touches(struct core *core, struct cache_plan *plan,
+                                              const struct probe *probe, const stream_word *record,
+                                              uint64_t clock)
 {
-    unsigned line_bits = usual ? USUAL_LINE_BITS : core->d1.line_bits;
-    for (const struct touch *access = from; access < to; access++) {
-        program_address address = record[access->word] + access->offset;
-        uint64_t first = address >> line_bits;
-        struct cache_way *way = first_cache_guess(&core->d1, first);
-        /* Looking for the last byte's line in the first's set also rules out a crossing. */
-        if (G_LIKELY(way->line == (address + access->last_byte) >> line_bits &&
-                     (usual || way->line == first)))
-            way->used_at = ++core->d1.clock;
-        else
-            touch_data(core, address, access->last_byte, plan_misses(plan, access));
+    struct touch *touch = plan_touches(plan) + probe->first_touch;
+    core->i1.clock = core->d1.clock = clock;
+    if (probe->touch_count == 0)
+        run_irregular(core, touch, record);
+    for (const struct touch *end = touch + probe->touch_count; touch < end; touch++) {
+        program_address first = record[touch->word] + touch->offset;
+        make_touch(core, touch, first, first + touch->last_byte);
     }
-}
-
-/* Fetches and accesses must reach LL in the program's order, wherever the engine ends blocks. */
-G_GNUC_NO_INLINE static void run_in_order(struct core *core, struct cache_plan *plan,
-                                          const stream_word *record)
-{
-    const struct touch *fetches = plan->touches + plan->access_count;
-    const struct touch *done = plan->touches;
-    for (const struct touch *fetch = fetches; fetch < fetches + plan->fetch_count; fetch++) {
-        program_address last = fetch->offset + fetch->last_byte;
-        if (!first_cache_misses(&core->i1, fetch->offset, last))
-            continue;
-        const struct touch *due = done;
-        while (due < fetches && due->instruction < fetch->instruction)
-            due++;
-        run_accesses(core, false, plan, done, due, record);
-        done = due;
-        pass_on(core, fetch->offset, last, plan_misses(plan, fetch));
-    }
-    plan->first_way = first_cache_guess(&core->i1, plan->first_line);
-    plan->last_way = first_cache_guess(&core->i1, plan->last_line);
-    if (plan->irregular)
-        run_irregular(core, plan, record);
-    else
-        run_accesses(core, false, plan, done, fetches, record);
-}
-
-/* Fetches the whole block if its lines are still where they were. */
-static inline bool fetch_hits(struct first_cache *i1, const struct cache_plan *plan)
-{
-    struct cache_way *first = plan->first_way;
-    struct cache_way *last = plan->last_way;
-    if (G_UNLIKELY(first->line != plan->first_line || last->line != plan->last_line))
-        return false;
-    uint64_t clock = i1->clock += 2;
-    first->used_at = clock - 1;
-    last->used_at = clock;
-    return true;
+    return MAX(core->i1.clock, core->d1.clock);
 }
 
 static inline void decide(struct core *core, uint32_t *history, struct cache_plan *plan,
                           bool counts, program_address target)
 {
     if (G_LIKELY(plan->prediction == PREDICT_DIRECTION))
-        plan->branch_misses +=
-            counts & predictor_misses_direction(&core->predictor, history, plan->branch_key,
+        plan->last_branch.misses +=
+            counts & predictor_misses_direction(&core->predictor, history, plan->last_branch.key,
                                                 target != plan->end);
     else if (plan->prediction == PREDICT_TARGET)
-        plan->branch_misses +=
-            counts & predictor_misses_target(&core->predictor, plan->branch_key, target);
+        plan->last_branch.misses +=
+            counts & predictor_misses_target(&core->predictor, plan->last_branch.key, target);
 }
 
 G_GNUC_NO_INLINE static struct cache_plan *prepare(struct cache_sim *sim,
@@ -208,18 +180,19 @@ G_GNUC_NO_INLINE static struct cache_plan *prepare(struct cache_sim *sim,
 {
     void **plan = &sim->plans->pdata[block->index];
     if (!*plan)
-        *plan = cache_plan_new(block, sim->present->i1.line_bits);
+        *plan = cache_plan_new(block, sim->present->i1.line_bits, sim->present->is_usual);
     list_plan(sim, *plan);
     return *plan;
 }
 
 __attribute__((always_inline)) static inline void
-run_records(struct cache_sim *sim, struct stream_batch *batch, bool usual, bool counts)
+run_records(struct cache_sim *sim, struct stream_batch *batch, bool counts)
 {
     struct core *core = sim->present;
     void *const *ready = sim->ready->pdata;
     struct cache_plan *undecided = core->undecided;
     uint32_t history = core->history;
+    uint64_t clock = core->d1.clock;
     const struct stream_batch whole = *batch;
     const stream_word *record = whole.next;
     for (const stream_word *next; is_block_record(record, &whole); record = next) {
@@ -229,15 +202,26 @@ run_records(struct cache_sim *sim, struct stream_batch *batch, bool usual, bool 
             plan = prepare(sim, batch->blocks[record_block_index(record)]);
         decide(core, &history, undecided, counts, plan->address);
         undecided = plan;
-        if (G_LIKELY(fetch_hits(&core->i1, plan)))
-            run_accesses(core, usual, plan, plan->touches, plan->touches + plan->access_count,
-                         record);
-        else
-            run_in_order(core, plan, record);
+
+        struct planned_branch *branch = plan_branches(plan);
+        const struct probe *probe = plan->probes;
+        do {
+            program_address address = record[probe->word] + probe->offset;
+            struct cache_way *way = core->guesses[(address >> USUAL_LINE_BITS) % GUESSES];
+            /* Looking for the last byte's line in the first's set also rules out a crossing. */
+            if (G_LIKELY(way->line == (address + probe->last_byte) >> USUAL_LINE_BITS))
+                way->used_at = ++clock;
+            else
+                clock = make_touches(core, plan, probe, record, clock);
+        } while ((const void *)++probe < (const void *)branch);
+        for (size_t left = plan->branch_count; left > 0; left--, branch++)
+            branch->misses += counts & predictor_misses_direction(&core->predictor, &history,
+                                                                  branch->key, branch->taken);
     }
     batch->next = record;
     core->undecided = undecided;
     core->history = history;
+    core->d1.clock = clock;
 }
 
 static void run(struct model *model, void *thread, struct stream_batch *batch)
@@ -251,7 +235,7 @@ static void run(struct model *model, void *thread, struct stream_batch *batch)
     switch_to(sim, core);
     /* A branch at a region's edge counts as its own batch did. */
     decide(core, &core->history, core->undecided, core->counts,
-           batch->blocks[record_block_index(batch->next)]->address);
+           stream_first_block(batch->blocks[record_block_index(batch->next)])->address);
     core->undecided = sim->no_branch;
     core->counts = batch->counted;
     if (batch->counted && batch->region != core->region) {
@@ -260,10 +244,10 @@ static void run(struct model *model, void *thread, struct stream_batch *batch)
         core->part = profile_part(sim->profile, core->thread, core->region);
         switch_to(sim, core);
     }
-    if (first_cache_is_usual(&core->d1) && core->counts)
-        run_records(sim, batch, true, true);
+    if (core->counts)
+        run_records(sim, batch, true);
     else
-        run_records(sim, batch, false, core->counts);
+        run_records(sim, batch, false);
     serve_requests(core);
 }
 
@@ -288,6 +272,10 @@ static void *begin_thread(struct model *model, const struct stream_thread *threa
     struct core *core = parent ? g_memdup2(parent, sizeof *core) : g_new0(struct core, 1);
     first_cache_init(&core->i1, &sim->caches[CACHE_I1], parent ? &parent->i1 : NULL);
     first_cache_init(&core->d1, &sim->caches[CACHE_D1], parent ? &parent->d1 : NULL);
+    core->is_usual = first_cache_is_usual(&core->i1) && first_cache_is_usual(&core->d1);
+    core->nowhere.line = UINT64_MAX;
+    for (size_t i = 0; i < GUESSES; i++)
+        core->guesses[i] = &core->nowhere;
     core->shared = shared_cache_join(sim->shared_caches, thread->process_index,
                                      &sim->caches[CACHE_LL], parent ? parent->shared : NULL);
     core->thread = core->part = thread->thread_index;

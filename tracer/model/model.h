@@ -51,6 +51,8 @@ static inline size_t record_block_index(const stream_word *record)
 
 static inline const stream_word *record_after(const stream_word *record)
 {
+    /* Another core has written the records. */
+    __builtin_prefetch(record + STREAM_PREFETCH_WORDS);
     return record + 1 + (*record & STREAM_SIZE_MASK);
 }
 

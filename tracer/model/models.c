@@ -79,7 +79,7 @@ struct models *models_new(const struct collection *collect, const struct model_o
         .wants_stack = collect->call_graph,
         .wants_masks = collect->lanes,
         .wants_surroundings = collect->cache_sim && options->warm,
-        .joins_blocks = !collect->cache_sim,
+        .joins_blocks = !collect->has_machine,
         .run = run,
         .event = note,
         .pause = options->live ? pause_models : NULL,

@@ -27,15 +27,22 @@ static inline uint32_t predictor_key(program_address branch)
 static inline bool predictor_misses_direction(struct predictor *predictor, uint32_t *history,
                                               uint32_t key, bool taken)
 {
-    static const uint8_t next[][2] = {
-        [WEAKLY_TAKEN] = {WEAKLY_NOT_TAKEN, STRONGLY_TAKEN},
-        [STRONGLY_TAKEN] = {WEAKLY_TAKEN, STRONGLY_TAKEN},
-        [WEAKLY_NOT_TAKEN] = {STRONGLY_NOT_TAKEN, WEAKLY_TAKEN},
-        [STRONGLY_NOT_TAKEN] = {STRONGLY_NOT_TAKEN, WEAKLY_NOT_TAKEN},
+    static const struct {
+        uint8_t next;
+        bool is_missed;
+    } outcomes[2][4] = {
+        [false] = {[WEAKLY_TAKEN] = {WEAKLY_NOT_TAKEN, true},
+                   [STRONGLY_TAKEN] = {WEAKLY_TAKEN, true},
+                   [WEAKLY_NOT_TAKEN] = {STRONGLY_NOT_TAKEN, false},
+                   [STRONGLY_NOT_TAKEN] = {STRONGLY_NOT_TAKEN, false}},
+        [true] = {[WEAKLY_TAKEN] = {STRONGLY_TAKEN, false},
+                  [STRONGLY_TAKEN] = {STRONGLY_TAKEN, false},
+                  [WEAKLY_NOT_TAKEN] = {WEAKLY_TAKEN, true},
+                  [STRONGLY_NOT_TAKEN] = {WEAKLY_NOT_TAKEN, true}},
     };
     uint8_t *counter = &predictor->counters[(key ^ *history) % PREDICTOR_COUNTERS];
-    bool missed = (*counter < WEAKLY_NOT_TAKEN) != taken;
-    *counter = next[*counter][taken];
+    bool missed = outcomes[taken][*counter].is_missed;
+    *counter = outcomes[taken][*counter].next;
     *history = (*history * 2 + taken) % (1 << PREDICTOR_HISTORY_BITS);
     return missed;
 }

@@ -236,7 +236,8 @@ static void number_block(struct planner *planner, uint32_t index)
     struct planned_block *plan = &planner->plan;
     plan->block.index = index;
     plan->block.instructions_run = plan->block.is_excluded ? 0 : plan->block.instruction_count;
-    plan->header = (stream_word)index << STREAM_SIZE_BITS | (planner->words - 1U);
+    plan->block.value_words = planner->words - 1;
+    plan->header = stream_header(&plan->block);
     for (size_t i = 0; i < plan->block.access_count; i++)
         relate_to_header(&planner->accesses[i].address, plan->header);
     for (size_t i = 0; plan->block.irregular && i < G_N_ELEMENTS(planner->irregular.addresses); i++)
@@ -335,6 +336,24 @@ static gboolean same_join(const void *one, const void *other)
     return a->joined == b->joined && a->bytes == b->bytes;
 }
 
+bool block_table_can_join(const struct planned_block *before, const struct planned_block *plan)
+{
+    const struct stream_block *first = &before->block, *second = &plan->block;
+    return !shows_stack(first->flow) && !first->irregular && !second->irregular &&
+           !first->has_masks && !second->has_masks &&
+           !((before->header | plan->header) & RECORDED_SWITCH) &&
+           first->value_words + second->value_words <= STREAM_SIZE_MASK;
+}
+
+static void move_to_join(struct stream_value *value, const struct planned_block *plan,
+                         const struct planned_block *join)
+{
+    if (value->word)
+        value->word += joined_words(join);
+    else
+        value->offset += plan->header - join->header;
+}
+
 const struct planned_block *block_table_join(struct block_table *table,
                                              const struct planned_block *before,
                                              const struct planned_block *plan)
@@ -347,9 +366,17 @@ const struct planned_block *block_table_join(struct block_table *table,
     like.block.data = NULL;
     like.block.index = table->blocks->len;
     like.block.instructions_run += before->block.instructions_run;
-    like.header =
-        (stream_word)like.block.index << STREAM_SIZE_BITS | (plan->header & STREAM_SIZE_MASK);
-    join = g_memdup2(&like, sizeof like);
+    like.block.value_words += before->block.value_words;
+    like.header = stream_header(&like.block);
+    join = g_malloc(sizeof like + like.block.access_count * sizeof(struct stream_access));
+    *join = like;
+    struct stream_access *accesses = (struct stream_access *)(join + 1);
+    for (size_t i = 0; i < like.block.access_count; i++) {
+        accesses[i] = like.block.accesses[i];
+        move_to_join(&accesses[i].address, plan, join);
+    }
+    join->block.accesses = accesses;
+    move_to_join(&join->block.rsp, plan, join);
     g_ptr_array_add(table->blocks, join);
     g_hash_table_add(table->joins, join);
     return join;

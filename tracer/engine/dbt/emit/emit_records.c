@@ -81,11 +81,9 @@ static void emit_capture(struct emitter *emitter, const struct capture *capture,
 }
 
 /* Only hot code is worth the stream's further blocks. */
-static bool can_be_joined(const struct emitter *emitter, const struct planned_block *plan)
+static bool joins_records(const struct emitter *emitter)
 {
-    return emitter->graph->is_hot &&
-           emitter->cache->space->engine->options.observer->joins_blocks && !plan->capture_count &&
-           !is_call(plan->block.flow) && !is_indirect(plan->block.flow);
+    return emitter->graph->is_hot && emitter->cache->space->engine->options.observer->joins_blocks;
 }
 
 /* The record of the stream's block that starts at this place in one of the graph's. */
@@ -98,10 +96,9 @@ static struct placed_record *add_record(struct emitter *emitter, const struct bl
     const struct planned_block *plan = stream_plan_block(
         table, space, space_find_code(space, block->address), block->address + (at - block->at),
         emitter->graph->bytes + at, block->at + block->size - at);
-    if (run->record && can_be_joined(emitter, run->record->plan) &&
-        !(plan->header & RECORDED_SWITCH)) {
+    if (run->record && joins_records(emitter) && block_table_can_join(run->record->plan, plan)) {
         plan = block_table_join(table, run->record->plan, plan);
-        run->words--;
+        run->words = run->record->word;
     }
     run->record = &NEXT_IN(emitter->records, emitter->draft.record_count);
     *run->record = (struct placed_record){plan, (uint16_t)run->words, .at = (uint16_t)at};
@@ -146,7 +143,7 @@ static void emit_captures(struct emitter *emitter, size_t at)
         if (run->record->at + offset != at)
             return;
         emit_position(emitter, at);
-        emit_capture(emitter, capture, run->record->word + capture->word);
+        emit_capture(emitter, capture, run->record->word + joined_words(plan) + capture->word);
     }
 }
 

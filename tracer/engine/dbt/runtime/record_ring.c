@@ -194,10 +194,14 @@ static size_t mend_run(struct thread *thread, const struct fragment *fragment,
                 stream_keep_attempt(thread, plan, words + size);
             break;
         }
-        if (done < plan->block.instruction_count)
+        if (done < plan->block.instruction_count) {
+            /* It gets a record of its own, if it was joined. */
+            const stream_word *values = words + record->word + 1 + joined_words(plan);
             plan = block_table_shorten(&thread->engine->stream->table, &plan->block, done);
-        else
+            memmove(words + size + 1, values, plan->block.value_words * sizeof *values);
+        } else {
             size = record->word;
+        }
         if (record->at + record->plan->block.size == translation->at)
             stream_capture(thread, plan, done, words + size);
         words[size] = plan->header;
