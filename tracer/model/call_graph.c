@@ -10,8 +10,8 @@ static inline program_address rsp_at_end(const struct piece *piece, const stream
     return record[piece->rsp_word] + piece->rsp_offset;
 }
 
-static inline void end_piece(struct call_graph *graph, struct shadow *shadow, struct piece *piece,
-                             program_address rsp)
+__attribute__((always_inline)) static inline void
+end_piece(struct call_graph *graph, struct shadow *shadow, struct piece *piece, program_address rsp)
 {
     const struct frame *top = &shadow->frames[shadow->top];
     if (piece->end == END_RETURN) {
@@ -61,8 +61,8 @@ static void enter_region(struct call_graph *graph, struct shadow *shadow, uint32
 
 /* For a block that is called, that is of another function than the last, or that has several.
  * Returns its last piece. */
-static inline struct piece *enter_block(struct call_graph *graph, struct shadow *shadow,
-                                        struct piece *piece)
+__attribute__((always_inline)) static inline struct piece *
+enter_block(struct call_graph *graph, struct shadow *shadow, struct piece *piece)
 {
     for (;; piece = piece->next) {
         if (shadow->at.call_rsp)
@@ -76,49 +76,38 @@ static inline struct piece *enter_block(struct call_graph *graph, struct shadow 
     }
 }
 
-/* Passes over the records of blocks that stay in the running function, as most do. */
-static inline const stream_word *run_within(struct shadow *shadow, void *const *pieces,
-                                            const stream_word *record,
-                                            const struct stream_batch *batch)
+/* Whether the next record shows that a PLT entry has passed its call on. */
+static inline bool passes_call_on(const struct piece *stub, void *const *pieces,
+                                  const stream_word *next, const struct stream_batch *batch)
 {
-    struct piece *last = shadow->at.last;
-    const struct profile_function *function = last->function;
-    uint64_t now = shadow->now;
-    for (; is_block_record(record, batch); record = record_after(record)) {
-        struct piece *piece = pieces[record_block_index(record)];
-        if (!piece || piece->end != END_PLAIN || piece->function != function)
-            break;
-        now += piece->count;
-        last = piece;
-    }
-    shadow->at.last = last;
-    shadow->now = now;
-    return record;
-}
-
-/* Whether a PLT entry has been called, and the next record shows that it has passed the call on. */
-static inline bool passes_call_on(const struct shadow *shadow, const struct piece *stub,
-                                  void *const *pieces, const stream_word *record,
-                                  const struct stream_batch *batch)
-{
-    const stream_word *next = record_after(record);
-    if (shadow->at.call_rsp != rsp_at_end(stub, record) || stub->routine->innermost ||
-        shadow->first_frame || !is_block_record(next, batch))
-        return false;
-    const struct piece *target = pieces[record_block_index(next)];
+    const struct piece *target =
+        is_block_record(next, batch) ? pieces[record_block_index(next)] : NULL;
     return target && target->routine != stub->routine;
 }
 
-/* Counts what its frame would, and leaves the call to be made. */
-static inline void pass_stub(struct call_graph *graph, struct shadow *shadow, struct piece *stub)
+/* Whether a piece that is called ends that call, or passes it on. */
+static inline bool is_whole_call(const struct shadow *shadow, const struct piece *piece,
+                                 void *const *pieces, const stream_word *record,
+                                 const struct stream_batch *batch)
 {
-    struct edge *edge = edge_to(graph, shadow, stub);
-    edge->counts.calls++;
-    edge->counts.inclusive += stub->count;
-    edge->counts.outermost += stub->count;
-    stack_through(graph, edge, shadow->frames[shadow->running].stack)->self += stub->count;
-    shadow->now += stub->count;
-    shadow->stack_charged_up_to += stub->count;
+    return (piece->end == END_RETURN || piece->is_plt_jump) &&
+           shadow->at.call_rsp == rsp_at_end(piece, record) && !piece->routine->innermost &&
+           !shadow->first_frame &&
+           (piece->end == END_RETURN || passes_call_on(piece, pieces, record_after(record), batch));
+}
+
+/* Counts what its frame would. A PLT entry leaves the call to be made. */
+static inline void count_whole_call(struct call_graph *graph, struct shadow *shadow,
+                                    struct piece *piece)
+{
+    struct edge *edge = edge_to(graph, shadow, piece);
+    edge->counts.calls += edge->is_call;
+    edge->counts.inclusive += piece->count;
+    edge->counts.outermost += piece->count;
+    stack_of_callee(graph, shadow, piece->function)->self += piece->count;
+    shadow->now += piece->count;
+    shadow->stack_charged_up_to += piece->count;
+    shadow->at.call_rsp = piece->is_plt_jump ? shadow->at.call_rsp : 0;
 }
 
 /* For the few blocks after a change of stacks. */
@@ -150,11 +139,7 @@ static void run(struct model *model, void *thread, struct stream_batch *batch)
     void *const *pieces = block_table_for(graph->sites.pieces, batch);
     const struct stream_batch whole = *batch;
     const stream_word *record = whole.next;
-    for (;; record = record_after(record)) {
-        if (!(shadow->at.call_rsp | shadow->landing.state))
-            record = run_within(shadow, pieces, record, &whole);
-        if (!is_block_record(record, &whole))
-            break;
+    for (; is_block_record(record, &whole); record = record_after(record)) {
         struct piece *piece = pieces[record_block_index(record)];
         if (G_UNLIKELY(!piece))
             piece = call_sites_add_block(&graph->sites, whole.blocks[record_block_index(record)]);
@@ -162,8 +147,8 @@ static void run(struct model *model, void *thread, struct stream_batch *batch)
             run_landing(graph, shadow, piece, whole.blocks[record_block_index(record)], record);
             continue;
         }
-        if (piece->is_plt_jump && passes_call_on(shadow, piece, pieces, record, &whole)) {
-            pass_stub(graph, shadow, piece);
+        if (shadow->at.call_rsp && is_whole_call(shadow, piece, pieces, record, &whole)) {
+            count_whole_call(graph, shadow, piece);
             continue;
         }
         piece = enter_block(graph, shadow, piece);

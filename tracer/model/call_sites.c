@@ -79,6 +79,7 @@ static struct piece *new_piece(struct call_sites *sites, const struct profile_fu
                             .end = END_CONTINUED,
                             .is_entry = address == function->start,
                             .routine = routine_of(sites, function),
+                            .start = piece,
                             .first = first};
     return piece;
 }
@@ -121,6 +122,11 @@ struct piece *call_sites_add_block(struct call_sites *sites, const struct stream
                         last->routine->is_stub && !last->routine->is_plt_head;
     last->rsp_word = (uint8_t)block->rsp.word;
     last->rsp_offset = block->rsp.offset;
+    if (block->joined) {
+        const struct stream_block *first = in_order->data;
+        struct piece *start = sites->pieces->pdata[first->index];
+        before_first.next->start = start ? start : call_sites_add_block(sites, first);
+    }
     return sites->pieces->pdata[block->index] = before_first.next;
 }
 
@@ -134,16 +140,20 @@ void call_sites_list(struct call_sites *sites, struct edge *edge)
 
 struct edge *call_sites_edge(struct call_sites *sites, struct piece *site, struct piece *target)
 {
+    struct edge **latest = &site->latest[target->is_plt_jump];
+    target = target->start;
     struct edge like = {.site = site, .target = target};
     struct edge **recent = &sites->recent[pointer_pair_bits(site, target, RECENT_EDGE_BITS)];
     bool is_recent = *recent && (*recent)->site == site && (*recent)->target == target;
     struct edge *edge = is_recent ? *recent : g_hash_table_lookup(sites->edges, &like);
     if (!edge) {
+        like.is_call =
+            target->is_entry || target->function != site->function || !target->function->start;
         edge = g_memdup2(&like, sizeof like);
         g_hash_table_add(sites->edges, edge);
     }
     call_sites_list(sites, edge);
-    return site->latest[target->is_plt_jump] = *recent = edge;
+    return *latest = *recent = edge;
 }
 
 static uint32_t block_in_profile(struct profile *profile, struct instruction_place place)
@@ -163,12 +173,4 @@ void call_sites_hand_over(struct call_sites *sites, uint32_t part)
         edge->listed = false;
     }
     g_ptr_array_set_size(sites->listed, 0);
-}
-
-void call_sites_forget_stacks(struct call_sites *sites)
-{
-    GHashTableIter edges;
-    g_hash_table_iter_init(&edges, sites->edges);
-    for (void *edge; g_hash_table_iter_next(&edges, &edge, NULL);)
-        ((struct edge *)edge)->from = NULL;
 }

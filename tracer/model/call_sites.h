@@ -37,6 +37,8 @@ struct piece {
     uint64_t rsp_offset;
     struct edge *latest[2]; /* of those from here, by their target's is_plt_jump */
     struct routine *routine;
+    /* Stands for it as a target: the piece that starts at the same place, and is joined to none. */
+    struct piece *start;
     struct piece *next; /* with END_CONTINUED */
     struct instruction_place first, last;
 };
@@ -44,9 +46,10 @@ struct piece {
 /* From the last instruction of `site` to the first of `target`. */
 struct edge {
     struct piece *site, *target;
-    struct call_counts counts;    /* the present thread's, not yet in the profile */
-    struct stack_node *from, *to; /* the stacks that it last led from and to, or NULL */
+    struct call_counts counts; /* the present thread's, not yet in the profile */
     bool listed;
+    /* Within a function, as in a retpoline, a call is only a way to push an address. */
+    bool is_call;
 };
 
 enum { RECENT_EDGE_BITS = 12 };
@@ -72,6 +75,5 @@ struct edge *call_sites_edge(struct call_sites *sites, struct piece *site, struc
 void call_sites_list(struct call_sites *sites, struct edge *edge);
 /* Moves the counts so far to the profile, and leaves no edge listed. */
 void call_sites_hand_over(struct call_sites *sites, uint32_t part);
-void call_sites_forget_stacks(struct call_sites *sites);
 
 #endif

@@ -112,7 +112,7 @@ void goroutine_calls_enter(struct call_graph *graph, struct shadow *shadow, stru
 {
     const struct landing *landing = &shadow->landing;
     call_sites_edge(&graph->sites, landing->site, piece)->counts.calls++;
-    push(graph, shadow, leave_for(graph, shadow, piece), landing->rsp,
+    push(graph, shadow, leave_for(graph, shadow, piece), piece, landing->rsp,
          landing->rsp == UNKNOWN_RSP ? 0 : shadow->top + 1);
     shadow->at = (struct position){.last = piece};
     shadow->landing.state = LANDING_NONE;

@@ -2,7 +2,7 @@
 
 #include "tracer/recording.h"
 
-void shadow_prune_stacks(struct call_graph *graph)
+static void prune_stacks(struct call_graph *graph)
 {
     g_autoptr(GPtrArray) in_use = g_ptr_array_new();
     GHashTableIter shadows;
@@ -13,7 +13,14 @@ void shadow_prune_stacks(struct call_graph *graph)
             g_ptr_array_add(in_use, shadow->frames[i].stack);
     }
     stack_tree_prune(&graph->stacks, in_use);
-    call_sites_forget_stacks(&graph->sites);
+}
+
+struct stack_node *shadow_find_stack(struct call_graph *graph, struct stack_node *parent,
+                                     const struct profile_function *function)
+{
+    if (stack_tree_is_full(&graph->stacks))
+        prune_stacks(graph);
+    return stack_tree_child(&graph->stacks, parent, function);
 }
 
 void shadow_jump(struct call_graph *graph, struct shadow *shadow, struct piece *target, bool counts)
@@ -43,7 +50,7 @@ void shadow_jump(struct call_graph *graph, struct shadow *shadow, struct piece *
         }
         struct edge *edge = leave_for(graph, shadow, target);
         edge->counts.calls += counts;
-        push(graph, shadow, edge, top.entry_rsp, top.chain);
+        push(graph, shadow, edge, target, top.entry_rsp, top.chain);
         return;
     }
     if (counts)

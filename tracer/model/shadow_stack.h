@@ -108,7 +108,9 @@ struct call_graph {
     bool has_lost_calls;
 };
 
-void shadow_prune_stacks(struct call_graph *graph);
+/* As stack_tree_child, but makes room first. */
+struct stack_node *shadow_find_stack(struct call_graph *graph, struct stack_node *parent,
+                                     const struct profile_function *function);
 /* Goes on in another function without a call instruction. `counts` makes it a tail call. */
 void shadow_jump(struct call_graph *graph, struct shadow *shadow, struct piece *target,
                  bool counts);
@@ -173,23 +175,23 @@ static inline void pop_down_to(struct shadow *shadow, uint32_t top)
     resume(shadow);
 }
 
-static inline struct stack_node *stack_through(struct call_graph *graph, struct edge *edge,
-                                               struct stack_node *from)
+/* The stack of a call that the running frame makes. */
+static inline struct stack_node *stack_of_callee(struct call_graph *graph,
+                                                 const struct shadow *shadow,
+                                                 const struct profile_function *function)
 {
-    if (G_UNLIKELY(edge->from != from)) {
-        if (stack_tree_is_full(&graph->stacks))
-            shadow_prune_stacks(graph);
-        edge->to = stack_tree_child(&graph->stacks, from, edge->target->function);
-        edge->from = from;
-    }
-    return edge->to;
+    struct stack_node *parent = shadow->frames[shadow->running].stack;
+    struct stack_node *node = *stack_tree_bucket(&graph->stacks, parent, function);
+    return G_LIKELY(node && node->parent == parent && node->function == function)
+               ? node
+               : shadow_find_stack(graph, parent, function);
 }
 
 static inline struct edge *edge_to(struct call_graph *graph, const struct shadow *shadow,
                                    struct piece *target)
 {
     struct edge *edge = shadow->at.last->latest[target->is_plt_jump];
-    if (G_UNLIKELY(!edge || edge->target != target || !edge->listed))
+    if (G_UNLIKELY(!edge || edge->target != target->start || !edge->listed))
         edge = call_sites_edge(&graph->sites, shadow->at.last, target);
     return edge;
 }
@@ -207,10 +209,11 @@ static inline struct edge *leave_for(struct call_graph *graph, struct shadow *sh
 
 __attribute__((always_inline)) static inline void push(struct call_graph *graph,
                                                        struct shadow *shadow, struct edge *edge,
+                                                       const struct piece *target,
                                                        program_address entry_rsp, uint32_t chain)
 {
-    struct routine *routine = edge->target->routine;
-    struct stack_node *stack = stack_through(graph, edge, shadow->frames[shadow->running].stack);
+    struct routine *routine = target->routine;
+    struct stack_node *stack = stack_of_callee(graph, shadow, target->function);
     if (routine->innermost)
         charge_call(shadow, &shadow->frames[routine->innermost]);
     if (G_UNLIKELY(++shadow->top == shadow->capacity)) {
@@ -230,14 +233,12 @@ __attribute__((always_inline)) static inline void push(struct call_graph *graph,
     routine->innermost = shadow->running = shadow->top;
 }
 
-static inline void call(struct call_graph *graph, struct shadow *shadow, struct piece *target,
-                        program_address rsp)
+__attribute__((always_inline)) static inline void
+call(struct call_graph *graph, struct shadow *shadow, struct piece *target, program_address rsp)
 {
     struct edge *edge = leave_for(graph, shadow, target);
-    /* Within a function, as in a retpoline, it is only a way to push an address. */
-    edge->counts.calls +=
-        target->is_entry || target->function != edge->site->function || !target->function->start;
-    push(graph, shadow, edge, rsp, shadow->top + 1);
+    edge->counts.calls += edge->is_call;
+    push(graph, shadow, edge, target, rsp, shadow->top + 1);
 }
 
 #endif

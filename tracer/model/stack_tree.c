@@ -24,12 +24,6 @@ struct stack_node *stack_tree_root(struct stack_tree *tree, uint32_t region)
     return root;
 }
 
-static struct stack_node **bucket_of(const struct stack_tree *tree, const struct stack_node *parent,
-                                     const struct profile_function *function)
-{
-    return &tree->buckets[pointer_pair_bits(parent, function, STACK_BUCKET_BITS)];
-}
-
 static void prepend(struct stack_node **list, struct stack_node *node)
 {
     node->next = *list;
@@ -41,10 +35,15 @@ struct stack_node *stack_tree_child(struct stack_tree *tree, struct stack_node *
 {
     if (parent->depth == STACK_MOST_DEPTH)
         parent = parent->parent;
-    struct stack_node **bucket = bucket_of(tree, parent, function);
-    for (struct stack_node *node = *bucket; node; node = node->next)
-        if (node->parent == parent && node->function == function)
+    struct stack_node **bucket = stack_tree_bucket(tree, parent, function);
+    for (struct stack_node **link = bucket; *link; link = &(*link)->next) {
+        struct stack_node *node = *link;
+        if (node->parent == parent && node->function == function) {
+            *link = node->next;
+            prepend(bucket, node);
             return node;
+        }
+    }
     struct stack_node *node = tree->spare ? tree->spare : g_new0(struct stack_node, 1);
     tree->spare = node->next;
     *node = (struct stack_node){.parent = parent,
@@ -99,7 +98,7 @@ void stack_tree_prune(struct stack_tree *tree, const GPtrArray *in_use)
     for (uint32_t i = 0; i < tree->nodes->len; i++) {
         if (!nodes[i])
             continue;
-        prepend(bucket_of(tree, nodes[i]->parent, nodes[i]->function), nodes[i]);
+        prepend(stack_tree_bucket(tree, nodes[i]->parent, nodes[i]->function), nodes[i]);
         nodes[kept++] = nodes[i];
     }
     g_ptr_array_set_size(tree->nodes, kept);

@@ -36,7 +36,15 @@ static inline size_t pointer_pair_bits(const void *first, const void *second, un
 
 void stack_tree_init(struct stack_tree *tree);
 struct stack_node *stack_tree_root(struct stack_tree *tree, uint32_t region);
-/* Past STACK_MOST_DEPTH the function takes the place of the parent's. */
+static inline struct stack_node **stack_tree_bucket(const struct stack_tree *tree,
+                                                    const struct stack_node *parent,
+                                                    const struct profile_function *function)
+{
+    return &tree->buckets[pointer_pair_bits(parent, function, STACK_BUCKET_BITS)];
+}
+
+/* Finds or makes the node, and puts it first in its bucket. Past STACK_MOST_DEPTH the function
+ * takes the place of the parent's. */
 struct stack_node *stack_tree_child(struct stack_tree *tree, struct stack_node *parent,
                                     const struct profile_function *function);
 

@@ -116,7 +116,8 @@ void resume_frames(struct call_graph *graph, struct shadow *shadow, struct suspe
         else
             shadow->running = saved->caller + moved;
         call_sites_list(&graph->sites, edge);
-        push(graph, shadow, edge, saved->entry_rsp, saved->chain ? saved->chain + moved : 0);
+        push(graph, shadow, edge, edge->target, saved->entry_rsp,
+             saved->chain ? saved->chain + moved : 0);
         shadow->frames[shadow->top].calling = saved->calling;
         shadow->frames[shadow->top].charged_up_to = shadow->now;
         if (saved->calling)

@@ -88,7 +88,7 @@ bool unwinding_is_unframed(const struct shadow *shadow)
 void unwinding_continue_function(struct call_graph *graph, struct shadow *shadow,
                                  struct piece *piece, program_address rsp)
 {
-    push(graph, shadow, leave_for(graph, shadow, piece), rsp, shadow->top + 1);
+    push(graph, shadow, leave_for(graph, shadow, piece), piece, rsp, shadow->top + 1);
     struct frame *frame = &shadow->frames[shadow->top];
     /* It is no recursion, and may be no more than an alloca. */
     if (frame->outer && frame->outer == frame->caller)
