@@ -23,6 +23,18 @@ def cc1(bench):
     return [program, "-quiet", "-O2", "-fpreprocessed", inputs.c_source(bench, 140), "-o", "-"]
 
 
+def rustc(bench):
+    """Not through rustup's proxy, which needs its own environment."""
+    root = subprocess.check_output(["rustc", "--print", "sysroot"], text=True).strip()
+    return [f"{root}/bin/rustc", "--edition=2021", "-O", "-Ccodegen-units=1", "--emit=asm", "-o-", PROGRAMS / "generics.rs"]
+
+
+def chromium(bench):
+    return ["chromium", "--headless", "--no-sandbox", "--disable-gpu", "--disable-background-networking",
+            "--host-resolver-rules=MAP * ~NOTFOUND", f"--user-data-dir={bench.cache}/chromium", "--dump-dom",
+            "data:text/html,<script>document.write(6 * 7)</script>"]
+
+
 ROWS = {
     "gzip": Workload(lambda bench: ["gzip", "-nc", inputs.text(bench, 54)]),
     "xz": Workload(lambda bench: ["xz", "-T1", "-c", inputs.text(bench, 3)]),
@@ -39,6 +51,8 @@ ROWS = {
                                     "Allocations"], in_mean=False, suits_cachegrind=False),
     "clang++": Workload(lambda bench: ["clang++", "-std=c++17", "-O1", "-S", "-o-", PROGRAMS / "templates.cpp"],
                         in_mean=False),
+    "rustc": Workload(rustc, in_mean=False, suits_cachegrind=False),
+    "chromium": Workload(chromium, in_mean=False, suits_cachegrind=False),
     "script": Workload(lambda bench: ["sh", PROGRAMS / "pipelines.sh"], in_mean=False, suits_cachegrind=False),
     "make": Workload(lambda bench: ["make", "-sf", PROGRAMS / "short_processes.mk"], in_mean=False),
 }

@@ -2,14 +2,6 @@
 
 #include <string.h>
 
-static void free_pieces(void *first)
-{
-    for (struct piece *piece = first, *next; piece; piece = next) {
-        next = piece->next;
-        g_free(piece);
-    }
-}
-
 static guint edge_hash(const void *key)
 {
     const struct edge *edge = key;
@@ -23,15 +15,24 @@ static gboolean edge_equal(const void *one, const void *other)
     return a->site == b->site && a->target == b->target;
 }
 
+static void init_memory(struct obstack *memory)
+{
+    enum { CHUNK_BYTES = 1 << 18 };
+    obstack_specify_allocation(memory, CHUNK_BYTES, sizeof(void *), g_malloc, g_free);
+}
+
 void call_sites_init(struct call_sites *sites, struct profile *profile)
 {
     *sites = (struct call_sites){
         .profile = profile,
-        .pieces = g_ptr_array_new_with_free_func(free_pieces),
-        .routines = g_hash_table_new_full(NULL, NULL, NULL, g_free),
-        .edges = g_hash_table_new_full(edge_hash, edge_equal, g_free, NULL),
+        .pieces = g_ptr_array_new(),
+        .routines = g_hash_table_new(NULL, NULL),
+        .edges = g_hash_table_new(edge_hash, edge_equal),
         .listed = g_ptr_array_new(),
     };
+    init_memory(&sites->piece_memory);
+    init_memory(&sites->routine_memory);
+    init_memory(&sites->edge_memory);
 }
 
 void call_sites_clear(struct call_sites *sites)
@@ -40,6 +41,9 @@ void call_sites_clear(struct call_sites *sites)
     g_hash_table_unref(sites->routines);
     g_hash_table_unref(sites->edges);
     g_ptr_array_unref(sites->listed);
+    obstack_free(&sites->piece_memory, NULL);
+    obstack_free(&sites->routine_memory, NULL);
+    obstack_free(&sites->edge_memory, NULL);
 }
 
 static struct routine *routine_of(struct call_sites *sites, const struct profile_function *function)
@@ -48,9 +52,9 @@ static struct routine *routine_of(struct call_sites *sites, const struct profile
     const void *key = is_stub ? (const void *)function->name : function;
     struct routine *routine = g_hash_table_lookup(sites->routines, key);
     if (!routine) {
-        routine = g_new0(struct routine, 1);
-        routine->is_plt_head = strcmp(function->name, ".plt") == 0;
-        routine->is_stub = is_stub;
+        routine = obstack_alloc(&sites->routine_memory, sizeof *routine);
+        *routine = (struct routine){.is_stub = is_stub,
+                                    .is_plt_head = strcmp(function->name, ".plt") == 0};
         g_hash_table_insert(sites->routines, (void *)key, routine);
     }
     return routine;
@@ -74,7 +78,7 @@ static enum piece_end end_of(enum flow flow)
 static struct piece *new_piece(struct call_sites *sites, const struct profile_function *function,
                                struct instruction_place first, object_address address)
 {
-    struct piece *piece = g_new(struct piece, 1);
+    struct piece *piece = obstack_alloc(&sites->piece_memory, sizeof *piece);
     *piece = (struct piece){.function = function,
                             .end = END_CONTINUED,
                             .is_entry = address == function->start,
@@ -149,7 +153,7 @@ struct edge *call_sites_edge(struct call_sites *sites, struct piece *site, struc
     if (!edge) {
         like.is_call =
             target->is_entry || target->function != site->function || !target->function->start;
-        edge = g_memdup2(&like, sizeof like);
+        edge = obstack_copy(&sites->edge_memory, &like, sizeof like);
         g_hash_table_add(sites->edges, edge);
     }
     call_sites_list(sites, edge);

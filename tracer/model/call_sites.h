@@ -5,6 +5,8 @@
 #include "model.h"
 #include "stack_tree.h"
 
+#include <obstack.h>
+
 /* What can recurse: a function, or the PLT stubs of one name, since a stub may lie in two parts. */
 struct routine {
     uint32_t innermost; /* its last frame in the present thread, or 0 */
@@ -56,6 +58,8 @@ enum { RECENT_EDGE_BITS = 12 };
 
 struct call_sites {
     struct profile *profile;
+    /* Each kind lies close together, since following a call is mostly cache misses. */
+    struct obstack piece_memory, routine_memory, edge_memory;
     GPtrArray *pieces;    /* each block's first */
     struct piece nowhere; /* the site of what has no caller */
     GHashTable *routines; /* by their function, or a stub's interned name */

@@ -30,7 +30,7 @@ struct promotion {
     GHashTable *unpredictable; /* the addresses behind indirect branches that were guessed badly */
     int64_t due, interval;     /* microseconds */
     guint thread, bank;        /* where the present look has got to */
-    size_t next;
+    size_t next, touched_end;  /* among the counters */
     bool found;
 };
 
@@ -70,6 +70,7 @@ struct cache {
     GArray *origins;        /* struct origin */
     GArray *dormant;        /* dormant.h's */
     GHashTable *pages;      /* struct page by address */
+    GQueue snapshots;       /* addresses in the pages that were read last */
     GHashTable *bank_words; /* counter numbers by region */
     unsigned bank_count;
     bool lacks_room_for_banks;

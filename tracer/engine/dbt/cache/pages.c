@@ -3,8 +3,12 @@
 
 #include <string.h>
 
+/* Reading a page again takes less time than translating a few of its blocks. */
+enum { MOST_SNAPSHOTS = 512 };
+
 struct page {
-    struct page_bytes *snapshot; /* of stable code only */
+    struct page_bytes *snapshot; /* of stable code only, and only of the latest pages */
+    bool was_read;               /* as stable code */
     bool was_private;            /* then, so it may differ from the file */
     GPtrArray *fragments;
     uint8_t *block_starts[VARIANT_COUNT];
@@ -59,20 +63,30 @@ const struct page_bytes *pages_read_afresh(const struct cache *cache,
     return &fresh;
 }
 
+static void drop_snapshot(struct page *page)
+{
+    if (page)
+        g_clear_pointer(&page->snapshot, g_free);
+}
+
 const struct page_bytes *pages_read(struct cache *cache, const struct code_range *range,
                                     program_address address)
 {
     struct page *page = require_page(cache, address);
-    if (!page->snapshot) {
-        page->snapshot = g_new(struct page_bytes, 1);
-        program_address next = page_of(address) + PAGE_BYTES;
-        read_page(cache->space, address,
-                  pages_is_stable(cache, range, next) ? range->addresses.end : next,
-                  page->snapshot);
-        bool is_private[2];
-        memory_find_private_pages(cache->space->memory, page_of(address), 2, is_private);
-        page->was_private = is_private[0] || (is_private[1] && page->snapshot->size > PAGE_BYTES);
-    }
+    if (page->snapshot)
+        return page->snapshot;
+
+    if (cache->snapshots.length == MOST_SNAPSHOTS)
+        drop_snapshot(find_page(cache, GPOINTER_TO_SIZE(g_queue_pop_head(&cache->snapshots))));
+    g_queue_push_tail(&cache->snapshots, GSIZE_TO_POINTER(address));
+    page->snapshot = g_new(struct page_bytes, 1);
+    program_address next = page_of(address) + PAGE_BYTES;
+    read_page(cache->space, address,
+              pages_is_stable(cache, range, next) ? range->addresses.end : next, page->snapshot);
+    bool is_private[2];
+    memory_find_private_pages(cache->space->memory, page_of(address), 2, is_private);
+    page->was_read = true;
+    page->was_private |= is_private[0] || (is_private[1] && page->snapshot->size > PAGE_BYTES);
     return page->snapshot;
 }
 
@@ -214,11 +228,32 @@ void pages_forget(struct cache *cache, struct address_range addresses)
             forget_page(cache, GPOINTER_TO_SIZE(link->data));
 }
 
-static bool has_changed(const struct cache *cache, const struct page_bytes *then)
+static bool differs(const struct fragment *fragment, const struct page_bytes *now)
 {
-    struct page_bytes now;
-    read_page(cache->space, then->address, then->address + then->size, &now);
-    return memcmp(now.bytes, then->bytes, now.size) != 0;
+    for (const struct block *block = fragment->blocks;
+         block < fragment->blocks + fragment->block_count; block++) {
+        program_address start = MAX(block->address, now->address),
+                        end = MIN(block->address + block->size, now->address + now->size);
+        if (start < end &&
+            memcmp(now->bytes + (start - now->address),
+                   fragment->bytes + block->at + (start - block->address), end - start) != 0)
+            return true;
+    }
+    return false;
+}
+
+static bool has_changed(struct cache *cache, const struct code_range *range,
+                        program_address address)
+{
+    struct page *page = find_page(cache, address);
+    const struct page_bytes *now = pages_read_afresh(cache, range, address);
+    drop_snapshot(page);
+    for (guint i = 0; i < page->fragments->len; i++) {
+        const struct fragment *fragment = page->fragments->pdata[i];
+        if (!fragment->retired && differs(fragment, now))
+            return true;
+    }
+    return false;
 }
 
 /* Only a page that is not, or was not, the file's own can differ while the file stays the same. */
@@ -233,9 +268,9 @@ bool pages_forget_changed(struct cache *cache, const struct code_range *range)
          any = false;
     for (size_t i = 0; i < count; i++) {
         const struct page *page = find_page(cache, range->addresses.start + i * PAGE_BYTES);
-        if (page && page->snapshot &&
+        if (page && page->was_read &&
             (!is_file_same || page->was_private || is_private[i] || is_private[i + 1]) &&
-            has_changed(cache, page->snapshot)) {
+            has_changed(cache, range, range->addresses.start + i * PAGE_BYTES)) {
             forget_page(cache, range->addresses.start / PAGE_BYTES + i);
             any = true;
         }

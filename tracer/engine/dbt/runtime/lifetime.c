@@ -106,6 +106,7 @@ void cache_discard(struct cache *cache)
     g_tree_unref(cache->guarded_pages);
     g_array_unref(cache->dormant);
     g_hash_table_unref(cache->pages);
+    g_queue_clear(&cache->snapshots);
     g_hash_table_unref(cache->bank_words);
     g_array_unref(cache->speculations);
     g_array_unref(cache->promotion.thresholds);

@@ -4,8 +4,9 @@
 #include "huge_pages.h"
 #include "write_guard.h"
 
-/* Enough runs to tell which way branches go, and to expect as many again. */
-enum { HOT_RUNS = 2000, GROWTH = 4 };
+/* A graph that has run so often is expected to run as often again, which pays for its layout. With
+ * records there is more to save. */
+enum { HOT_RUNS = 8000, HOT_RECORDED_RUNS = 2000, GROWTH = 4 };
 /* Clones take room in the CPU's caches, which a program with a flat profile cannot spare. */
 enum { VERY_HOT_RUNS = 100000 };
 /* Looking takes cache lines from the program, so it gets rarer while nothing is found. */
@@ -15,7 +16,7 @@ enum {
     LONGEST_TURN = 500,
     COUNTERS_PER_MICROSECOND = 8,
     MICROSECONDS_PER_THREAD = 200,
-    BATCH = 8
+    COUNTERS_PER_STEP = 4096
 };
 
 static void set_threshold(struct cache *cache, size_t counter, uint64_t value)
@@ -24,11 +25,17 @@ static void set_threshold(struct cache *cache, size_t counter, uint64_t value)
         value <= UINT32_MAX ? (uint32_t)value : 0;
 }
 
+static uint64_t hot_runs(const struct cache *cache)
+{
+    if (cache->diagnostics->test_hooks.all_hot)
+        return 1;
+    return cache->space->engine->options.observer ? HOT_RECORDED_RUNS : HOT_RUNS;
+}
+
 static uint64_t graph_threshold(const struct cache *cache, const struct fragment *graph)
 {
-    return cache->diagnostics->test_hooks.all_hot
-               ? 1
-               : (uint64_t)HOT_RUNS << (graph->is_hot ? graph->layouts + 2 : 0);
+    bool is_again = graph->is_hot && !cache->diagnostics->test_hooks.all_hot;
+    return hot_runs(cache) << (is_again ? graph->layouts + 2 : 0);
 }
 
 static bool should_grow(const struct cache *cache, const struct fragment *graph, uint64_t runs)
@@ -68,27 +75,32 @@ static bool is_dormant(const struct cache *cache, const struct fragment *fragmen
            !space_find_code(cache->space, fragment->entry.address & ~PAST_HOOK);
 }
 
-/* Goes on through the counters of one bank. False at their end. */
+/* Goes on a little through the counters of one bank. False at their end. */
 static bool look_further(struct cache *cache, const struct bank *bank)
 {
     struct promotion *promotion = &cache->promotion;
+    if (promotion->next >= promotion->touched_end) {
+        struct address_range touched = next_touched_counters(cache, bank, promotion->next);
+        promotion->next = touched.start;
+        promotion->touched_end = MIN(touched.end, promotion->thresholds->len);
+        if (promotion->next >= promotion->touched_end)
+            return false;
+    }
+
     const uint64_t *counters = bank->counters;
-    struct address_range touched = next_touched_counters(cache, bank, promotion->next);
-    size_t end = MIN(touched.end, promotion->thresholds->len);
-    int promoted = 0;
-    size_t i = touched.start;
-    for (; i < end && promoted < BATCH; i++) {
-        uint32_t threshold = g_array_index(promotion->thresholds, uint32_t, i);
-        if (threshold == 0 || counters[i] < threshold)
-            continue;
-        if (is_dormant(cache, cache->owners->pdata[i]))
-            continue;
+    const uint32_t *thresholds = &g_array_index(promotion->thresholds, uint32_t, 0);
+    size_t i = promotion->next, end = MIN(promotion->touched_end, i + COUNTERS_PER_STEP);
+    /* Most counters are small, and their thresholds need not be fetched. */
+    uint64_t least = hot_runs(cache);
+    while (i < end && (counters[i] < least || thresholds[i] == 0 || counters[i] < thresholds[i] ||
+                       is_dormant(cache, cache->owners->pdata[i])))
+        i++;
+    promotion->next = MIN(i + 1, end);
+    if (i < end) {
         promote(cache, (uint32_t)i, counters);
         promotion->found = true;
-        promoted = cache->common->bell ? BATCH : promoted + 1;
     }
-    promotion->next = i;
-    return touched.start < end;
+    return true;
 }
 
 /* Most of a large program's threads sleep, and each has counters to look through. */
@@ -114,12 +126,13 @@ static bool look(struct cache *cache)
     watch_new_counters(cache);
 
     for (; promotion->thread < threads->len;
-         promotion->thread++, promotion->bank = promotion->next = 0) {
+         promotion->thread++, promotion->bank = promotion->next = promotion->touched_end = 0) {
         const struct thread *thread = threads->pdata[promotion->thread];
         const struct thread_context *context = context_of(thread);
         if (!may_have_run(cache, thread))
             continue;
-        for (; promotion->bank < context->banks->len; promotion->bank++, promotion->next = 0)
+        for (; promotion->bank < context->banks->len;
+             promotion->bank++, promotion->next = promotion->touched_end = 0)
             if (look_further(cache, context_bank(context, promotion->bank)))
                 return true;
     }
