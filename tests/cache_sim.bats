@@ -120,6 +120,19 @@ END
     done
 }
 
+@test "the engines agree where hot blocks share a record, wherever a signal cuts that short" {
+    program=$(compile models/joined_blocks.S)
+    for caches in '--I1 128,1,64 --D1 256,2,64' '--I1 32768,8,64 --D1 512,4,64' '--I1 64,2,32 --D1 256,2,32'; do
+        count step $caches --LL 1024,2,64 "$program"
+        query address .rows >step
+        for hooks in '' '--test-interrupt-after 150'; do
+            run -0 count fast $caches --LL 1024,2,64 --test-all-hot $hooks --engine-stats "$program"
+            assert_statistics "$output" '.layouts.with_records > 0'
+            query address .rows | diff step -
+        done
+    done
+}
+
 # near_cachegrind PROGRAM [ARG...]: D1 and LL misses are within 2% of cachegrind's.
 near_cachegrind() {
     local caches=('--I1=32768,8,64' '--D1=32768,8,64' '--LL=262144,8,64') theirs

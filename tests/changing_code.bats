@@ -12,6 +12,14 @@ load cases
     check_case code/rewrite.S
 }
 
+@test "a change of any byte of a block, whatever its length" {
+    check_case code/every_byte.c
+}
+
+@test "code on very many pages" {
+    check_case code/many_pages.c
+}
+
 @test "code that rewrites a call and its return site" {
     check_case code/rewrite_branch.S
 }

@@ -71,6 +71,10 @@ load cases
     check_case processes/successors.c
 }
 
+@test "a cache is not taken over by a process that has memory in its place" {
+    check_case processes/place_taken.c
+}
+
 @test "a cache's copy of a library does not run where another, or none, is mapped" {
     cd "$BATS_TEST_TMPDIR"
     for number in 1 2; do

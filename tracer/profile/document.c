@@ -161,7 +161,8 @@ static int append_piece(const char *piece, size_t size, void *text)
     return 0;
 }
 
-/* Jansson checks and escapes a string character by character, and a profile is mostly base64. */
+/* Jansson checks and escapes a string character by character, and a profile is mostly base64. Each
+ * member is freed once it is in the text. */
 static void append_json(GString *text, json_t *value)
 {
     const char *string = json_string_value(value);
@@ -176,6 +177,7 @@ static void append_json(GString *text, json_t *value)
         json_object_foreach(value, key, part) {
             g_string_append_printf(text, "%s\"%s\":", separator, key);
             append_json(text, part);
+            json_object_set_new(value, key, json_null());
             separator = ",";
         }
         g_string_append_c(text, '}');

@@ -13,7 +13,8 @@ extern const char *const run_ending_names[RUN_KILLED + 1];
 
 /* Reads a file that says it is a profile of a version that we know. */
 json_t *document_read(const char *path, GError **error);
-/* Its strings must be free of control characters, as those of document_text are. */
+/* Leaves its members null. Its strings must be free of control characters, as those of
+ * document_text are. */
 bool document_write(json_t *document, const char *path, GError **error);
 bool document_damaged(const char *path, const char *part, GError **error);
 

@@ -27,9 +27,8 @@ static bool tend_arena(struct arena *arena)
 {
     if (used(&arena->zones[ZONE_HOT]) < LARGE_HOT_CODE)
         return false;
-    for (struct zone *zone = arena->zones; zone < arena->zones + ZONE_COUNT; zone++)
-        if (zone != &arena->zones[ZONE_EXIT_STUBS])
-            collapse(&arena->area, zone->start, zone->next, &zone->huge_end);
+    for (struct zone *zone = arena->zones; zone <= &arena->zones[ZONE_CODE]; zone++)
+        collapse(&arena->area, zone->start, zone->next, &zone->huge_end);
     return true;
 }
 
