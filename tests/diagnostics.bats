@@ -46,7 +46,7 @@ load cases
     for wanted in 's?m' "0x$(nm "$loop" | awk '$3 == "sum" { print $1 }')"; do
         run -0 count fast --engine-dump "$wanted" -- "$loop"
         assert_matches "$output" '^graph of sum\+0, counted'
-        assert_matches "$output" ' add rax, rdi +\+[0-9a-f]+  inc gs:\[counter [0-9]\] +at [0-9a-f]+$'
+        assert_matches "$output" ' add rax, rdi +\+[0-9a-f]+  inc gs:\[counter [0-9]\] +at [0-9a-f]+, restore r11$'
         assert_matches "$output" '^  runs of block 1 = 1000$'
         [[ $output != *_start* ]]
     done
