@@ -93,7 +93,7 @@ static bool attach_threads(struct engine *engine, const GArray *tids, GError **e
 {
     pid_t pid = engine->first_pid;
     /* The first thread may have ended already, and then has no memory to show. */
-    struct space *space = space_new(engine, g_array_index(tids, pid_t, 0), error);
+    struct space *space = space_new(engine, g_array_index(tids, pid_t, 0), NULL, error);
     if (space)
         space->pid = pid;
     struct process *process = process_new(engine, pid, false);

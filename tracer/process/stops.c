@@ -66,7 +66,7 @@ static int64_t patience(const struct stop_queue *queue)
 
 void stop_queue_expect(struct stop_queue *queue, pid_t tid)
 {
-    if (patience(queue))
+    if (patience(queue) && g_queue_peek_tail(&queue->expected) != GINT_TO_POINTER(tid))
         g_queue_push_tail(&queue->expected, GINT_TO_POINTER(tid));
 }
 

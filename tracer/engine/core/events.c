@@ -36,7 +36,7 @@ void engine_begin_program(struct thread *thread, pid_t pid)
     GError *error = NULL;
     struct space *space = NULL;
     if (tracee_is_64_bit(&thread->tracee)) {
-        space = space_new(engine, pid, &error);
+        space = space_new(engine, pid, NULL, &error);
     } else {
         g_autofree char *command = process_command(pid);
         g_set_error(&error, OPTALLY_ERROR, ERROR_CANNOT_RUN,
@@ -107,15 +107,13 @@ static void drop_patches(struct space *parent, struct thread *child)
 static struct space *fork_space(struct space *parent, struct thread *child)
 {
     GError *error = NULL;
-    struct space *space = space_new(parent->engine, child->tracee.tid, &error);
+    struct space *space = space_new(parent->engine, child->tracee.tid, parent, &error);
     if (!space) {
         if (!parent->engine->options.scope.no_children)
             warn_of_loss(parent->engine, g_steal_pointer(&error));
         g_clear_error(&error);
         drop_patches(parent, child);
-        return NULL;
     }
-    space_inherit(space, parent);
     return space;
 }
 

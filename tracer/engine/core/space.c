@@ -11,7 +11,23 @@
 #include <inttypes.h>
 #include <string.h>
 
-struct space *space_new(struct engine *engine, pid_t pid, GError **error)
+static void inherit(struct space *child, const struct space *parent)
+{
+    patches_undo_in_copy(parent, child->memory);
+    call_rules_inherit(&child->call_rules, &parent->call_rules);
+    uprobes_inherit(child, parent);
+    g_array_append_vals(child->code, parent->code->data, parent->code->len);
+    g_array_append_vals(child->vacated_text, parent->vacated_text->data, parent->vacated_text->len);
+    child->is_forked = true;
+    child->watches_opens = parent->watches_opens;
+    child->may_force_writes = parent->may_force_writes;
+    child->has_rseq = parent->has_rseq;
+    child->rseq_signature = parent->rseq_signature;
+    NOTIFY_LAYERS(child->engine, space_forked, child, parent);
+}
+
+struct space *space_new(struct engine *engine, pid_t pid, const struct space *parent,
+                        GError **error)
 {
     struct memory *memory = memory_open(pid, error);
     if (!memory)
@@ -25,8 +41,8 @@ struct space *space_new(struct engine *engine, pid_t pid, GError **error)
         .threads = g_ptr_array_new(),
         .code = g_array_new(false, false, sizeof(struct code_range)),
         .code_stale = true,
-        .entry = process_auxiliary_value(pid, AT_ENTRY),
-        .interpreter = process_auxiliary_value(pid, AT_BASE),
+        .entry = parent ? parent->entry : process_auxiliary_value(pid, AT_ENTRY),
+        .interpreter = parent ? parent->interpreter : process_auxiliary_value(pid, AT_BASE),
         .vacated_text = g_array_new(false, false, sizeof(struct code_range)),
         .uprobes = g_hash_table_new(NULL, NULL),
         .patches = address_tree_new(),
@@ -37,22 +53,9 @@ struct space *space_new(struct engine *engine, pid_t pid, GError **error)
     call_rules_init(&space->call_rules);
     NOTIFY_LAYERS(engine, space_opened, space);
     g_ptr_array_add(engine->spaces, space);
+    if (parent)
+        inherit(space, parent);
     return space;
-}
-
-void space_inherit(struct space *child, const struct space *parent)
-{
-    patches_undo_in_copy(parent, child->memory);
-    call_rules_inherit(&child->call_rules, &parent->call_rules);
-    uprobes_inherit(child, parent);
-    g_array_append_vals(child->code, parent->code->data, parent->code->len);
-    g_array_append_vals(child->vacated_text, parent->vacated_text->data, parent->vacated_text->len);
-    child->is_forked = true;
-    child->watches_opens = parent->watches_opens;
-    child->may_force_writes = parent->may_force_writes;
-    child->has_rseq = parent->has_rseq;
-    child->rseq_signature = parent->rseq_signature;
-    NOTIFY_LAYERS(child->engine, space_forked, child, parent);
 }
 
 void space_free(struct space *space)

@@ -86,9 +86,9 @@ struct space {
     void *strategy_state[STRATEGY_DEPTHS];
 };
 
-struct space *space_new(struct engine *engine, pid_t pid, GError **error);
-/* For the space of a forked child, which has its parent's code and none of our memory. */
-void space_inherit(struct space *child, const struct space *parent);
+/* `parent` is NULL but for a forked child, which has its parent's code and none of our memory. */
+struct space *space_new(struct engine *engine, pid_t pid, const struct space *parent,
+                        GError **error);
 void space_free(struct space *space);
 
 /* Rereads the mappings if they are stale, and tells the layers of the changes. */

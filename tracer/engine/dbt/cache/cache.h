@@ -77,7 +77,6 @@ struct cache {
     uint32_t counters;
     GArray *weights; /* int16_t by counter: running_total.h's */
 
-    GArray *speculations; /* the numbers of exits to translate ahead, the most urgent last */
     struct promotion promotion;
     struct relay relay;
     GTree *guarded_pages;            /* by address: runtime/write_guard.h's */

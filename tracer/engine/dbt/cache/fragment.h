@@ -128,7 +128,6 @@ struct fragment {
     bool can_be_hot : 1;
     bool has_grown : 1;  /* a graph that has had its chance to take in clones */
     bool can_change : 1; /* it checks the program's bytes */
-    bool explored : 1;   /* its successors have been translated ahead */
     bool retired : 1;    /* nothing leads to it any more */
     bool is_dumped : 1;
     bool was_collected : 1;

@@ -120,10 +120,9 @@ static void move_in(struct cache *cache, struct space *space, const GArray *avoi
 {
     cache->space = space;
     cache->avoided = avoided;
-    g_array_set_size(cache->speculations, 0);
-    for (guint i = 0; i < cache->free_contexts->len; i++)
-        contexts_forget_thread(cache->free_contexts->pdata[i]);
     dormant_settle(cache);
+    for (guint i = 0; cache->dormant->len > 0 && i < cache->contexts->len; i++)
+        contexts_forget_calls(cache->contexts->pdata[i]);
     forget_hooked_pages(cache);
     statistic_add(cache->diagnostics, CACHE_REUSES, 1);
     LOG(cache->diagnostics, LOG_CACHE, "process %d takes over a cache", space->pid);

@@ -38,7 +38,7 @@ void contexts_add_first(struct cache *cache)
     add(cache, area_behind(&cache->common_area, sizeof(struct common)));
 }
 
-void contexts_forget_thread(struct thread_context *context)
+void contexts_forget_calls(struct thread_context *context)
 {
     memset(context->has_returns, false, sizeof context->has_returns);
 }

@@ -52,8 +52,8 @@ static inline struct bank *context_bank_for(const struct thread_context *context
 void context_free(void *data);
 /* The first thread context lies in one area with the common data. */
 void contexts_add_first(struct cache *cache);
-/* For a context that moves to another process, where its calls have not been made. */
-void contexts_forget_thread(struct thread_context *context);
+/* For a context whose latest calls may return to dormant copies. */
+void contexts_forget_calls(struct thread_context *context);
 /* Gives the thread a context unless it has one. */
 bool contexts_take(struct cache *cache, struct thread *thread);
 /* Fills the tables of returns that a thread which starts in this variant can come to use. */

@@ -16,7 +16,6 @@
 #include "native.h"
 #include "promotion.h"
 #include "records/stream_feed.h"
-#include "speculation.h"
 #include "write_guard.h"
 
 static struct cache *cache_of(const struct space *space)
@@ -158,14 +157,13 @@ static void vacate(struct thread *thread, struct address_range addresses)
 static bool serve_burst(struct cache *cache)
 {
     enum { PATIENCE = 5, LONGEST_BURST = 200 }; /* microseconds */
-    if (cache->space->engine->contention.is_crowded)
-        return mailbox_serve(cache);
-    if (!mailbox_serve(cache) && !speculation_work(cache))
-        return false;
+    bool any = mailbox_serve(cache);
+    if (!any || cache->space->engine->contention.is_crowded)
+        return any;
     int64_t start = g_get_monotonic_time();
     for (int64_t now = start, latest = start;
          !cache->interrupted_at && now - latest <= PATIENCE && now - start < LONGEST_BURST;) {
-        bool served = mailbox_serve(cache) || speculation_work(cache);
+        bool served = mailbox_serve(cache);
         now = g_get_monotonic_time();
         latest = served ? now : latest;
     }

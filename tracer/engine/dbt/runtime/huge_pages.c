@@ -5,7 +5,7 @@
 #include "tracer/linux.h"
 
 enum { LARGE_HOT_CODE = 96 * 1024, MOST_THREADS = 8 };
-/* In microseconds. The move takes longer than a short run could gain. */
+/* In microseconds. The move takes longer than a short run, or an idle thread, could gain. */
 enum { LEAST_AGE = 300000 };
 
 /* Advice only: a kernel before 6.1 refuses it. `done` is how far the area has had it. */
@@ -43,9 +43,11 @@ void huge_pages_tend(struct cache *cache)
         return;
     collapse(&cache->common_area, 0, 1, &cache->common_huge_end);
     const GPtrArray *threads = cache->space->threads;
-    for (guint i = 0; i < MIN(threads->len, MOST_THREADS); i++) {
+    for (guint i = 0, busy = 0; i < threads->len && busy < MOST_THREADS; i++) {
         struct thread_context *context = context_of(threads->pdata[i]);
-        if (context)
-            collapse(&context->area, 0, CONTEXT_AT(counters, cache->counters), &context->huge_end);
+        if (!context || (threads->len > 1 && context->cpu_time < LEAST_AGE))
+            continue;
+        busy++;
+        collapse(&context->area, 0, CONTEXT_AT(counters, cache->counters), &context->huge_end);
     }
 }

@@ -49,7 +49,6 @@ struct cache *cache_build(struct thread *thread, struct cache_mode mode, unsigne
         .dormant = dormant_new(),
         .guarded_pages = address_tree_new(),
         .pages = g_hash_table_new_full(NULL, NULL, NULL, page_free),
-        .speculations = g_array_new(false, false, sizeof(uint32_t)),
         .promotion.unpredictable = g_hash_table_new(NULL, NULL),
         .promotion.thresholds = g_array_new(false, true, sizeof(uint32_t)),
         .bank_words = g_hash_table_new(NULL, NULL),
@@ -108,7 +107,6 @@ void cache_discard(struct cache *cache)
     g_hash_table_unref(cache->pages);
     g_queue_clear(&cache->snapshots);
     g_hash_table_unref(cache->bank_words);
-    g_array_unref(cache->speculations);
     g_array_unref(cache->promotion.thresholds);
     g_hash_table_unref(cache->promotion.unpredictable);
     obstack_free(&cache->fragments, NULL);
@@ -120,7 +118,6 @@ void cache_shed(struct cache *cache)
 {
     write_guard_close(cache);
     g_hash_table_remove_all(cache->pages);
-    g_array_set_size(cache->speculations, 0);
     g_free(g_array_steal(cache->exits, NULL));
     for (guint i = 0; i < cache->arenas->len; i++) {
         const struct area *area = &((const struct arena *)cache->arenas->pdata[i])->area;

@@ -6,7 +6,6 @@
 #include "promotion.h"
 #include "scope/generated_targets.h"
 #include "scope/hooks.h"
-#include "speculation.h"
 #include "translate.h"
 
 #include <inttypes.h>
@@ -184,8 +183,6 @@ static cache_address answer(struct cache *cache, struct thread *thread)
         return 0;
     if (!is_miss)
         links_connect(cache, number, entry_point);
-    if (shared->asleep)
-        speculation_start_from(cache, entry_point->fragment);
     return entry_point_address(entry_point, request.kind);
 }
 
