@@ -275,6 +275,7 @@ void instruction_describe(const struct instruction *instruction, struct instruct
         form->condition = info->opcode & 0xf;
     describe_layout(instruction, form);
     describe_operands(instruction, form);
+    form->gprs_used |= form->repeats << GPR_RCX;
     describe_load(instruction, form);
     form->may_fault = may_fault(instruction, form);
 }
