@@ -18,7 +18,7 @@ apt-get.test = bash-completion bats binutils chromium clang dpkg-dev dwz g++ gdb
 	$(RUSTC_PACKAGE) tmux valgrind xz-utils zsh
 apt-get.lint = clang clang-format clang-tidy g++ libbenchmark-dev libcmocka-dev libeigen3-dev \
 	libopenblas-dev shellcheck
-apt-get.workloads = bats clang default-jdk-headless g++ gfortran git golang-go jq libopenblas-dev \
+apt-get.workloads = bats chromium clang default-jdk-headless g++ gfortran git golang-go jq libopenblas-dev \
 	libopenmpi-dev libpython3.11-testsuite nodejs openmpi-bin perl procps python3 redis-server \
 	rustc sqlite3 valgrind xz-utils zstd
 
@@ -32,7 +32,7 @@ dnf.test = bash-completion bats binutils chromium clang compiler-rt dwz eigen3-d
 	openblas-devel perf procps-ng python3 redis $(RUSTC_PACKAGE:rustc=rust) tmux valgrind xz zsh
 dnf.lint = ShellCheck clang clang-tools-extra eigen3-devel gcc-c++ google-benchmark-devel \
 	libcmocka-devel openblas-devel
-dnf.workloads = bats cargo clang gcc-c++ gcc-gfortran git golang java-latest-openjdk-devel jq nodejs \
+dnf.workloads = bats cargo chromium clang gcc-c++ gcc-gfortran git golang java-latest-openjdk-devel jq nodejs \
 	openblas-devel openmpi-devel perl procps-ng python3 python3-test redis sqlite valgrind xz zstd
 
 # The goals that need each group. All need the build's.
