@@ -10,7 +10,6 @@
 #include <string.h>
 
 enum { REL32_SIZE = 4, JUMP_SIZE = 5, LONG_JUMP_SIZE = 14 };
-enum condition { IF_NOT_ZERO = 5 };
 
 /* A buffer that machine code is written to. */
 struct code {
@@ -82,8 +81,7 @@ void asm_increment(struct code *code, int32_t offset);
 void asm_set(struct code *code, enum gpr target, uint64_t value);
 /* The same, and shorter for an address near the code. */
 void asm_set_to_address(struct code *code, enum gpr target, uint64_t address);
-/* For an address in the code that is not known yet. Returns the end of a rel32, for asm_land_far.
- */
+/* For an address in the code that is not known yet. Returns the rel32's end, for asm_land_far. */
 uint8_t *asm_set_to_label(struct code *code, enum gpr target);
 /* Loads 1, 2, 4 or 8 bytes, and clears the rest. */
 void asm_load_r11_from(struct code *code, uint64_t address, size_t size);

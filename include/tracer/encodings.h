@@ -53,6 +53,5 @@ enum { MODRM_REG_MASK = 0x38, MODRM_RM_SIB = 4, MODRM_RM_RIP = 5, SIB_NO_REGISTE
 /* A displacement of one byte follows these, and after the last the constant. */
 #define MOV_RCX_FROM_RCX 0x48, 0x8b, 0x49
 #define MOV_RCX_FROM_RSP 0x48, 0x8b, 0x4c, 0x24
-#define JUMP_SHORT_IF(condition) (0x70 | (condition))
 
 #endif

@@ -39,7 +39,7 @@ struct stop_queue {
     unsigned tracees;  /* about how many there are */
     GQueue expected;   /* the ids of threads that are likely to stop soon */
     int64_t sweep_due; /* until then, only those are asked for a stop */
-    bool owes_sweep;   /* the latest look was such a one */
+    bool owes_sweep;   /* the latest look asked only those */
     /* Or NULL. What a thread may wait for on its way to a stop: it is called while the tracer waits
      * for one, soon after each SIGCHLD, which must be blocked. */
     void (*serve)(void *context);

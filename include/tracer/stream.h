@@ -77,8 +77,8 @@ struct stream_block {
 
     /* With joins_blocks: the block that ran just before this one and has no record of its own, or
      * NULL. It may have one before it too. None of them ends in a call, return or indirect jump, or
-     * is irregular. Their values come first in the record, but are relative to their own headers.
-     */
+     * is irregular. Their values come first in the record, and each is relative to its own
+     * block's header. */
     const struct stream_block *joined;
     uint8_t value_words;       /* of the record */
     uint16_t instructions_run; /* and counted, with those of the joined blocks */

@@ -65,7 +65,7 @@ static void add_piece(struct code *code, struct program *program, GRand *random)
     case 8 ... 11:
         ASM(code, TEST_AL, 1 << g_rand_int_range(random, 0, 8));
         if (g_rand_boolean(random))
-            ASM(code, JUMP_SHORT_IF(IF_NOT_ZERO), 0);
+            ASM(code, 0x75, 0); /* jnz */
         else
             asm_skip(code);
         uint8_t *skip = code->next;

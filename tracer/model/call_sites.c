@@ -126,8 +126,9 @@ struct piece *call_sites_add_block(struct call_sites *sites, const struct stream
                         last->routine->is_stub && !last->routine->is_plt_head;
     last->rsp_word = (uint8_t)block->rsp.word;
     last->rsp_offset = block->rsp.offset;
+    g_assert(before_first.next);
     if (block->joined) {
-        const struct stream_block *first = in_order->data;
+        const struct stream_block *first = stream_first_block(block);
         struct piece *start = sites->pieces->pdata[first->index];
         before_first.next->start = start ? start : call_sites_add_block(sites, first);
     }

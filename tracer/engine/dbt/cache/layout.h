@@ -60,8 +60,7 @@ struct common {
     _Atomic uint32_t tracer_asleep;
     _Atomic uint32_t alarm;              /* the futex of the relay, which wakes the tracer */
     _Atomic cache_address futex_to_wake; /* `bell` or `alarm` */
-    _Atomic bool
-        askers[ASKER_FLAGS]; /* who has rung, by their contexts' numbers modulo its length */
+    _Atomic bool askers[ASKER_FLAGS];    /* who has rung: shared_context.asker */
 };
 
 struct shared_context {

@@ -13,8 +13,7 @@ enum { WINDOW = 1 << 15, WINDOW_BEFORE = 1 << 13 };
 /* Code that can change may not have been written yet. */
 enum { MOST_CHANGING_BLOCKS = 6, FUNCTION_ALIGNMENT = 16 };
 /* Half of a function's blocks never run, and compilers put the unlikely ones out of line. So a
- * conditional branch is followed forwards only this far. A request costs as much as three blocks.
- */
+ * conditional branch is followed forwards only this far. A request costs about three blocks. */
 enum { LONGEST_LIKELY_BRANCH = 64, MOST_NEW_BLOCKS = 48 };
 /* Planning the records of a block costs more than all the rest of its translation. */
 enum { MOST_RECORDED_BLOCKS = 8 };
@@ -36,9 +35,8 @@ struct search {
     const uint8_t *taken_starts; /* of that page */
     size_t found_count, leader_count, most_leaders, pending_count;
     struct found found[MOST_OWN_INSTRUCTIONS];
-    uint16_t leaders[MOST_NEW_BLOCKS]; /* the spots where blocks start */
-    uint16_t
-        pending[MOST_OWN_INSTRUCTIONS]; /* those of branches' targets that are to be followed */
+    uint16_t leaders[MOST_NEW_BLOCKS];       /* the spots where blocks start */
+    uint16_t pending[MOST_OWN_INSTRUCTIONS]; /* branches' targets, to follow */
     struct {
         uint16_t found : 15; /* its index, plus 1 */
         uint16_t leads : 1;
