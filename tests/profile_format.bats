@@ -62,6 +62,7 @@ json.dump(profile, open("crowded.json", "w"))' "$FULL" "$1"
 }
 
 @test "members with very many values are ignored if unknown, at any depth, and read if known" {
+    cd "$BATS_TEST_TMPDIR"
     with_crowded_members 'profile["later"] = profile["runs"][0]["processes"][0]["later"] = crowd'
     assert_equal "$(optally report crowded.json --by address,thread)" "$(optally report "$FULL" --by address,thread)"
 
