@@ -25,6 +25,7 @@ enum __attribute__((packed)) gpr {
 
 /* `number` is an enum gpr. */
 unsigned long long *register_by_number(struct user_regs_struct *registers, unsigned number);
+extern const enum gpr syscall_argument_gprs[6];
 void syscall_set_arguments(struct user_regs_struct *registers, const uint64_t arguments[6]);
 
 /* `lahf; seto al` saves the arithmetic flags in ax without using the stack. These convert between

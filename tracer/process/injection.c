@@ -146,10 +146,9 @@ struct progress {
 
 static void put_call(struct code *code, const struct injected_call *call)
 {
-    static const enum gpr gprs[] = {GPR_RDI, GPR_RSI, GPR_RDX, GPR_R10, GPR_R8, GPR_R9};
     asm_set(code, GPR_RAX, (uint64_t)call->number);
-    for (size_t i = 0; i < G_N_ELEMENTS(gprs); i++)
-        asm_set(code, gprs[i], call->arguments[i]);
+    for (size_t i = 0; i < G_N_ELEMENTS(syscall_argument_gprs); i++)
+        asm_set(code, syscall_argument_gprs[i], call->arguments[i]);
     ASM(code, SYSCALL);
 }
 

@@ -13,11 +13,12 @@ unsigned long long *register_by_number(struct user_regs_struct *registers, unsig
     return all[number];
 }
 
+const enum gpr syscall_argument_gprs[6] = {GPR_RDI, GPR_RSI, GPR_RDX, GPR_R10, GPR_R8, GPR_R9};
+
 void syscall_set_arguments(struct user_regs_struct *registers, const uint64_t arguments[6])
 {
-    static const enum gpr order[] = {GPR_RDI, GPR_RSI, GPR_RDX, GPR_R10, GPR_R8, GPR_R9};
-    for (size_t i = 0; i < G_N_ELEMENTS(order); i++)
-        *register_by_number(registers, order[i]) = arguments[i];
+    for (size_t i = 0; i < G_N_ELEMENTS(syscall_argument_gprs); i++)
+        *register_by_number(registers, syscall_argument_gprs[i]) = arguments[i];
 }
 
 uint16_t flags_to_ax(uint64_t rflags)
