@@ -73,3 +73,13 @@ json.dump(profile, open("crowded.json", "w"))' "$FULL" "$1"
     run -125 optally report crowded.json
     assert_contains "$output" 'is damaged (in its notes)'
 }
+
+@test "a profile with more behind a NUL is damaged, whether its members are crowded or not" {
+    cd "$BATS_TEST_TMPDIR"
+    with_crowded_members 'profile["later"] = crowd'
+    for whole in "$FULL" crowded.json; do
+        { cat "$whole" && printf '\0more'; } >longer.json
+        run -125 optally report longer.json
+        assert_contains "$output" 'is damaged'
+    done
+}

@@ -136,7 +136,7 @@ static json_t *parse(const GString *text, const char *path, GError **error)
     }
     const char *start = skip_byte_order_mark(text->str);
     json_error_t cause;
-    json_t *document = members_parse(start, &cause);
+    json_t *document = members_parse(start, text->len - (size_t)(start - text->str), &cause);
     if (!document && json_error_code(&cause) == json_error_premature_end_of_input)
         fail(error, "the profile %s is truncated; copy it whole, or save it again with optally -o",
              path);

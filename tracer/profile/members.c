@@ -37,8 +37,9 @@ static const char *skip_container(const char *text, size_t *commas)
     return NULL;
 }
 
-json_t *members_parse(const char *text, json_error_t *cause)
+json_t *members_parse(const char *text, size_t size, json_error_t *cause)
 {
+    const char *end = text + size;
     g_autoptr(GString) eager = g_string_new(NULL);
     for (const char *next = text; next && *(next = next_of(next, "\":"));) {
         const char *value = next + 1 + strspn(next + 1, " \t\r\n");
@@ -51,7 +52,10 @@ json_t *members_parse(const char *text, json_error_t *cause)
         g_string_append_c(g_string_append(g_string_append(eager, waiting), encoded), '"');
         text = next;
     }
-    return json_loads(eager->len ? g_string_append(eager, text)->str : text, 0, cause);
+    if (eager->len == 0)
+        return json_loadb(text, size, 0, cause);
+    g_string_append_len(eager, text, end - text);
+    return json_loadb(eager->str, eager->len, 0, cause);
 }
 
 json_t *member_of(const json_t *object, const char *name)
@@ -65,6 +69,6 @@ json_t *member_of(const json_t *object, const char *name)
     if (strlen(text) > 1)
         g_base64_decode_inplace(text, &size);
     text[size] = '\0';
-    json_t *parsed = members_parse(text, NULL);
+    json_t *parsed = members_parse(text, size, NULL);
     return parsed && json_object_set_new((json_t *)object, name, parsed) == 0 ? parsed : member;
 }

@@ -5,7 +5,8 @@
 
 #include <jansson.h>
 
-json_t *members_parse(const char *text, json_error_t *cause);
+/* A NUL must follow the text. */
+json_t *members_parse(const char *text, size_t size, json_error_t *cause);
 /* As json_object_get. A crowded member that turns out to be damaged is a string. */
 json_t *member_of(const json_t *object, const char *name);
 
