@@ -9,6 +9,7 @@
 
 #include "block.h"
 #include "layout.h"
+#include "translation_entries.h"
 
 #define USER_ADDRESS_LIMIT (UINT64_C(1) << 47)
 /* Set in an entry's address when the hook there has had its turn. */
@@ -30,43 +31,6 @@ enum entry_kind {
     ENTRY_BY_CALL,   /* as by a jump, and r11 belongs on top of the stack */
     ENTRY_BY_LOOKUP, /* at a target stub, with LOOKUP_REGISTERS spilled and the target in r11 */
     ENTRY_KINDS,
-};
-
-enum pc_kind {
-    BEFORE_BYTE, /* `at` is the next instruction's place among the fragment's bytes */
-    AT_EXIT,     /* the execution is over; `at` is the exit's number in the fragment */
-    IN_LOOKUP,   /* the execution is over; the program goes on at r11 in the variant `at` */
-};
-
-/* What a sequence that is under way has yet to put right. */
-enum pending_fixup {
-    NO_FIXUP,
-    CHECKING_CODE,      /* so a fault is not the program's */
-    ITERATIONS_TO_COME, /* the counter holds them already */
-    ITERATIONS_LEFT,    /* the same, behind the string instruction */
-    RCX_FROM_SYSCALL,   /* it holds an address in the copy */
-    STACK_SOILED,       /* by a paired call or return, with an address in the copy */
-    RETURN_ADDRESS_DUE, /* a call has pushed an address in the copy, and r11 has the right one */
-    RSP_LOADED,         /* unless nothing of the fragment has run: it may have switched stacks */
-};
-
-enum { OFFSET_BITS = 19, PC_KIND_BITS = 2, FIXUP_BITS = 3 };
-/* With all that the passes can add, an instruction takes under 300 bytes of the copy. */
-enum { MOST_CODE = 1 << OFFSET_BITS };
-G_STATIC_ASSERT(IN_LOOKUP < 1 << PC_KIND_BITS && RSP_LOADED < 1 << FIXUP_BITS);
-G_STATIC_ASSERT(GPR_COUNT <= 16); /* for translation_entry.spilled */
-
-/* How to get the program's own state back, from one place in the copy up to the next entry. */
-struct translation_entry {
-    uint16_t at;
-    uint16_t spilled;              /* a bit per enum gpr */
-    unsigned offset : OFFSET_BITS; /* in the copy */
-    unsigned pc_kind : PC_KIND_BITS;
-    unsigned pending_fixup : FIXUP_BITS;
-    bool verbatim : 1;      /* `at` advances as the copy does */
-    bool counted : 1;       /* the block's own counter has been incremented */
-    bool recording : 1;     /* record_base is that of the block's superblock */
-    signed stack_words : 2; /* by which an unfinished branch has moved rsp up */
 };
 
 enum exit_kind {
@@ -141,7 +105,7 @@ struct fragment {
     struct entry_point *entry_points;
     struct block *blocks;
     struct placed_record *records; /* in the order of their bytes */
-    struct translation_entry *translations;
+    const uint8_t *translations;   /* packed */
     uint8_t *bytes;
 };
 

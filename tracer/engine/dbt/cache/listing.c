@@ -167,14 +167,15 @@ static char *describe_translation_entry(const struct listing *listing)
 
 GPtrArray *listing_of(const struct cache *cache, const struct fragment *fragment)
 {
+    g_autofree struct translation_entry *entries =
+        translation_entries_unpack(fragment->translations, fragment->translation_count);
     struct listing listing = {cache,
                               fragment,
                               fragment->arena->area.view + fragment->start,
                               arena_address(fragment->arena, fragment->start),
-                              fragment->translations,
+                              entries,
                               SIZE_MAX};
-    const struct translation_entry *next = fragment->translations,
-                                   *end = next + fragment->translation_count;
+    const struct translation_entry *next = entries, *end = next + fragment->translation_count;
     GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
     g_ptr_array_add(lines, g_strdup_printf(COLUMNS, "original", "copy", "translation entry"));
     for (size_t offset = 0; offset < fragment->size;) {

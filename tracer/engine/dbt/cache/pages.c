@@ -4,7 +4,7 @@
 #include <string.h>
 
 /* Reading a page again takes less time than translating a few of its blocks. */
-enum { MOST_SNAPSHOTS = 512 };
+enum { MOST_SNAPSHOTS = 128 };
 
 struct page {
     struct page_bytes *snapshot; /* of stable code only, and only of the latest pages */
@@ -63,6 +63,22 @@ const struct page_bytes *pages_read_afresh(const struct cache *cache,
     return &fresh;
 }
 
+/* Returns whether any of it is private. Only then can it have patches or uprobes to hide, and
+ * looking for those would bring the file into the tracer's memory. */
+static bool take_snapshot(const struct space *space, program_address address, program_address limit,
+                          struct page_bytes *page)
+{
+    page->address = page_of(address);
+    page->size = memory_read(space->memory, page->address, page->bytes,
+                             MIN(sizeof page->bytes, limit - page->address));
+    bool pages[2];
+    memory_find_private_pages(space->memory, page->address, G_N_ELEMENTS(pages), pages);
+    bool is_private = pages[0] || (pages[1] && page->size > PAGE_BYTES);
+    if (is_private)
+        read_page(space, address, limit, page);
+    return is_private;
+}
+
 static void drop_snapshot(struct page *page)
 {
     if (page)
@@ -81,12 +97,10 @@ const struct page_bytes *pages_read(struct cache *cache, const struct code_range
     g_queue_push_tail(&cache->snapshots, GSIZE_TO_POINTER(address));
     page->snapshot = g_new(struct page_bytes, 1);
     program_address next = page_of(address) + PAGE_BYTES;
-    read_page(cache->space, address,
-              pages_is_stable(cache, range, next) ? range->addresses.end : next, page->snapshot);
-    bool is_private[2];
-    memory_find_private_pages(cache->space->memory, page_of(address), 2, is_private);
     page->was_read = true;
-    page->was_private |= is_private[0] || (is_private[1] && page->snapshot->size > PAGE_BYTES);
+    page->was_private |= take_snapshot(
+        cache->space, address, pages_is_stable(cache, range, next) ? range->addresses.end : next,
+        page->snapshot);
     return page->snapshot;
 }
 

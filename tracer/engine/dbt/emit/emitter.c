@@ -88,7 +88,9 @@ static struct fragment *new_fragment(const struct emitter *emitter)
     size_t entry_points = draft->entry_point_count * sizeof(struct entry_point);
     size_t blocks = graph->block_count * sizeof(struct block);
     size_t records = draft->record_count * sizeof(struct placed_record);
-    size_t translations = emitter->translation_count * sizeof(struct translation_entry);
+    static uint8_t packed[MOST_TRANSLATION_ENTRIES * PACKED_ENTRY_BYTES];
+    size_t translations =
+        translation_entries_pack(emitter->translations, emitter->translation_count, packed);
     size_t size = sizeof *draft + entry_points + blocks + records + translations + graph->size;
     uint8_t *next = obstack_alloc(&emitter->cache->fragments, size);
     emitter->cache->metadata_bytes += size;
@@ -99,7 +101,7 @@ static struct fragment *new_fragment(const struct emitter *emitter)
     fragment->entry_points = append(&next, emitter->entry_points, entry_points);
     fragment->blocks = append(&next, graph->blocks, blocks);
     fragment->records = append(&next, emitter->records, records);
-    fragment->translations = append(&next, emitter->translations, translations);
+    fragment->translations = append(&next, packed, translations);
     fragment->bytes = append(&next, graph->bytes, graph->size);
     for (size_t i = 0; i < fragment->entry_point_count; i++)
         fragment->entry_points[i].fragment = fragment;

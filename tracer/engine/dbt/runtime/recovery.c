@@ -46,8 +46,9 @@ static bool place_in_zone(struct thread *thread, const struct zone *zone, uint32
     }
     struct fragment *fragment = zone->owners->pdata[low];
     offset -= fragment->start;
-    const struct translation_entry *translation =
-        fragment->translations + fragment->translation_count - 1;
+    g_autofree struct translation_entry *entries =
+        translation_entries_unpack(fragment->translations, fragment->translation_count);
+    const struct translation_entry *translation = entries + fragment->translation_count - 1;
     while (translation->offset > offset)
         translation--;
     if (translation->pending_fixup == STACK_SOILED && translation->pc_kind == BEFORE_BYTE)
