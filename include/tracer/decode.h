@@ -96,9 +96,11 @@ struct instruction_form {
     bool restartable : 1;      /* a gather or scatter: can be interrupted half done */
     bool masked : 1;           /* a mask chooses its lanes, so it may do less than its traits say */
     uint8_t mask_register : 3; /* that mask's number if it is k1 to k7; else 0 */
-    bool pushes_flags;         /* pushf */
-    bool pops_flags;           /* popf */
-    bool hides_trap;           /* mov to ss */
+    /* Falls through, and has no repetition, gs, short addresses, query, popf or load of rsp. */
+    bool is_plain : 1;
+    bool pushes_flags; /* pushf */
+    bool pops_flags;   /* popf */
+    bool hides_trap;   /* mov to ss */
     enum query query;
     bool may_raise_rsp; /* writes rsp or a part of it, and is no push, pushf or call */
     /* Gives rsp a value that comes from neither rsp nor rbp, as every switch of stacks does. */

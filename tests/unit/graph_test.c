@@ -16,7 +16,8 @@ static int below(GRand *random, size_t limit)
 
 static void add_instruction(struct graph *graph, const uint8_t *bytes, size_t size)
 {
-    graph_add(graph, decode(bytes, size), bytes);
+    const struct instruction_form *form = decode(bytes, size);
+    graph_add(graph, &form, 1, bytes);
 }
 
 /* Every block takes BLOCK_SIZE bytes, so that a branch can aim at one that does not exist yet. */

@@ -1,6 +1,8 @@
 /* Works out what the engines need to know to step or copy an instruction. */
 #include "instruction.h"
 
+#include <string.h>
+
 enum { VECTOR_BREAKPOINT = 3, VECTOR_SYSCALL = 0x80 };
 enum { OPCODE_MOV_LOAD = 0x8b, OPCODE_LEA = 0x8d };
 
@@ -278,13 +280,21 @@ void instruction_describe(const struct instruction *instruction, struct instruct
     form->gprs_used |= form->repeats << GPR_RCX;
     describe_load(instruction, form);
     form->may_fault = may_fault(instruction, form);
+    form->is_plain = form->flow == FLOW_NEXT && !form->repeats && !form->uses_gs &&
+                     !form->address_32 && form->query == QUERY_NONE && !form->pops_flags &&
+                     !form->loads_rsp;
 }
 
 static int64_t read_signed(const uint8_t *bytes, size_t size)
 {
     if (size == 0)
         return 0;
-    uint64_t value = bytes[size - 1] & 0x80 ? UINT64_MAX : 0;
+    if (size == sizeof(int32_t)) {
+        int32_t value;
+        memcpy(&value, bytes, sizeof value);
+        return value;
+    }
+    uint64_t value = (uint64_t)(int8_t)bytes[--size];
     while (size > 0)
         value = value << 8 | bytes[--size];
     return (int64_t)value;

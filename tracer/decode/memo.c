@@ -61,6 +61,12 @@ static uint64_t first_word(const uint8_t *bytes, size_t available)
         memcpy(&word, bytes, sizeof word);
         return word;
     }
+    if (available >= sizeof(uint32_t)) {
+        uint32_t low, high;
+        memcpy(&low, bytes, sizeof low);
+        memcpy(&high, bytes + available - sizeof high, sizeof high);
+        return low | (uint64_t)high << 8 * (available - sizeof high);
+    }
     while (available > 0)
         word = word << 8 | bytes[--available];
     return word;

@@ -1,6 +1,6 @@
 #include "column.h"
 
-enum { DIGIT_BITS = 7, DIGIT_MASK = 0x7f, CONTINUES = 0x80, NUMBER_MAX_SIZE = 10 };
+enum { DIGIT_BITS = 7, DIGIT_MASK = 0x7f, CONTINUES = 0x80 };
 enum { HAS_TAKEN = 1, HAS_ITERATIONS = 2, HAS_EXTRAS = 4, FLAG_BITS = 3 };
 
 static uint8_t *put_number(uint8_t *out, uint64_t value)
@@ -51,16 +51,15 @@ void column_put(struct column *column, uint64_t value)
     column->previous = value;
 }
 
-void column_put_entry(GByteArray *log, uint32_t previous_block, uint32_t block,
-                      const struct block_counts *counts, const struct extras *extras)
+uint8_t *column_put_entry(uint8_t out[ENTRY_MAX_SIZE], uint32_t previous_block, uint32_t block,
+                          const struct block_counts *counts, const struct extras *extras)
 {
-    uint8_t bytes[(5 + EXTRA_COUNT) * NUMBER_MAX_SIZE];
     uint64_t present = 0;
     for (size_t i = 0; extras && i < EXTRA_COUNT; i++)
         present |= (uint64_t)(extras->count[i] != 0) << i;
     uint64_t flags = (counts->taken ? HAS_TAKEN : 0) | (counts->iterations ? HAS_ITERATIONS : 0) |
                      (present ? HAS_EXTRAS : 0);
-    uint8_t *end = put_number(bytes, step_between(previous_block, block) << FLAG_BITS | flags);
+    uint8_t *end = put_number(out, step_between(previous_block, block) << FLAG_BITS | flags);
     end = put_number(end, counts->runs);
     if (counts->taken)
         end = put_number(end, counts->taken);
@@ -70,7 +69,7 @@ void column_put_entry(GByteArray *log, uint32_t previous_block, uint32_t block,
         end = put_number(end, present);
     for (; present; present &= present - 1)
         end = put_number(end, extras->count[__builtin_ctzll(present)]);
-    g_byte_array_append(log, bytes, (guint)(end - bytes));
+    return end;
 }
 
 struct column_reader column_open(const uint8_t *bytes, size_t size)

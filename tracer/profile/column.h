@@ -14,9 +14,11 @@ struct column column_new(void);
 /* Appends `value` as its step from the one before. */
 void column_put(struct column *column, uint64_t value);
 
-/* `extras` may be NULL. */
-void column_put_entry(GByteArray *log, uint32_t previous_block, uint32_t block,
-                      const struct block_counts *counts, const struct extras *extras);
+enum { NUMBER_MAX_SIZE = 10, ENTRY_MAX_SIZE = (5 + EXTRA_COUNT) * NUMBER_MAX_SIZE };
+
+/* Returns the entry's end. `extras` may be NULL. */
+uint8_t *column_put_entry(uint8_t out[ENTRY_MAX_SIZE], uint32_t previous_block, uint32_t block,
+                          const struct block_counts *counts, const struct extras *extras);
 
 struct column_reader {
     const uint8_t *next, *end;

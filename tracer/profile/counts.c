@@ -31,13 +31,15 @@ static struct extras *extras_of(const struct burst *burst, const struct burst_su
 }
 
 /* A block's `in_burst` is left as it is when a burst ends, so it holds only if the sum agrees. */
-static void add_to_burst(struct burst *burst, struct block *block,
-                         const struct block_counts *counts, const struct extras *extras)
+static inline void add_to_burst(struct burst *burst, struct block *block,
+                                const struct block_counts *counts, const struct extras *extras)
 {
-    if (block->in_burst >= burst->sums->len ||
-        sum_at(burst, block->in_burst)->block != block->index) {
-        block->in_burst = burst->sums->len;
-        g_array_append_vals(burst->sums, &(struct burst_sum){.block = block->index}, 1);
+    enum { GROWTH = 1024 };
+    if (block->in_burst >= burst->count || sum_at(burst, block->in_burst)->block != block->index) {
+        if (burst->count == burst->sums->len)
+            g_array_set_size(burst->sums, burst->count + GROWTH);
+        block->in_burst = burst->count++;
+        *sum_at(burst, block->in_burst) = (struct burst_sum){.block = block->index};
     }
     struct burst_sum *sum = sum_at(burst, block->in_burst);
     counts_add(&sum->counts, counts);
@@ -75,22 +77,27 @@ static void write_burst(struct burst *burst)
     bool is_packed = !part->log;
     if (!part->log)
         part->log = g_byte_array_new();
-    for (uint32_t i = 0; i < burst->sums->len; i++) {
-        const struct burst_sum *sum = sum_at(burst, i);
-        column_put_entry(part->log, part->last_block, sum->block, &sum->counts,
-                         sum->extras ? extras_of(burst, sum) : NULL);
-        part->last_block = sum->block;
+    uint8_t piece[16 * ENTRY_MAX_SIZE];
+    for (uint32_t i = 0; i < burst->count;) {
+        uint8_t *end = piece;
+        for (; i < burst->count && end <= piece + sizeof piece - ENTRY_MAX_SIZE; i++) {
+            const struct burst_sum *sum = sum_at(burst, i);
+            end = column_put_entry(end, part->last_block, sum->block, &sum->counts,
+                                   sum->extras ? extras_of(burst, sum) : NULL);
+            part->last_block = sum->block;
+        }
+        g_byte_array_append(part->log, piece, (guint)(end - piece));
     }
     if (is_packed)
         part->packed_size = part->log->len;
-    g_array_set_size(burst->sums, 0);
+    burst->count = 0;
     g_array_set_size(burst->extras, 0);
 }
 
 void store_end_burst(struct profile *profile)
 {
     struct part *part = profile->burst.part;
-    if (profile->burst.sums->len > 0) {
+    if (profile->burst.count > 0) {
         if (part->log && part->log->len > 2 * (size_t)part->packed_size + LOG_SLACK)
             move_log_to_burst(profile, part);
         write_burst(&profile->burst);
@@ -108,7 +115,7 @@ static void begin_burst(struct profile *profile, struct part *part)
 void part_pack(struct profile *profile, struct part *part)
 {
     begin_burst(profile, part);
-    if (part->log && (profile->burst.sums->len > 0 || part->log->len > part->packed_size))
+    if (part->log && (profile->burst.count > 0 || part->log->len > part->packed_size))
         move_log_to_burst(profile, part);
     store_end_burst(profile);
 }

@@ -21,27 +21,29 @@ static const struct instruction_form *stand_in_form(size_t size)
     return &forms[length];
 }
 
+static void decode_block(struct profile *profile, struct block *block, uint32_t *next)
+{
+    enum { GROWTH = 1 << 12 };
+    if (profile->forms->len - *next < block->size)
+        g_array_set_size(profile->forms, *next + block->size + GROWTH);
+    const struct instruction_form **forms =
+        &g_array_index(profile->forms, const struct instruction_form *, 0);
+    block->first = *next;
+    for (uint32_t at = 0; at < block->size; at += forms[(*next)++]->length) {
+        const struct instruction_form *form = decode(block->bytes + at, block->size - at);
+        forms[*next] = form ? form : stand_in_form(block->size - at);
+        profile->has_stand_ins |= !form;
+        if (form && form->masked)
+            g_array_append_vals(profile->masked, &((struct masked_instruction){block, *next}), 1);
+    }
+}
+
 void store_fill_forms(struct profile *profile)
 {
-    enum { BATCH = 256 };
-    const struct instruction_form *batch[BATCH];
-    for (; profile->decoded_blocks < profile->blocks->len; profile->decoded_blocks++) {
-        struct block *block = profile->blocks->pdata[profile->decoded_blocks];
-        block->first = profile->forms->len;
-        for (uint32_t at = 0; at < block->size;) {
-            guint count = 0;
-            for (; at < block->size && count < BATCH; at += batch[count++]->length) {
-                const struct instruction_form *form = decode(block->bytes + at, block->size - at);
-                batch[count] = form ? form : stand_in_form(block->size - at);
-                profile->has_stand_ins |= !form;
-                if (form && form->masked)
-                    g_array_append_vals(
-                        profile->masked,
-                        &((struct masked_instruction){block, profile->forms->len + count}), 1);
-            }
-            g_array_append_vals(profile->forms, batch, count);
-        }
-    }
+    uint32_t next = profile->forms->len;
+    for (; profile->decoded_blocks < profile->blocks->len; profile->decoded_blocks++)
+        decode_block(profile, profile->blocks->pdata[profile->decoded_blocks], &next);
+    g_array_set_size(profile->forms, next);
 }
 
 /* An engine records what the decoder refuses as a block of its own. */
@@ -144,7 +146,9 @@ static void name_block(struct profile *profile, const struct block *block, struc
             *stretch = find_stretch(profile, profile->objects->pdata[block->object], address,
                                     block->address + block->size);
         g_array_index(profile->function_indexes, uint32_t, i) = stretch->function;
-        address += store_form(profile, i)->length;
+        /* Nearly always the rest is of that function too, and its forms need not be fetched. */
+        if (stretch->end < block->address + block->size)
+            address += store_form(profile, i)->length;
     }
 }
 

@@ -90,6 +90,7 @@ struct burst_sum {
 struct burst {
     struct part *part; /* or NULL */
     GArray *sums, *extras;
+    uint32_t count; /* of the sums that are in use */
 };
 
 struct place {

@@ -180,23 +180,42 @@ static struct row *find_row(struct builder *builder, const struct counted_instru
     return row;
 }
 
-static struct row *find_cached_row(struct builder *builder,
-                                   const struct counted_instruction *instruction)
+static inline struct cached_row cache_key(const struct builder *builder,
+                                          const struct counted_instruction *instruction,
+                                          const struct loop *loop)
 {
-    const void *what =
-        builder->keys & 1 << KEY_MNEMONIC ? instruction->form->traits.mnemonic : NULL;
     const void *where = instruction->object;
     if (builder->keys & (1 << KEY_FUNCTION | 1 << KEY_INLINED))
         where = instruction->function;
-    const void *inlined = instruction->inlined;
-    const void *loop =
-        builder->table->loops ? loops_around(builder->table->loops, instruction) : NULL;
-    uint64_t hash =
-        ((uintptr_t)what + (uintptr_t)where + (uintptr_t)inlined + (uintptr_t)loop) * golden_ratio;
-    struct cached_row *cached = &builder->cache[hash >> (64 - CACHE_BITS)];
-    if (cached->what != what || cached->where != where || cached->inlined != inlined ||
-        cached->loop != loop)
-        *cached = (struct cached_row){what, where, inlined, loop, find_row(builder, instruction)};
+    return (struct cached_row){
+        builder->keys & 1 << KEY_MNEMONIC ? instruction->form->traits.mnemonic : NULL, where,
+        instruction->inlined, loop, NULL};
+}
+
+static inline struct cached_row *cache_slot(struct builder *builder, const struct cached_row *key)
+{
+    uint64_t sum = (uintptr_t)key->what + (uintptr_t)key->where + (uintptr_t)key->inlined +
+                   (uintptr_t)key->loop;
+    return &builder->cache[sum * golden_ratio >> (64 - CACHE_BITS)];
+}
+
+static inline bool has_key(const struct cached_row *cached, const struct cached_row *key)
+{
+    return cached->what == key->what && cached->where == key->where &&
+           cached->inlined == key->inlined && cached->loop == key->loop;
+}
+
+static struct row *find_cached_row(struct builder *builder,
+                                   const struct counted_instruction *instruction)
+{
+    struct loops *loops = builder->table->loops;
+    struct cached_row key =
+        cache_key(builder, instruction, loops ? loops_around(loops, instruction) : NULL);
+    struct cached_row *cached = cache_slot(builder, &key);
+    if (!has_key(cached, &key)) {
+        key.row = find_row(builder, instruction);
+        *cached = key;
+    }
     return cached->row;
 }
 
@@ -243,17 +262,34 @@ static void add_unselected(struct builder *builder, const struct counted_instruc
     count[EVENT_INCLUSIVE] += events.count[EVENT_INCLUSIVE];
 }
 
-static void add_instruction(const struct counted_instruction *instruction, void *context)
+static void add_to_row(struct builder *builder, struct row *row,
+                       const struct counted_instruction *instruction)
+{
+    builder->selected_calls += instruction->extras.count[EXTRA_CALLS];
+    row->runs = MAX(row->runs, instruction->counts.runs);
+    events_add_instruction(&row->events, instruction);
+}
+
+G_GNUC_NO_INLINE static void add_instruction(const struct counted_instruction *instruction,
+                                             void *context)
 {
     struct builder *builder = context;
-    if (!instruction_is_selected(instruction, builder->filter)) {
+    if (instruction_is_selected(instruction, builder->filter))
+        add_to_row(builder, row_of(builder, instruction), instruction);
+    else
         add_unselected(builder, instruction);
-        return;
-    }
-    struct row *row = row_of(builder, instruction);
-    builder->selected_calls += instruction->extras.count[EXTRA_CALLS];
-    events_add_instruction(&row->events, instruction);
-    row->runs = MAX(row->runs, instruction->counts.runs);
+}
+
+/* The same in a third of the time, for a table that needs nothing but the cache of rows. */
+static void add_to_cached_row(const struct counted_instruction *instruction, void *context)
+{
+    struct builder *builder = context;
+    struct cached_row key = cache_key(builder, instruction, NULL);
+    const struct cached_row *cached = cache_slot(builder, &key);
+    if (has_key(cached, &key))
+        add_to_row(builder, cached->row, instruction);
+    else
+        add_instruction(instruction, builder);
 }
 
 struct table *table_new(struct profile *profile, const struct grouping *grouping,
@@ -278,7 +314,9 @@ struct table *table_new(struct profile *profile, const struct grouping *grouping
             g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref);
         flags |= WALK_FUNCTIONS;
     }
-    profile_walk(profile, flags, add_instruction, &builder);
+    bool is_simple =
+        !filter && !table->loops && !builder.functions && !(builder.keys & ~CACHED_KEYS);
+    profile_walk(profile, flags, is_simple ? add_to_cached_row : add_instruction, &builder);
     if (builder.functions) {
         limit_inclusive(profile, builder.functions);
         g_hash_table_unref(builder.functions);

@@ -9,9 +9,8 @@ struct walk {
     unsigned flags;
     instruction_visitor *visit;
     void *context;
-    const struct profile_process *process;
-    const struct profile_thread *thread;
-    const struct profile_region *region;
+    /* Its extras are zero between blocks: it is too large to be set afresh for each. */
+    struct counted_instruction instruction;
 };
 
 static void look_up_names(const struct walk *walk, uint32_t index,
@@ -33,43 +32,55 @@ static void look_up_names(const struct walk *walk, uint32_t index,
 /* Blocks mostly come in the order of their forms, which lie all over memory. */
 static void prefetch_form(const GArray *forms, uint32_t present)
 {
-    enum { AHEAD = 8 };
+    enum { AHEAD = 24 };
+    if (present + AHEAD >= forms->len)
+        return;
     const struct instruction_form *form =
-        g_array_index(forms, const struct instruction_form *, MIN(present + AHEAD, forms->len - 1));
+        g_array_index(forms, const struct instruction_form *, present + AHEAD);
     __builtin_prefetch(form);
     __builtin_prefetch(&form->traits.bytes_written);
 }
 
-static void visit_block(const struct walk *walk, const struct block_entry *entry)
+static inline void visit_instruction(struct walk *walk, const struct block *block, uint32_t column,
+                                     uint32_t at)
 {
-    const struct block *block = entry->block;
-    const struct block_counts *counts = &entry->counts;
-    if (counts_are_zero(counts) && extras_are_zero(&entry->extras))
+    struct counted_instruction *instruction = &walk->instruction;
+    instruction->undecoded = walk->profile->has_stand_ins && form_is_stand_in(instruction->form);
+    instruction->address = block->address + at;
+    instruction->bytes = block->bytes + at;
+    look_up_names(walk, column, instruction);
+    walk->visit(instruction, walk->context);
+}
+
+/* `extras` may be NULL. */
+static void visit_block(struct walk *walk, const struct block *block,
+                        const struct block_counts *counts, const struct extras *extras)
+{
+    if (counts_are_zero(counts) && (!extras || extras_are_zero(extras)))
         return;
-    struct counted_instruction instruction = {
-        .object = walk->profile->objects->pdata[block->object],
-        .process = walk->process,
-        .thread = walk->thread,
-        .region = walk->region,
-        .collected = &walk->collected,
-        .counts.runs = counts->runs,
-    };
-    for (uint32_t at = 0, i = block->first; at < block->size; i++) {
-        instruction.form = store_form(walk->profile, i);
-        prefetch_form(walk->profile->forms, i);
-        instruction.undecoded = form_is_stand_in(instruction.form);
-        instruction.address = block->address + at;
-        instruction.bytes = block->bytes + at;
-        at += instruction.form->length;
-        if (at == block->size) {
-            instruction.counts = *counts;
-            instruction.extras = entry->extras;
+    struct counted_instruction *instruction = &walk->instruction;
+    instruction->object = walk->profile->objects->pdata[block->object];
+    instruction->counts = (struct block_counts){.runs = counts->runs};
+    for (uint32_t at = 0, column = block->first, end; at < block->size; at = end, column++) {
+        prefetch_form(walk->profile->forms, column);
+        instruction->form = store_form(walk->profile, column);
+        end = at + instruction->form->length;
+        if (end == block->size) {
+            instruction->counts = *counts;
+            if (extras)
+                instruction->extras = *extras;
         } else if (!counts->runs) {
             continue;
         }
-        look_up_names(walk, i, &instruction);
-        walk->visit(&instruction, walk->context);
+        visit_instruction(walk, block, column, at);
     }
+    if (extras)
+        instruction->extras = (struct extras){0};
+}
+
+static void visit_entry(struct walk *walk, const struct block_entry *entry)
+{
+    visit_block(walk, entry->block, &entry->counts, &entry->extras);
 }
 
 static int by_block_address(const void *one, const void *other)
@@ -111,7 +122,7 @@ static void visit_overlapping(const struct walk *walk, const struct block_entry 
     collecting.visit = collect;
     collecting.context = g_array_set_size(parts, 0);
     for (size_t i = 0; i < count; i++)
-        visit_block(&collecting, &entries[i]);
+        visit_entry(&collecting, &entries[i]);
     g_array_sort(parts, by_identity);
 
     struct counted_instruction *part = (struct counted_instruction *)parts->data;
@@ -141,7 +152,7 @@ static size_t count_overlapping(const struct block_entry *entries, size_t availa
 }
 
 /* Empties `entries`. */
-static void visit_entries(const struct walk *walk, GArray *entries)
+static void visit_entries(struct walk *walk, GArray *entries)
 {
     bool merged = walk->flags & WALK_MERGED;
     if (merged)
@@ -151,7 +162,7 @@ static void visit_entries(const struct walk *walk, GArray *entries)
         const struct block_entry *entry = &g_array_index(entries, struct block_entry, i);
         size_t count = merged ? count_overlapping(entry, entries->len - i) : 1;
         if (count == 1)
-            visit_block(walk, entry);
+            visit_entry(walk, entry);
         else
             visit_overlapping(walk, entry, count, parts);
         i += count;
@@ -195,28 +206,27 @@ static void walk_parts(struct walk *walk, GArray *entries)
             compare_parts(&parts->pdata[i], &parts->pdata[i + 1], walk) == 0)
             continue;
         if (walk->flags & (WALK_BY_PROCESS | WALK_BY_THREAD))
-            walk->process = part->thread->public.process;
-        walk->thread = walk->flags & WALK_BY_THREAD ? &part->thread->public : NULL;
-        walk->region =
+            walk->instruction.process = part->thread->public.process;
+        walk->instruction.thread = walk->flags & WALK_BY_THREAD ? &part->thread->public : NULL;
+        walk->instruction.region =
             (walk->flags & WALK_BY_REGION) && part->region ? &part->region->public : NULL;
         visit_entries(walk, entries);
     }
 }
 
-static void walk_totals(const struct walk *walk, GArray *entries)
+static void walk_totals(struct walk *walk, GArray *entries)
 {
     const GPtrArray *blocks = walk->profile->blocks;
     for (uint32_t i = 0; i < blocks->len; i++) {
         const struct block *block = blocks->pdata[i];
-        if (counts_are_zero(&block->total) && !block->extras)
-            continue;
-        struct block_entry entry = {.block = block, .counts = block->total};
-        if (block->extras)
-            entry.extras = *block->extras;
-        if (walk->flags & WALK_MERGED)
+        if (!(walk->flags & WALK_MERGED)) {
+            visit_block(walk, block, &block->total, block->extras);
+        } else if (!counts_are_zero(&block->total) || block->extras) {
+            struct block_entry entry = {.block = block, .counts = block->total};
+            if (block->extras)
+                entry.extras = *block->extras;
             g_array_append_val(entries, entry);
-        else
-            visit_block(walk, &entry);
+        }
     }
     visit_entries(walk, entries);
 }
@@ -237,6 +247,7 @@ void profile_walk(struct profile *profile, unsigned flags, instruction_visitor *
                         .flags = flags,
                         .visit = visit,
                         .context = context};
+    walk.instruction.collected = &walk.collected;
     g_autoptr(GArray) entries = g_array_new(false, false, sizeof(struct block_entry));
     if (flags & (WALK_BY_PROCESS | WALK_BY_THREAD | WALK_BY_REGION)) {
         store_end_burst(profile);

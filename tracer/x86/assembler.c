@@ -18,10 +18,11 @@ static uint8_t rex_bits(unsigned reg, unsigned index, unsigned base)
 static void with_gs(struct code *code, uint8_t rex, uint8_t opcode, unsigned reg, int32_t offset)
 {
     rex |= rex_bits(reg, 0, 0);
-    ASM(code, PREFIX_GS);
+    uint8_t operand = modrm(0, reg, MODRM_RM_SIB);
     if (rex != REX)
-        ASM(code, rex);
-    ASM(code, opcode, modrm(0, reg, MODRM_RM_SIB), SIB_NO_REGISTERS);
+        ASM(code, PREFIX_GS, rex, opcode, operand, SIB_NO_REGISTERS);
+    else
+        ASM(code, PREFIX_GS, opcode, operand, SIB_NO_REGISTERS);
     asm_u32(code, (uint32_t)offset);
 }
 

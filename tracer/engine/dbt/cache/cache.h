@@ -26,7 +26,7 @@ struct origin {
 };
 
 struct promotion {
-    GArray *thresholds; /* uint32_t by counter: the value at which its fragment is hot, or 0 */
+    GArray *thresholds;        /* uint32_t by counter: the value at which its fragment is hot */
     GHashTable *unpredictable; /* the addresses behind indirect branches that were guessed badly */
     int64_t due, interval;     /* microseconds */
     guint thread, bank;        /* where the present look has got to */

@@ -32,14 +32,19 @@ G_STATIC_ASSERT(GPR_COUNT <= 16); /* for translation_entry.spilled */
 /* How to get the program's own state back, from one place in the copy up to the next entry. */
 struct translation_entry {
     uint16_t at;
-    uint16_t spilled;              /* a bit per enum gpr */
-    unsigned offset : OFFSET_BITS; /* in the copy */
-    unsigned pc_kind : PC_KIND_BITS;
-    unsigned pending_fixup : FIXUP_BITS;
-    bool verbatim : 1;      /* `at` advances as the copy does */
-    bool counted : 1;       /* the block's own counter has been incremented */
-    bool recording : 1;     /* record_base is that of the block's superblock */
-    signed stack_words : 2; /* by which an unfinished branch has moved rsp up */
+    uint16_t spilled; /* a bit per enum gpr */
+    union {
+        struct {
+            unsigned offset : OFFSET_BITS; /* in the copy */
+            unsigned pc_kind : PC_KIND_BITS;
+            unsigned pending_fixup : FIXUP_BITS;
+            bool verbatim : 1;      /* `at` advances as the copy does */
+            bool counted : 1;       /* the block's own counter has been incremented */
+            bool recording : 1;     /* record_base is that of the block's superblock */
+            signed stack_words : 2; /* by which an unfinished branch has moved rsp up */
+        };
+        uint32_t word; /* `offset` is in its low bits */
+    };
 };
 
 /* The most that an entry takes. */

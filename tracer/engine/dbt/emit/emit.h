@@ -15,6 +15,9 @@ void emit_block_body(struct emitter *emitter, size_t block);
 
 /* emit_instruction.c */
 
+/* Instructions that fall through, and that mean the same at any address. */
+void emit_unchanged(struct emitter *emitter, const struct ir_instruction *first,
+                    const struct ir_instruction *last);
 /* An instruction that falls through. */
 void emit_instruction(struct emitter *emitter, const struct ir_instruction *instruction);
 /* Loads an indirect jump's or call's target into r11, which is spilled. */

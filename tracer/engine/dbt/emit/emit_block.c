@@ -55,6 +55,27 @@ static void emit_falling_through(struct emitter *emitter, const struct ir_instru
     emitter->rsp_may_have_risen |= form->may_raise_rsp;
 }
 
+/* Copies at once the instructions from `first` on that need nothing done to them or between them,
+ * and returns the next. Most are like that. */
+static const struct ir_instruction *emit_plain_run(struct emitter *emitter,
+                                                   const struct ir_instruction *first,
+                                                   const struct ir_instruction *last)
+{
+    if (emitter->graph->is_recorded || emitter->graph->can_change)
+        return first;
+    uint16_t spilled = emitter->state.spilled;
+    bool may_raise_rsp = false;
+    const struct ir_instruction *end = first;
+    for (; end <= last && end->form->is_plain && !end->form->rip_relative && !end->increment &&
+           !(end->form->gprs_used & spilled);
+         end++)
+        may_raise_rsp |= end->form->may_raise_rsp;
+    if (end > first)
+        emit_unchanged(emitter, first, end - 1);
+    emitter->rsp_may_have_risen |= may_raise_rsp;
+    return end;
+}
+
 void emit_block_body(struct emitter *emitter, size_t block)
 {
     const struct graph *graph = emitter->graph;
@@ -63,7 +84,7 @@ void emit_block_body(struct emitter *emitter, size_t block)
     emitter->unchecked = graph->can_change ? instruction : NULL;
     emitter->rsp_may_have_risen = false;
     emit_charge(emitter, graph->plans[block].charge);
-    for (; instruction <= last; instruction++) {
+    for (; (instruction = emit_plain_run(emitter, instruction, last)) <= last; instruction++) {
         emit_before_instruction(emitter, instruction);
         if (instruction->form->flow != FLOW_NEXT && instruction->form->flow != FLOW_SYSCALL)
             return;

@@ -19,6 +19,14 @@ static void begin_copying(struct emitter *emitter, const struct ir_instruction *
     emit_translation_entry(emitter);
 }
 
+void emit_unchanged(struct emitter *emitter, const struct ir_instruction *first,
+                    const struct ir_instruction *last)
+{
+    begin_copying(emitter, first);
+    asm_bytes(&emitter->code, instruction_bytes(emitter->graph, first),
+              (size_t)last->at + last->form->length - first->at);
+}
+
 void emit_instruction(struct emitter *emitter, const struct ir_instruction *instruction)
 {
     struct code *code = &emitter->code;

@@ -57,14 +57,15 @@ static bool branches_wildly(const struct instruction_form *form, const uint8_t *
            address + form->length + instruction_immediate(form, bytes) >= USER_ADDRESS_LIMIT;
 }
 
-const struct instruction_form *
-decode_for_copy(const struct cache *cache, const struct page_bytes *page, program_address address)
+bool can_be_copied(const struct cache *cache, const struct instruction_form *form,
+                   const uint8_t *bytes, program_address address)
 {
-    size_t at = address - page->address;
-    const struct instruction_form *form =
-        decode(page->bytes + at, page->size - MIN(at, page->size));
-    return form && !is_odd(cache->space->engine, form) &&
-                   !branches_wildly(form, page->bytes + at, address)
-               ? form
-               : NULL;
+    return !is_odd(cache->space->engine, form) && !branches_wildly(form, bytes, address);
+}
+
+bool copies_all_plain(const struct cache *cache)
+{
+    const struct engine *engine = cache->space->engine;
+    return !engine->caught &&
+           !(engine->options.observer && engine->options.observer->wants_addresses);
 }

@@ -4,9 +4,11 @@
 
 #include "dbt/cache/pages.h"
 
-/* The instruction in `page` at `address`, or NULL if only the stepper can run it. */
-const struct instruction_form *
-decode_for_copy(const struct cache *cache, const struct page_bytes *page, program_address address);
+/* False if only the stepper can run the instruction. */
+bool can_be_copied(const struct cache *cache, const struct instruction_form *form,
+                   const uint8_t *bytes, program_address address);
+/* Whether that is true of every plain instruction. */
+bool copies_all_plain(const struct cache *cache);
 /* Whether a copy has to look where this instruction has taken rsp. */
 bool may_switch_stacks(const struct cache *cache, const struct instruction_form *form);
 /* Whether the instruction must be the only one of its graph. */

@@ -18,11 +18,9 @@ enum { LONGEST_LIKELY_BRANCH = 64, MOST_NEW_BLOCKS = 48 };
 /* Planning the records of a block costs more than all the rest of its translation. */
 enum { MOST_RECORDED_BLOCKS = 8 };
 
-struct found {
-    const struct instruction_form *form;
-    uint8_t bytes[INSTRUCTION_MAX_LENGTH];
-    uint16_t spot;
-};
+/* All the blocks that it can find fit in a graph. */
+enum { MOST_FOUND_BYTES = MOST_NEW_BLOCKS * (UINT8_MAX + 1) };
+G_STATIC_ASSERT((int)MOST_FOUND_BYTES <= MOST_BYTES);
 
 /* A spot is an address's distance from the entry, modulo the window. */
 struct search {
@@ -30,11 +28,16 @@ struct search {
     const struct code_range *range;
     struct entry entry;
     program_address root;
-    bool has_hooks, is_stable;
+    bool has_hooks, is_stable, copies_all_plain;
     const struct page_bytes *page;
     const uint8_t *taken_starts; /* of that page */
-    size_t found_count, leader_count, most_leaders, pending_count;
-    struct found found[MOST_OWN_INSTRUCTIONS];
+    size_t found_count, size, leader_count, most_leaders, pending_count;
+    /* The instructions in the order in which they were found, so that a block's lie together. */
+    const struct instruction_form *forms[MOST_OWN_INSTRUCTIONS];
+    struct {
+        uint16_t spot, at;
+    } found[MOST_OWN_INSTRUCTIONS];
+    uint8_t bytes[MOST_FOUND_BYTES + INSTRUCTION_MAX_LENGTH];
     uint16_t leaders[MOST_NEW_BLOCKS];       /* the spots where blocks start */
     uint16_t pending[MOST_OWN_INSTRUCTIONS]; /* branches' targets, to follow */
     struct {
@@ -71,36 +74,54 @@ static bool add_leader(struct search *search, program_address address)
     return search->spots[spot].leads;
 }
 
+/* False if the graph cannot go on in the page of this address. */
+static bool turn_to_page(struct search *search, program_address address)
+{
+    if (search->is_stable && !pages_is_stable(search->cache, search->range, address))
+        return false;
+    search->page = search->is_stable ? pages_read(search->cache, search->range, address)
+                                     : pages_read_afresh(search->cache, search->range, address);
+    search->taken_starts =
+        pages_block_starts(search->cache, (struct entry){address, search->entry.variant});
+    return true;
+}
+
 /* NULL where the graph ends. */
 static const struct instruction_form *look_at(struct search *search, program_address address)
 {
-    enum variant variant = search->entry.variant;
-    if (!search->page || address - search->page->address >= PAGE_BYTES) {
-        if (search->is_stable && !pages_is_stable(search->cache, search->range, address))
-            return NULL;
-        search->page = search->is_stable ? pages_read(search->cache, search->range, address)
-                                         : pages_read_afresh(search->cache, search->range, address);
-        search->taken_starts = pages_block_starts(search->cache, (struct entry){address, variant});
-    }
-    if (search->found_count > 0 &&
-        (starts_block(search->taken_starts, address) ||
-         (search->has_hooks && hooks_at_entry(search->cache, (struct entry){address, variant}))))
+    if ((!search->page || address - search->page->address >= PAGE_BYTES) &&
+        !turn_to_page(search, address))
         return NULL;
-    const struct instruction_form *form = decode_for_copy(search->cache, search->page, address);
-    return form && (search->found_count == 0 || !needs_own_graph(search->cache, form)) ? form
-                                                                                       : NULL;
+    if ((starts_block(search->taken_starts, address) ||
+         (search->has_hooks &&
+          hooks_at_entry(search->cache, (struct entry){address, search->entry.variant}))) &&
+        search->found_count > 0)
+        return NULL;
+    size_t at = address % PAGE_BYTES;
+    const uint8_t *bytes = search->page->bytes + at;
+    const struct instruction_form *form =
+        decode(bytes, search->page->size - MIN(at, search->page->size));
+    if (!form || (form->is_plain && search->copies_all_plain))
+        return form;
+    return can_be_copied(search->cache, form, bytes, address) &&
+                   (search->found_count == 0 || !needs_own_graph(search->cache, form))
+               ? form
+               : NULL;
 }
 
-static const struct found *take(struct search *search, program_address address,
-                                const struct instruction_form *form)
+/* Returns its bytes. */
+static const uint8_t *take(struct search *search, program_address address,
+                           const struct instruction_form *form)
 {
-    struct found *found = &NEXT_IN(search->found, search->found_count);
-    found->form = form;
-    found->spot = spot_of(search, address);
-    memcpy(found->bytes, search->page->bytes + (address - search->page->address),
-           sizeof found->bytes);
-    search->spots[found->spot].found = search->found_count;
-    return found;
+    size_t index = search->found_count++, at = search->size;
+    uint16_t spot = spot_of(search, address);
+    search->forms[index] = form;
+    search->found[index].spot = spot;
+    search->found[index].at = (uint16_t)at;
+    search->size += form->length;
+    search->spots[spot].found = (uint16_t)(index + 1);
+    return memcpy(search->bytes + at, search->page->bytes + address % PAGE_BYTES,
+                  INSTRUCTION_MAX_LENGTH);
 }
 
 /* Behind a call that never returns comes padding, or the next function. */
@@ -110,63 +131,59 @@ static bool seems_to_start_function(const struct instruction_form *form, program
                                form->length <= 2 && !form->has_modrm);
 }
 
-static bool ends_block(const struct instruction_form *form)
+static void add_target(struct search *search, const struct instruction_form *branch,
+                       const uint8_t *bytes, program_address behind)
 {
-    return form->flow != FLOW_NEXT || form->repeats;
-}
-
-static void add_target(struct search *search, const struct found *branch, program_address behind)
-{
-    int64_t distance = instruction_immediate(branch->form, branch->bytes);
+    int64_t distance = instruction_immediate(branch, bytes);
     if (add_leader(search, behind + distance) &&
-        (branch->form->flow == FLOW_JUMP || distance < LONGEST_LIKELY_BRANCH))
+        (branch->flow == FLOW_JUMP || distance < LONGEST_LIKELY_BRANCH))
         NEXT_IN(search->pending, search->pending_count) = spot_of(search, behind + distance);
 }
 
 /* Decodes from a leader on, for as long as the code falls through. */
 static void follow(struct search *search, program_address address)
 {
+    program_address end = MIN(search->root - WINDOW_BEFORE + WINDOW, search->range->addresses.end);
     bool behind_call = false;
-    for (size_t size = 0;
-         search->found_count < MOST_OWN_INSTRUCTIONS && is_in_window(search, address);) {
+    for (size_t size = 0; search->found_count < MOST_OWN_INSTRUCTIONS && address < end;) {
         if (search->spots[spot_of(search, address)].found) {
             add_leader(search, address);
             return;
         }
         const struct instruction_form *form = look_at(search, address);
-        if (!form || (behind_call && seems_to_start_function(form, address)) ||
-            (size == 0 && !add_leader(search, address)))
+        if (!form || (size == 0 && ((behind_call && seems_to_start_function(form, address)) ||
+                                    !add_leader(search, address))))
             return;
-        const struct found *found = take(search, address, form);
-        enum flow flow = form->flow;
+        const uint8_t *bytes = take(search, address, form);
         address += form->length;
-        size = ends_block(form) || size + form->length > LONGEST_BLOCK ? 0 : size + form->length;
+        size += form->length;
+        behind_call = false;
+        if (form->is_plain && size <= LONGEST_BLOCK)
+            continue;
+
+        enum flow flow = form->flow;
+        if (flow != FLOW_NEXT || form->repeats || size > LONGEST_BLOCK)
+            size = 0;
         behind_call = is_call(flow);
         if (flow == FLOW_JUMP || flow == FLOW_CONDITIONAL || flow == FLOW_LOOP)
-            add_target(search, found, address);
+            add_target(search, form, bytes, address);
         if (flow == FLOW_JUMP || flow == FLOW_RETURN || flow == FLOW_INDIRECT_JUMP ||
             (search->found_count == 1 && needs_own_graph(search->cache, form)))
             return;
     }
 }
 
+/* Whatever was found behind the end of a block is a leader. */
 static void add_block(struct graph *graph, const struct search *search, uint16_t spot,
                       uint16_t origin)
 {
-    program_address address = address_of(search, spot);
-    if (!search->spots[spot].found || !graph_has_room(graph, 1, 1, INSTRUCTION_MAX_LENGTH))
+    size_t end = search->spots[spot].found, first = end - 1;
+    if (end == 0)
         return;
-    graph_begin_block(graph, address, origin);
-    for (size_t size = 0;;) {
-        const struct found *found = &search->found[search->spots[spot].found - 1];
-        graph_add(graph, found->form, found->bytes);
-        size += found->form->length;
-        spot = spot_of(search, address + size);
-        if (ends_block(found->form) || size > LONGEST_BLOCK ||
-            !is_in_window(search, address + size) || search->spots[spot].leads ||
-            !search->spots[spot].found || !graph_has_room(graph, 0, 1, INSTRUCTION_MAX_LENGTH))
-            return;
-    }
+    while (end < search->found_count && !search->spots[search->found[end].spot].leads)
+        end++;
+    graph_begin_block(graph, address_of(search, spot), origin);
+    graph_add(graph, &search->forms[first], end - first, search->bytes + search->found[first].at);
 }
 
 /* They are few, and nearly in order. */
@@ -183,10 +200,11 @@ static void sort_leaders(struct search *search)
 
 static void forget(struct search *search)
 {
-    while (search->found_count > 0)
-        search->spots[search->found[--search->found_count].spot].found = 0;
-    while (search->leader_count > 0)
-        search->spots[search->leaders[--search->leader_count]].leads = false;
+    for (size_t i = 0; i < search->found_count; i++)
+        search->spots[search->found[i].spot].found = 0;
+    for (size_t i = 0; i < search->leader_count; i++)
+        search->spots[search->leaders[i]].leads = false;
+    search->found_count = search->size = search->leader_count = search->pending_count = 0;
 }
 
 static bool is_stable_instruction(const struct cache *cache, const struct code_range *range,
@@ -211,7 +229,7 @@ bool graph_discover(struct graph *graph, struct cache *cache, const struct code_
     search.most_leaders = !search.is_stable                        ? MOST_CHANGING_BLOCKS
                           : cache->space->engine->options.observer ? MOST_RECORDED_BLOCKS
                                                                    : MOST_NEW_BLOCKS;
-    search.pending_count = 0;
+    search.copies_all_plain = copies_all_plain(cache);
     follow(&search, search.root);
     for (size_t i = 0; i < search.pending_count; i++)
         follow(&search, address_of(&search, search.pending[i]));

@@ -32,20 +32,28 @@ struct block_plan *graph_begin_block(struct graph *graph, program_address addres
     return plan;
 }
 
-void graph_add(struct graph *graph, const struct instruction_form *form, const uint8_t *bytes)
+void graph_add(struct graph *graph, const struct instruction_form *const *forms, size_t count,
+               const uint8_t *bytes)
 {
-    struct block *block = &graph->blocks[graph->block_count - 1];
-    NEXT_IN(graph->instructions, graph->instruction_count) = (struct ir_instruction){
-        form, (uint16_t)graph->size, (uint8_t)(graph->block_count - 1), INCREMENT_NONE};
-    g_assert(graph->size + form->length <= MOST_BYTES && block->size + form->length <= UINT8_MAX);
-    memcpy(graph->bytes + graph->size, bytes, form->length);
-    graph->size += form->length;
-    block->size += form->length;
-    block->instructions++;
-    block->calls = is_call(form->flow);
-    if (form->repeats)
+    uint8_t index = (uint8_t)(graph->block_count - 1);
+    struct block *block = &graph->blocks[index];
+    g_assert(graph->instruction_count + count <= MOST_INSTRUCTIONS);
+    struct ir_instruction *added = &graph->instructions[graph->instruction_count];
+    size_t at = graph->size;
+    for (size_t i = 0; i < count; at += forms[i++]->length)
+        added[i] = (struct ir_instruction){forms[i], (uint16_t)at, index, INCREMENT_NONE};
+    g_assert(at <= MOST_BYTES && at - block->at <= UINT8_MAX);
+    memcpy(graph->bytes + graph->size, bytes, at - graph->size);
+    graph->size = at;
+    graph->instruction_count += count;
+    block->size = (uint8_t)(at - block->at);
+    block->instructions += count;
+
+    const struct instruction_form *last = forms[count - 1];
+    block->calls = is_call(last->flow);
+    if (last->repeats)
         block->ending = ENDS_REPEATING;
-    else if (form->flow == FLOW_CONDITIONAL || form->flow == FLOW_LOOP)
+    else if (last->flow == FLOW_CONDITIONAL || last->flow == FLOW_LOOP)
         block->ending = ENDS_BRANCHING;
 }
 
@@ -54,11 +62,10 @@ struct block_plan *graph_copy_block(struct graph *graph, const struct block *blo
 {
     struct block_plan *plan = graph_begin_block(graph, block->address, block->origin);
     const uint8_t *bytes = all_bytes + block->at;
-    for (size_t at = 0; at < block->size;) {
-        const struct instruction_form *form = decode(bytes + at, block->size - at);
-        graph_add(graph, form, bytes + at);
-        at += form->length;
-    }
+    const struct instruction_form *forms[UINT8_MAX];
+    for (size_t i = 0, at = 0; i < block->instructions; at += forms[i++]->length)
+        forms[i] = decode(bytes + at, block->size - at);
+    graph_add(graph, forms, block->instructions, bytes);
     return plan;
 }
 

@@ -65,8 +65,9 @@ void graph_begin(struct graph *graph, struct entry entry);
 /* Makes it the graph of a stub. */
 void graph_begin_stub(struct graph *graph, struct entry entry);
 struct block_plan *graph_begin_block(struct graph *graph, program_address address, uint16_t origin);
-/* Adds an instruction to the last block. */
-void graph_add(struct graph *graph, const struct instruction_form *form, const uint8_t *bytes);
+/* Adds one or more instructions to the last block. Only the last of them may end it. */
+void graph_add(struct graph *graph, const struct instruction_form *const *forms, size_t count,
+               const uint8_t *bytes);
 /* Adds a block of a fragment or another graph, as it is in the program, with no successors. */
 struct block_plan *graph_copy_block(struct graph *graph, const struct block *block,
                                     const uint8_t *all_bytes);

@@ -152,9 +152,10 @@ static void place_block(struct graph *graph, const struct layout *layout, size_t
     const struct block *original = &unordered->blocks[from];
     size_t place = graph->block_count;
     struct block_plan *plan = graph_begin_block(graph, original->address, original->origin);
-    for (const struct ir_instruction *each = graph_first_instruction(unordered, from);
-         each <= graph_last_instruction(unordered, from); each++)
-        graph_add(graph, each->form, instruction_bytes(unordered, each));
+    const struct instruction_form *forms[UINT8_MAX];
+    for (size_t i = 0; i < original->instructions; i++)
+        forms[i] = graph_first_instruction(unordered, from)[i].form;
+    graph_add(graph, forms, original->instructions, unordered->bytes + original->at);
     struct block *block = &graph->blocks[place];
     uint16_t first_instruction = plan->first_instruction;
     *plan = unordered->plans[from];

@@ -19,10 +19,14 @@ enum {
     COUNTERS_PER_STEP = 4096
 };
 
+enum { UNKNOWN_THRESHOLD = 0 };
+#define NEVER_HOT UINT32_MAX
+
+/* 0 means never. */
 static void set_threshold(struct cache *cache, size_t counter, uint64_t value)
 {
     g_array_index(cache->promotion.thresholds, uint32_t, counter) =
-        value <= UINT32_MAX ? (uint32_t)value : 0;
+        value > 0 && value < NEVER_HOT ? (uint32_t)value : NEVER_HOT;
 }
 
 static uint64_t hot_runs(const struct cache *cache)
@@ -44,17 +48,11 @@ static bool should_grow(const struct cache *cache, const struct fragment *graph,
            (graph->is_hot && runs >= VERY_HOT_RUNS);
 }
 
-static void watch_new_counters(struct cache *cache)
+static uint64_t first_threshold(const struct cache *cache, struct fragment *owner)
 {
-    size_t counter = cache->promotion.thresholds->len;
-    g_array_set_size(cache->promotion.thresholds, cache->owners->len);
-    for (; counter < cache->owners->len; counter++) {
-        struct fragment *owner = cache->owners->pdata[counter];
-        if (owner && fragment_host(owner)->can_be_hot)
-            set_threshold(cache, counter, graph_threshold(cache, fragment_host(owner)));
-        else if (owner && owner->can_change)
-            set_threshold(cache, counter, write_guard_threshold(cache, owner));
-    }
+    if (owner && fragment_host(owner)->can_be_hot)
+        return graph_threshold(cache, fragment_host(owner));
+    return owner && owner->can_change ? write_guard_threshold(cache, owner) : 0;
 }
 
 static void promote(struct cache *cache, uint32_t counter, const uint64_t *counters)
@@ -75,6 +73,15 @@ static bool is_dormant(const struct cache *cache, const struct fragment *fragmen
            !space_find_code(cache->space, fragment->entry.address & ~PAST_HOOK);
 }
 
+static bool is_hot(struct cache *cache, size_t counter, uint64_t runs)
+{
+    const uint32_t *threshold = &g_array_index(cache->promotion.thresholds, uint32_t, counter);
+    if (*threshold == UNKNOWN_THRESHOLD)
+        set_threshold(cache, counter, first_threshold(cache, cache->owners->pdata[counter]));
+    return *threshold != NEVER_HOT && runs >= *threshold &&
+           !is_dormant(cache, cache->owners->pdata[counter]);
+}
+
 /* Goes on a little through the counters of one bank. False at their end. */
 static bool look_further(struct cache *cache, const struct bank *bank)
 {
@@ -88,12 +95,10 @@ static bool look_further(struct cache *cache, const struct bank *bank)
     }
 
     const uint64_t *counters = bank->counters;
-    const uint32_t *thresholds = &g_array_index(promotion->thresholds, uint32_t, 0);
     size_t i = promotion->next, end = MIN(promotion->touched_end, i + COUNTERS_PER_STEP);
-    /* Most counters are small, and their thresholds need not be fetched. */
+    /* Most counters are small, and their thresholds need not be known. */
     uint64_t least = hot_runs(cache);
-    while (i < end && (counters[i] < least || thresholds[i] == 0 || counters[i] < thresholds[i] ||
-                       is_dormant(cache, cache->owners->pdata[i])))
+    while (i < end && (counters[i] < least || !is_hot(cache, i, counters[i])))
         i++;
     promotion->next = MIN(i + 1, end);
     if (i < end) {
@@ -123,7 +128,7 @@ static bool look(struct cache *cache)
     SPEND_TIME_ON(cache->diagnostics, PURPOSE_LAYOUT);
     struct promotion *promotion = &cache->promotion;
     const GPtrArray *threads = cache->space->threads;
-    watch_new_counters(cache);
+    g_array_set_size(promotion->thresholds, cache->owners->len);
 
     for (; promotion->thread < threads->len;
          promotion->thread++, promotion->bank = promotion->next = promotion->touched_end = 0) {
