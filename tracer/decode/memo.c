@@ -1,7 +1,8 @@
 /* Remembers forms, so that Zydis sees each only once.
  *
  * A form's key is the bytes before its displacement and immediates. No key is the start of another,
- * so a lookup just tries the few key lengths that have been seen behind the first bytes. */
+ * so a lookup just tries each length. Before that it tries the form that last began with the same
+ * bytes, which is nearly always the one. */
 #include "instruction.h"
 #include "spelling.h"
 
@@ -9,7 +10,7 @@
 #include <string.h>
 
 /* A short key and its length fit one word. The rare longer ones are parsed on every call. */
-enum { SHORT_KEY_MAX = 7, FIRST_SLOT_BITS = 12, LENGTH_HASH_BITS = 14, CACHE_LINE = 64 };
+enum { SHORT_KEY_MAX = 7, FIRST_SLOT_BITS = 12, LATEST_BITS = 13, CACHE_LINE = 64 };
 
 /* A lookup is a chain of cache misses, so the tables are small, and what is read of a form to copy
  * its instruction shares a line with the key. */
@@ -21,12 +22,12 @@ struct known_form {
     struct execution execution; /* all zero until it is asked for */
 };
 
+enum { START_LENGTH = 3 }; /* the most bytes that choose among the latest forms */
 enum { FORMS_PER_CHUNK = 1024, MOST_CHUNKS = 1 << 14, INDEX_BITS = 24 };
 
 static struct {
-    /* A bit per length: that of a key of up to two bytes by those, and the others by a hash of
-     * three. */
-    uint8_t short_lengths[1 << 16], long_lengths[1 << LENGTH_HASH_BITS];
+    uint8_t shortfalls[1 << 16]; /* by two bytes: how much shorter than START_LENGTH their key is */
+    const struct known_form *latest[1 << LATEST_BITS];
     uint32_t *slots; /* a form's index below some bits of its hash; 0 if empty */
     unsigned slot_bits;
     uint32_t form_count;
@@ -82,10 +83,12 @@ static size_t first_two(uint64_t word)
     return GUINT16_FROM_BE((uint16_t)word);
 }
 
-static uint8_t *long_lengths_of(uint64_t word)
+static const struct known_form **latest_like(uint64_t word)
 {
     const uint32_t golden_ratio = 0x9e3779b9;
-    return &memo.long_lengths[(uint32_t)(word << 8) * golden_ratio >> (32 - LENGTH_HASH_BITS)];
+    uint32_t start = (uint32_t)word
+                     << 8 * (sizeof start - START_LENGTH + memo.shortfalls[first_two(word)]);
+    return &memo.latest[start * golden_ratio >> (32 - LATEST_BITS)];
 }
 
 static uint32_t hash_of(uint64_t key)
@@ -174,15 +177,14 @@ static const struct instruction_form *intern_long(const struct instruction *inst
 
 static void note_length(uint64_t word, unsigned length)
 {
-    if (length > 2)
-        *long_lengths_of(word) |= 1U << length;
-    else if (length == 2)
-        memo.short_lengths[first_two(word)] = 1U << length;
-    else
-        memset(&memo.short_lengths[first_two((uint8_t)word)], 1 << length, 1 << CHAR_BIT);
+    if (length == 2)
+        memo.shortfalls[first_two(word)] = START_LENGTH - length;
+    else if (length == 1)
+        memset(&memo.shortfalls[first_two((uint8_t)word)], (int)(START_LENGTH - length),
+               1 << CHAR_BIT);
 }
 
-G_GNUC_NO_INLINE static const struct instruction_form *learn(const uint8_t *bytes, size_t available)
+static const struct instruction_form *learn(const uint8_t *bytes, size_t available)
 {
     struct instruction instruction;
     if (!instruction_parse(bytes, available, &instruction))
@@ -199,18 +201,29 @@ G_GNUC_NO_INLINE static const struct instruction_form *learn(const uint8_t *byte
     return &known->form;
 }
 
+G_GNUC_NO_INLINE static const struct instruction_form *search(const uint8_t *bytes,
+                                                              size_t available)
+{
+    uint64_t word = first_word(bytes, available);
+    for (unsigned length = START_LENGTH - memo.shortfalls[first_two(word)];
+         memo.slots && length <= SHORT_KEY_MAX; length++) {
+        const struct known_form *known = find(short_key(word, length));
+        if (!known)
+            continue;
+        *latest_like(word) = known;
+        return known->form.length <= available ? &known->form : NULL;
+    }
+    return learn(bytes, available);
+}
+
 const struct instruction_form *decode(const uint8_t *bytes, size_t available)
 {
     uint64_t word = first_word(bytes, available);
-    unsigned short_length = memo.short_lengths[first_two(word)],
-             long_lengths = *long_lengths_of(word);
-    unsigned lengths = short_length ? short_length : long_lengths;
-    for (; lengths != 0; lengths &= lengths - 1) {
-        const struct known_form *known = find(short_key(word, __builtin_ctz(lengths)));
-        if (known)
-            return known->form.length <= available ? &known->form : NULL;
-    }
-    return learn(bytes, available);
+    const struct known_form *known = *latest_like(word);
+    return G_LIKELY(known && known->key == short_key(word, (uint8_t)known->key) &&
+                    known->form.length <= available)
+               ? &known->form
+               : search(bytes, available);
 }
 
 void form_example(const struct instruction_form *form, struct instruction *instruction)
