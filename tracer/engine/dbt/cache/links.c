@@ -148,14 +148,13 @@ static struct entry_point *predecessor(const struct cache *cache, struct entry e
     return before;
 }
 
-/* Hot target stubs go first. */
+/* Hot target stubs go first, and then the newest, so that only hot ones are walked past. */
 void links_chain(struct cache *cache, struct entry_point *entry_point)
 {
     struct entry entry = entry_point->entry;
     entry_point->is_chained = true;
     entry_point->next = first_in_chain(cache, entry);
-    while (entry_point->next &&
-           (entry_point->next->fragment->is_hot || !entry_point->fragment->is_hot))
+    while (entry_point->next && entry_point->next->fragment->is_hot)
         entry_point->next = entry_point->next->next;
     struct entry_point *before = predecessor(cache, entry, entry_point->next);
     atomic_store_explicit(chain_word(cache, entry, entry_point), *chain_word(cache, entry, before),
