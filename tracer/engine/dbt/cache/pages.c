@@ -4,7 +4,7 @@
 #include <string.h>
 
 /* Reading a page again takes less time than translating a few of its blocks. */
-enum { MOST_SNAPSHOTS = 128 };
+enum { MOST_SNAPSHOTS = 512 };
 
 struct page {
     struct page_bytes *snapshot; /* of stable code only, and only of the latest pages */
