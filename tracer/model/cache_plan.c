@@ -18,13 +18,6 @@ enum prediction prediction_for(enum flow flow)
     }
 }
 
-bool starts_line(const struct stream_block *block, size_t instruction, unsigned line_bits)
-{
-    program_address before = block->address + block->instructions[instruction].offset - 1;
-    program_address last = before + block->instructions[instruction].length;
-    return instruction == 0 || last >> line_bits != before >> line_bits;
-}
-
 struct planner {
     const struct stream_block *last; /* whose header the record has */
     unsigned i1_line_bits;

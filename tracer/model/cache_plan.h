@@ -8,9 +8,6 @@
 enum prediction { PREDICT_NOTHING, PREDICT_DIRECTION, PREDICT_TARGET };
 
 enum prediction prediction_for(enum flow flow);
-/* Whether the instruction is the first of its block to have a byte in some line. */
-bool starts_line(const struct stream_block *block, size_t instruction, unsigned line_bits);
-
 /* Whether the note tells, in place of a next block, where the thread's last block went. */
 static inline bool event_settles_branch(const struct stream_event *event, program_address *target)
 {

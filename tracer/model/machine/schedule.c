@@ -67,6 +67,14 @@ static uint8_t list_accesses(const struct stream_block *block, size_t instructio
     return count;
 }
 
+/* Whether the instruction is the first of its block to have a byte in some line. */
+static bool starts_line(const struct stream_block *block, size_t instruction, unsigned line_bits)
+{
+    program_address before = block->address + block->instructions[instruction].offset - 1;
+    program_address last = before + block->instructions[instruction].length;
+    return instruction == 0 || last >> line_bits != before >> line_bits;
+}
+
 struct schedule *schedule_new(const struct stream_block *block, const struct machine_model *machine)
 {
     size_t count = block->instruction_count;

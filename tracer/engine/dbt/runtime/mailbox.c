@@ -115,10 +115,10 @@ static cache_address answer_syscall(struct thread *thread, const struct exit *ex
 {
     const uint64_t *saved = context_of(thread)->shared->registers;
     cache_address behind = arena_address(exit->fragment->arena, exit->site + REL32_SIZE);
-    bool matters = syscalls_matter(thread, (int)saved[GPR_RAX],
-                                   (uint64_t[6]){saved[GPR_RDI], saved[GPR_RSI], saved[GPR_RDX],
-                                                 saved[GPR_R10], saved[GPR_R8], saved[GPR_R9]});
-    return matters ? 0 : behind;
+    uint64_t arguments[G_N_ELEMENTS(syscall_argument_gprs)];
+    for (size_t i = 0; i < G_N_ELEMENTS(arguments); i++)
+        arguments[i] = saved[syscall_argument_gprs[i]];
+    return syscalls_matter(thread, (int)saved[GPR_RAX], arguments) ? 0 : behind;
 }
 
 static cache_address answer_region(struct cache *cache, struct thread *thread,

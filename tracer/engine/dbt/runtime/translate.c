@@ -88,6 +88,27 @@ static struct fragment *translate_anew(struct cache *cache, struct translation_r
     return translate_graph(cache, arena, &graph);
 }
 
+/* For a new fragment's jumps into other graphs. Four in five are taken, and each would then cost a
+ * request, which on a crowded machine is two context switches. */
+static void add_side_entries(struct cache *cache, const struct fragment *fragment)
+{
+    for (uint32_t number = fragment->first_exit;
+         number < fragment->first_exit + fragment->exit_count; number++) {
+        const struct exit *exit = cache_exit(cache, number);
+        if (exit->kind != EXIT_DIRECT || exit->linked || exit->entry_kind != ENTRY_BY_JUMP)
+            continue;
+        struct entry target = exit_target(exit);
+        size_t block = 0;
+        struct fragment *host = pages_find_block(cache, target, &block);
+        if (!host)
+            continue;
+        struct entry_point *entry_point = cache_find(cache, target);
+        links_connect(cache, number,
+                      entry_point ? entry_point
+                                  : side_entry_add(cache, host, block, ENTRY_BY_JUMP));
+    }
+}
+
 static struct entry_point *add_entry_point(struct cache *cache, struct translation_request request,
                                            struct thread *thread)
 {
@@ -96,7 +117,10 @@ static struct entry_point *add_entry_point(struct cache *cache, struct translati
     if (host)
         return side_entry_add(cache, host, block, request.kind);
     struct fragment *fragment = translate_anew(cache, request, thread);
-    return fragment ? fragment->entry_points : NULL;
+    if (!fragment)
+        return NULL;
+    add_side_entries(cache, fragment);
+    return fragment->entry_points;
 }
 
 struct entry_point *translate(struct cache *cache, struct translation_request request,
