@@ -78,6 +78,10 @@ $(BUILD)/tracer/report/html/page.o: $(wildcard tracer/report/html/*.css tracer/r
 
 $(BUILD)/tracer/debug/gdb/launcher.o: tracer/debug/gdb/extension.py
 
+# Link-time optimisation cannot see the local symbols that these define in assembly.
+$(call objects,tracer/engine/timing/probes.c tracer/engine/core/transfer_routine.c): \
+	private COMPILE += -fno-lto
+
 $(BUILD)/optally: $(call objects,$(SOURCES))
 	$(Q)$(call link)
 
