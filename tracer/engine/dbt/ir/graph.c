@@ -37,7 +37,7 @@ void graph_add(struct graph *graph, const struct instruction_form *const *forms,
 {
     uint8_t index = (uint8_t)(graph->block_count - 1);
     struct block *block = &graph->blocks[index];
-    g_assert(graph->instruction_count + count <= MOST_INSTRUCTIONS);
+    g_assert(count > 0 && graph->instruction_count + count <= MOST_INSTRUCTIONS);
     struct ir_instruction *added = &graph->instructions[graph->instruction_count];
     size_t at = graph->size;
     for (size_t i = 0; i < count; at += forms[i++]->length)
