@@ -148,7 +148,8 @@ def check_budget(trial, options, program, seconds):
             raise Difference(f"{engine}: still running after {seconds} s") from None
         if engine == "fast" and (idle := hooks.idle_mechanisms(mode, ran.stderr, "with_budget")):
             raise Difference(f"fast: {idle}")
-        sessions.append(stepping.comparable(ran.stdout.decode()))
+        sessions.append(ran.stdout.decode())
+    sessions = stepping.comparable(sessions)
     if sum(line.startswith("rip") for line in sessions[0]) != stepping.STOPS:
         raise Difference("step: the session did not make all its stops")
     if sessions[0] != sessions[1]:

@@ -16,9 +16,12 @@ def options(seed, instructions):
     return ["--batch", *(word for command in commands for word in ("-ex", command))]
 
 
-def comparable(output):
-    """The session's lines, less what differs from run to run: the thread's id, and the registers
-    of the handler, which reads a signal's details."""
-    tid = int(re.search(r"LWP (\d+)", output)[1])
-    output = re.sub(r"^rax (.*\n){16}(?=rip .*<follow_plan)", "", output, flags=re.M)
-    return re.sub(rf"LWP \d+|\b{tid:#x} +{tid}$", "TID", output, flags=re.M).splitlines()
+def comparable(outputs):
+    """Each session's lines, less what differs from run to run: the thread's id, and the registers
+    of the handler, which reads a signal's details. A register may hold one session's id by chance,
+    so all the ids are hidden in all the sessions."""
+    tids = [int(re.search(r"LWP (\d+)", output)[1]) for output in outputs]
+    ids = "|".join([r"LWP \d+", *(rf"\b{tid:#x} +{tid}$" for tid in tids)])
+    outputs = (re.sub(r"^rax (.*\n){16}(?=rip .*<follow_plan)", "", output, flags=re.M)
+               for output in outputs)
+    return [re.sub(ids, "TID", output, flags=re.M).splitlines() for output in outputs]
