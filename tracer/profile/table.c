@@ -280,7 +280,7 @@ G_GNUC_NO_INLINE static void add_instruction(const struct counted_instruction *i
         add_unselected(builder, instruction);
 }
 
-/* The same in a third of the time, for a table that needs nothing but the cache of rows. */
+/* The same with fewer checks, for a table that needs nothing but the cache of rows. */
 static void add_to_cached_row(const struct counted_instruction *instruction, void *context)
 {
     struct builder *builder = context;

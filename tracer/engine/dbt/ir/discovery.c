@@ -92,10 +92,10 @@ static const struct instruction_form *look_at(struct search *search, program_add
     if ((!search->page || address - search->page->address >= PAGE_BYTES) &&
         !turn_to_page(search, address))
         return NULL;
-    if ((starts_block(search->taken_starts, address) ||
+    if (search->found_count > 0 &&
+        (starts_block(search->taken_starts, address) ||
          (search->has_hooks &&
-          hooks_at_entry(search->cache, (struct entry){address, search->entry.variant}))) &&
-        search->found_count > 0)
+          hooks_at_entry(search->cache, (struct entry){address, search->entry.variant}))))
         return NULL;
     size_t at = address % PAGE_BYTES;
     const uint8_t *bytes = search->page->bytes + at;
@@ -113,9 +113,10 @@ static const struct instruction_form *look_at(struct search *search, program_add
 static const uint8_t *take(struct search *search, program_address address,
                            const struct instruction_form *form)
 {
-    size_t index = search->found_count++, at = search->size;
+    size_t index = search->found_count, at = search->size;
+    g_assert(at <= MOST_FOUND_BYTES);
     uint16_t spot = spot_of(search, address);
-    search->forms[index] = form;
+    NEXT_IN(search->forms, search->found_count) = form;
     search->found[index].spot = spot;
     search->found[index].at = (uint16_t)at;
     search->size += form->length;
