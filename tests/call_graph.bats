@@ -21,6 +21,22 @@ setup() {
     check_graph models/tail_calls.S
 }
 
+@test "one call that ends in different tail calls" {
+    check_graph models/choices.S
+    assert_equal "$(optally report "$PROFILE" --format folded | sort)" "$(sort <<END
+_start 3604
+_start;choose 5100
+_start;choose;leaf 2400
+_start;choose;left 2100
+_start;choose;left;leaf 1200
+_start;choose;left;right 600
+_start;choose;left;right;leaf 600
+_start;choose;right 600
+_start;choose;right;leaf 600
+END
+    )"
+}
+
 @test "frames that are left without a return" {
     check_graph models/leaving.S
 }
@@ -84,6 +100,14 @@ setup() {
     grep -q ';(other calls) ' folded
     (($(wc -l <folded) < 2 ** 18))
     assert_equal "$(awk -F ';' 'NF > most { most = NF } END { print most }' folded)" 256
+}
+
+@test "the same stacks give way however the code is laid out" {
+    program=$(compile models/many_stacks.S)
+    count fast --call-graph "$program"
+    optally report "$PROFILE" --format folded >folded
+    count fast --call-graph --test-all-hot "$program"
+    optally report "$PROFILE" --format folded | cmp - folded
 }
 
 # Prints "NAME CALLS" for the functions t_* of a callgrind file, without its marks of recursion.

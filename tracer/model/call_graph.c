@@ -1,14 +1,10 @@
 /* --call-graph: follows each thread's records with its shadow stack. */
+#include "context_tree.h"
 #include "fiber_calls.h"
 #include "goroutine_calls.h"
 #include "migration.h"
 #include "suspended_calls.h"
 #include "unwinding.h"
-
-static inline program_address rsp_at_end(const struct piece *piece, const stream_word *record)
-{
-    return record[piece->rsp_word] + piece->rsp_offset;
-}
 
 __attribute__((always_inline)) static inline void
 end_piece(struct call_graph *graph, struct shadow *shadow, struct piece *piece, program_address rsp)
@@ -31,6 +27,7 @@ static void switch_to(struct call_graph *graph, struct shadow *next)
     const struct shadow *last = graph->present;
     if (last == next)
         return;
+    context_tree_replay(graph);
     if (last)
         call_sites_hand_over(&graph->sites, last->part);
     for (uint32_t i = 1; last && i <= last->top; i++)
@@ -45,11 +42,17 @@ static void switch_to(struct call_graph *graph, struct shadow *next)
     graph->present = next;
 }
 
+static void bring_up_to_date(struct call_graph *graph, struct shadow *shadow)
+{
+    context_tree_replay(graph);
+    switch_to(graph, shadow);
+}
+
 /* Makes it the present one, with all that it counts from now on belonging to this region. */
 static void enter_region(struct call_graph *graph, struct shadow *shadow, uint32_t region)
 {
     if (region != shadow->region) {
-        switch_to(graph, shadow);
+        bring_up_to_date(graph, shadow);
         shadow_end_all_calls(shadow);
         switch_to(graph, NULL);
         shadow->region = region;
@@ -65,49 +68,17 @@ __attribute__((always_inline)) static inline struct piece *
 enter_block(struct call_graph *graph, struct shadow *shadow, struct piece *piece)
 {
     for (;; piece = piece->next) {
-        if (shadow->at.call_rsp)
+        if (shadow->at.call_rsp) {
             call(graph, shadow, piece, shadow->at.call_rsp);
-        else if (piece->function != shadow->at.last->function)
+            graph->bypassing_calls -= graph->bypassing_calls > 0;
+        } else if (piece->function != shadow->at.last->function) {
             shadow_jump(graph, shadow, piece, piece->is_entry);
+        }
         shadow->at = (struct position){.last = piece};
         shadow->now += piece->count;
         if (G_LIKELY(piece->end != END_CONTINUED))
             return piece;
     }
-}
-
-/* Whether the next record shows that a PLT entry has passed its call on. */
-static inline bool passes_call_on(const struct piece *stub, void *const *pieces,
-                                  const stream_word *next, const struct stream_batch *batch)
-{
-    const struct piece *target =
-        is_block_record(next, batch) ? pieces[record_block_index(next)] : NULL;
-    return target && target->routine != stub->routine;
-}
-
-/* Whether a piece that is called ends that call, or passes it on. */
-static inline bool is_whole_call(const struct shadow *shadow, const struct piece *piece,
-                                 void *const *pieces, const stream_word *record,
-                                 const struct stream_batch *batch)
-{
-    return (piece->end == END_RETURN || piece->is_plt_jump) &&
-           shadow->at.call_rsp == rsp_at_end(piece, record) && !piece->routine->innermost &&
-           !shadow->first_frame &&
-           (piece->end == END_RETURN || passes_call_on(piece, pieces, record_after(record), batch));
-}
-
-/* Counts what its frame would. A PLT entry leaves the call to be made. */
-static inline void count_whole_call(struct call_graph *graph, struct shadow *shadow,
-                                    struct piece *piece)
-{
-    struct edge *edge = edge_to(graph, shadow, piece);
-    edge->counts.calls += edge->is_call;
-    edge->counts.inclusive += piece->count;
-    edge->counts.outermost += piece->count;
-    stack_of_callee(graph, shadow, piece->function)->self += piece->count;
-    shadow->now += piece->count;
-    shadow->stack_charged_up_to += piece->count;
-    shadow->at.call_rsp = piece->is_plt_jump ? shadow->at.call_rsp : 0;
 }
 
 /* For the few blocks after a change of stacks. */
@@ -131,6 +102,34 @@ G_GNUC_NO_INLINE static void run_landing(struct call_graph *graph, struct shadow
         end_piece(graph, shadow, piece, rsp);
 }
 
+__attribute__((always_inline)) static inline void
+follow(struct call_graph *graph, struct shadow *shadow, struct record_cursor rest)
+{
+    struct piece *piece = rest.is_entered ? rest.piece : enter_block(graph, shadow, rest.piece);
+    if (piece->end != END_PLAIN)
+        end_piece(graph, shadow, piece, rsp_at_end(piece, rest.record));
+}
+
+/* A return that reaches a boundary, and a handler's lowest rsp, are the shadow stack's to see. */
+static bool can_use_contexts(const struct call_graph *graph, const struct shadow *shadow)
+{
+    return !graph->bypassing_calls && !shadow->landing.state &&
+           shadow->top >= shadow->first_frame && !shadow->lowest_rsp;
+}
+
+/* Returns the next record. */
+G_GNUC_NO_INLINE static const stream_word *run_with_contexts(struct call_graph *graph,
+                                                             struct shadow *shadow,
+                                                             const stream_word *record,
+                                                             const struct stream_batch *batch)
+{
+    struct record_cursor rest = context_tree_add(graph, record, batch);
+    if (!rest.piece)
+        return rest.record;
+    follow(graph, shadow, rest);
+    return record_after(rest.record);
+}
+
 static void run(struct model *model, void *thread, struct stream_batch *batch)
 {
     struct call_graph *graph = (struct call_graph *)model;
@@ -139,21 +138,17 @@ static void run(struct model *model, void *thread, struct stream_batch *batch)
     void *const *pieces = block_table_for(graph->sites.pieces, batch);
     const struct stream_batch whole = *batch;
     const stream_word *record = whole.next;
-    for (; is_block_record(record, &whole); record = record_after(record)) {
-        struct piece *piece = pieces[record_block_index(record)];
-        if (G_UNLIKELY(!piece))
-            piece = call_sites_add_block(&graph->sites, whole.blocks[record_block_index(record)]);
-        if (G_UNLIKELY(shadow->landing.state)) {
+    while (is_block_record(record, &whole)) {
+        if (G_UNLIKELY(can_use_contexts(graph, shadow))) {
+            record = run_with_contexts(graph, shadow, record, batch);
+            continue;
+        }
+        struct piece *piece = call_sites_first_piece(&graph->sites, pieces, record, &whole);
+        if (G_UNLIKELY(shadow->landing.state))
             run_landing(graph, shadow, piece, whole.blocks[record_block_index(record)], record);
-            continue;
-        }
-        if (shadow->at.call_rsp && is_whole_call(shadow, piece, pieces, record, &whole)) {
-            count_whole_call(graph, shadow, piece);
-            continue;
-        }
-        piece = enter_block(graph, shadow, piece);
-        if (piece->end != END_PLAIN)
-            end_piece(graph, shadow, piece, rsp_at_end(piece, record));
+        else
+            follow(graph, shadow, (struct record_cursor){record, piece, false});
+        record = record_after(record);
     }
     batch->next = record;
 }
@@ -162,6 +157,7 @@ static void note(struct model *model, void *thread, const struct stream_event *e
 {
     struct call_graph *graph = (struct call_graph *)model;
     struct shadow *shadow = thread;
+    context_tree_replay(graph);
     bool enters = event->kind == STREAM_REGION_OPENED || event->kind == STREAM_CALL_RESUMED;
     enter_region(graph, shadow, enters ? event->region : shadow->region);
     switch (event->kind) {
@@ -257,6 +253,7 @@ static struct suspended_calls *suspended_calls_of(const struct call_graph *graph
 static void *begin_thread(struct model *model, const struct stream_thread *thread, void *parent)
 {
     struct call_graph *graph = (struct call_graph *)model;
+    context_tree_replay(graph);
     struct shadow *shadow = parent ? forked_shadow(parent) : new_shadow(graph);
     shadow->thread = thread->thread_index;
     shadow->part = profile_part(graph->sites.profile, shadow->thread, shadow->region);
@@ -271,7 +268,7 @@ static void end_thread(struct model *model, void *thread)
 {
     struct call_graph *graph = (struct call_graph *)model;
     struct shadow *shadow = thread;
-    switch_to(graph, shadow);
+    bring_up_to_date(graph, shadow);
     migration_release_all(shadow);
     shadow_end_all_calls(shadow);
     switch_to(graph, NULL);
@@ -287,6 +284,7 @@ static void finish(struct model *model)
 {
     struct call_graph *graph = (struct call_graph *)model;
     stack_tree_finish(&graph->stacks, graph->sites.profile);
+    context_tree_free(graph->contexts);
     call_sites_clear(&graph->sites);
     g_hash_table_unref(graph->shadows);
     g_free(graph);
@@ -298,6 +296,8 @@ struct model *call_graph_new(struct profile *profile)
     graph->model = (struct model){begin_thread, run, note, end_thread, finish, NULL};
     call_sites_init(&graph->sites, profile);
     stack_tree_init(&graph->stacks);
+    graph->contexts = context_tree_new();
+    graph->times = 1;
     graph->shadows = g_hash_table_new(NULL, NULL);
     return &graph->model;
 }

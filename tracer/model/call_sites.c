@@ -15,6 +15,43 @@ static gboolean edge_equal(const void *one, const void *other)
     return a->site == b->site && a->target == b->target;
 }
 
+static guint place_hash(struct instruction_place place)
+{
+    return (guint)(place.block->object_address + place.block->instructions[place.number].offset);
+}
+
+/* Generated code puts other instructions at the same address. */
+static bool is_same_place(struct instruction_place a, struct instruction_place b)
+{
+    const struct stream_instruction *one = &a.block->instructions[a.number],
+                                    *other = &b.block->instructions[b.number];
+    return a.block->object_address + one->offset == b.block->object_address + other->offset &&
+           one->length == other->length &&
+           memcmp(a.block->bytes + one->offset, b.block->bytes + other->offset, one->length) == 0;
+}
+
+static guint site_hash(const void *piece)
+{
+    return place_hash(((const struct piece *)piece)->last);
+}
+
+static gboolean site_equal(const void *one, const void *other)
+{
+    const struct piece *a = one, *b = other;
+    return a->function == b->function && is_same_place(a->last, b->last);
+}
+
+static guint target_hash(const void *piece)
+{
+    return place_hash(((const struct piece *)piece)->first);
+}
+
+static gboolean target_equal(const void *one, const void *other)
+{
+    const struct piece *a = one, *b = other;
+    return a->function == b->function && is_same_place(a->first, b->first);
+}
+
 static void init_memory(struct obstack *memory)
 {
     enum { CHUNK_BYTES = 1 << 18 };
@@ -27,6 +64,9 @@ void call_sites_init(struct call_sites *sites, struct profile *profile)
         .profile = profile,
         .pieces = g_ptr_array_new(),
         .routines = g_hash_table_new(NULL, NULL),
+        .nowhere.as_site = &sites->nowhere,
+        .sites = g_hash_table_new(site_hash, site_equal),
+        .targets = g_hash_table_new(target_hash, target_equal),
         .edges = g_hash_table_new(edge_hash, edge_equal),
         .listed = g_ptr_array_new(),
     };
@@ -39,6 +79,8 @@ void call_sites_clear(struct call_sites *sites)
 {
     g_ptr_array_unref(sites->pieces);
     g_hash_table_unref(sites->routines);
+    g_hash_table_unref(sites->sites);
+    g_hash_table_unref(sites->targets);
     g_hash_table_unref(sites->edges);
     g_ptr_array_unref(sites->listed);
     obstack_free(&sites->piece_memory, NULL);
@@ -83,7 +125,6 @@ static struct piece *new_piece(struct call_sites *sites, const struct profile_fu
                             .end = END_CONTINUED,
                             .is_entry = address == function->start,
                             .routine = routine_of(sites, function),
-                            .start = piece,
                             .first = first};
     return piece;
 }
@@ -122,17 +163,32 @@ struct piece *call_sites_add_block(struct call_sites *sites, const struct stream
     for (const GSList *link = in_order; link; link = link->next)
         last = extend(sites, last, link->data);
     last->end = end_of(block->flow);
-    last->is_plt_jump = last->end == END_INDIRECT_JUMP && last->is_entry &&
-                        last->routine->is_stub && !last->routine->is_plt_head;
     last->rsp_word = (uint8_t)block->rsp.word;
-    last->rsp_offset = block->rsp.offset;
+    last->rsp_offset = (int32_t)block->rsp.offset;
     g_assert(before_first.next);
-    if (block->joined) {
-        const struct stream_block *first = stream_first_block(block);
-        struct piece *start = sites->pieces->pdata[first->index];
-        before_first.next->start = start ? start : call_sites_add_block(sites, first);
-    }
     return sites->pieces->pdata[block->index] = before_first.next;
+}
+
+static struct piece *first_like(GHashTable *pieces, struct piece *piece)
+{
+    struct piece *first = g_hash_table_lookup(pieces, piece);
+    if (!first)
+        g_hash_table_add(pieces, first = piece);
+    return first;
+}
+
+struct piece *call_sites_site(struct call_sites *sites, struct piece *piece)
+{
+    if (!piece->as_site)
+        piece->as_site = first_like(sites->sites, piece);
+    return piece->as_site;
+}
+
+struct piece *call_sites_target(struct call_sites *sites, struct piece *piece)
+{
+    if (!piece->as_target)
+        piece->as_target = first_like(sites->targets, piece);
+    return piece->as_target;
 }
 
 void call_sites_list(struct call_sites *sites, struct edge *edge)
@@ -145,8 +201,9 @@ void call_sites_list(struct call_sites *sites, struct edge *edge)
 
 struct edge *call_sites_edge(struct call_sites *sites, struct piece *site, struct piece *target)
 {
-    struct edge **latest = &site->latest[target->is_plt_jump];
-    target = target->start;
+    struct edge **latest = &site->latest;
+    site = call_sites_site(sites, site);
+    target = call_sites_target(sites, target);
     struct edge like = {.site = site, .target = target};
     struct edge **recent = &sites->recent[pointer_pair_bits(site, target, RECENT_EDGE_BITS)];
     bool is_recent = *recent && (*recent)->site == site && (*recent)->target == target;

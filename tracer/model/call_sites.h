@@ -33,17 +33,22 @@ struct piece {
     const struct profile_function *function;
     uint16_t count;
     uint8_t end;
-    bool is_plt_jump; /* all of a PLT entry that has been bound */
-    bool is_entry;    /* it starts where its function does */
     uint8_t rsp_word; /* this and the next are the block's stream_value */
-    uint64_t rsp_offset;
-    struct edge *latest[2]; /* of those from here, by their target's is_plt_jump */
+    int32_t rsp_offset;
+    /* Blocks are cut and joined in many ways. One piece stands for all that end with the same
+     * instruction, and one for all that start with it. Each is NULL until it is needed. */
+    struct piece *as_site, *as_target;
+    struct piece *next;  /* with END_CONTINUED */
+    struct edge *latest; /* of those from here */
     struct routine *routine;
-    /* Stands for it as a target: the piece that starts at the same place, and is joined to none. */
-    struct piece *start;
-    struct piece *next; /* with END_CONTINUED */
+    bool is_entry; /* it starts where its function does */
     struct instruction_place first, last;
 };
+
+static inline program_address rsp_at_end(const struct piece *piece, const stream_word *record)
+{
+    return record[piece->rsp_word] + piece->rsp_offset;
+}
 
 /* From the last instruction of `site` to the first of `target`. */
 struct edge {
@@ -60,9 +65,10 @@ struct call_sites {
     struct profile *profile;
     /* Each kind lies close together, since following a call is mostly cache misses. */
     struct obstack piece_memory, routine_memory, edge_memory;
-    GPtrArray *pieces;    /* each block's first */
-    struct piece nowhere; /* the site of what has no caller */
-    GHashTable *routines; /* by their function, or a stub's interned name */
+    GPtrArray *pieces;           /* each block's first */
+    struct piece nowhere;        /* the site of what has no caller */
+    GHashTable *routines;        /* by their function, or a stub's interned name */
+    GHashTable *sites, *targets; /* the pieces that stand for others */
     GHashTable *edges;
     struct edge *recent[1 << RECENT_EDGE_BITS]; /* saves a site with many targets the lookup */
     GPtrArray *listed;                          /* the edges that may have counts */
@@ -73,6 +79,19 @@ void call_sites_clear(struct call_sites *sites);
 
 /* Returns the first piece of a block that has none yet. */
 struct piece *call_sites_add_block(struct call_sites *sites, const struct stream_block *block);
+/* `pieces` is the array that sites->pieces has during this batch. */
+static inline struct piece *call_sites_first_piece(struct call_sites *sites, void *const *pieces,
+                                                   const stream_word *record,
+                                                   const struct stream_batch *batch)
+{
+    size_t index = record_block_index(record);
+    return G_LIKELY(pieces[index]) ? pieces[index]
+                                   : call_sites_add_block(sites, batch->blocks[index]);
+}
+
+/* Return the piece's as_site and as_target. */
+struct piece *call_sites_site(struct call_sites *sites, struct piece *piece);
+struct piece *call_sites_target(struct call_sites *sites, struct piece *piece);
 /* Finds or makes the edge, lists it, and makes it the site's latest. */
 struct edge *call_sites_edge(struct call_sites *sites, struct piece *site, struct piece *target);
 /* An edge must be listed before it is counted on. */

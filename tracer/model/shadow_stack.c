@@ -49,12 +49,12 @@ void shadow_jump(struct call_graph *graph, struct shadow *shadow, struct piece *
             shadow_warn_if_lost(graph, target);
         }
         struct edge *edge = leave_for(graph, shadow, target);
-        edge->counts.calls += counts;
+        edge->counts.calls += counts * graph->times;
         push(graph, shadow, edge, target, top.entry_rsp, top.chain);
         return;
     }
     if (counts)
-        leave_for(graph, shadow, target)->counts.calls++;
+        leave_for(graph, shadow, target)->counts.calls += graph->times;
     else /* back from a part that the compiler has split off */
         pop_down_to(shadow, earlier);
     shadow->running = earlier;

@@ -103,6 +103,9 @@ struct call_graph {
     struct model model;
     struct call_sites sites;
     struct stack_tree stacks;
+    struct context_tree *contexts;
+    uint64_t times; /* that a call or jump counts: 1, except while the contexts are replayed */
+    uint32_t bypassing_calls; /* that are to come before the contexts are used again */
     GHashTable *shadows;
     struct shadow *present; /* whose frames the routines name, and whose counts the edges hold */
     bool has_lost_calls;
@@ -181,7 +184,8 @@ static inline struct stack_node *stack_of_callee(struct call_graph *graph,
                                                  const struct profile_function *function)
 {
     struct stack_node *parent = shadow->frames[shadow->running].stack;
-    struct stack_node *node = *stack_tree_bucket(&graph->stacks, parent, function);
+    struct stack_node *node =
+        parent->has_had_child ? *stack_tree_bucket(&graph->stacks, parent, function) : NULL;
     return G_LIKELY(node && node->parent == parent && node->function == function)
                ? node
                : shadow_find_stack(graph, parent, function);
@@ -190,8 +194,8 @@ static inline struct stack_node *stack_of_callee(struct call_graph *graph,
 static inline struct edge *edge_to(struct call_graph *graph, const struct shadow *shadow,
                                    struct piece *target)
 {
-    struct edge *edge = shadow->at.last->latest[target->is_plt_jump];
-    if (G_UNLIKELY(!edge || edge->target != target->start || !edge->listed))
+    struct edge *edge = shadow->at.last->latest;
+    if (G_UNLIKELY(!edge || edge->target != target->as_target || !edge->listed))
         edge = call_sites_edge(&graph->sites, shadow->at.last, target);
     return edge;
 }
@@ -237,7 +241,7 @@ __attribute__((always_inline)) static inline void
 call(struct call_graph *graph, struct shadow *shadow, struct piece *target, program_address rsp)
 {
     struct edge *edge = leave_for(graph, shadow, target);
-    edge->counts.calls += edge->is_call;
+    edge->counts.calls += edge->is_call * graph->times;
     push(graph, shadow, edge, target, rsp, shadow->top + 1);
 }
 

@@ -36,7 +36,7 @@ struct stack_node *stack_tree_child(struct stack_tree *tree, struct stack_node *
     if (parent->depth == STACK_MOST_DEPTH)
         parent = parent->parent;
     struct stack_node **bucket = stack_tree_bucket(tree, parent, function);
-    for (struct stack_node **link = bucket; *link; link = &(*link)->next) {
+    for (struct stack_node **link = bucket; parent->has_had_child && *link; link = &(*link)->next) {
         struct stack_node *node = *link;
         if (node->parent == parent && node->function == function) {
             *link = node->next;
@@ -46,6 +46,8 @@ struct stack_node *stack_tree_child(struct stack_tree *tree, struct stack_node *
     }
     struct stack_node *node = tree->spare ? tree->spare : g_new0(struct stack_node, 1);
     tree->spare = node->next;
+    __builtin_prefetch(tree->spare, 1);
+    parent->has_had_child = true;
     *node = (struct stack_node){.parent = parent,
                                 .function = function,
                                 .depth = parent->depth + 1,

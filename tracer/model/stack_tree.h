@@ -16,6 +16,7 @@ struct stack_node {
     uint32_t depth;  /* how many functions the stack has */
     uint32_t index;  /* the profile's, once it has it */
     uint32_t region;
+    bool has_had_child;
 };
 
 struct stack_tree {
@@ -27,11 +28,12 @@ struct stack_tree {
     size_t limit;
 };
 
+#define GOLDEN_RATIO UINT64_C(0x9e3779b97f4a7c15)
+
 /* A hash of two pointers, of so many bits. */
 static inline size_t pointer_pair_bits(const void *first, const void *second, unsigned bits)
 {
-    const uint64_t golden_ratio = 0x9e3779b97f4a7c15;
-    return ((uintptr_t)first * golden_ratio + (uintptr_t)second) * golden_ratio >> (64 - bits);
+    return ((uintptr_t)first * GOLDEN_RATIO + (uintptr_t)second) * GOLDEN_RATIO >> (64 - bits);
 }
 
 void stack_tree_init(struct stack_tree *tree);

@@ -336,13 +336,20 @@ static gboolean same_join(const void *one, const void *other)
     return a->joined == b->joined && a->bytes == b->bytes;
 }
 
+static bool is_plain(const struct planned_block *plan)
+{
+    return !plan->block.irregular && !plan->block.has_masks && !(plan->header & RECORDED_SWITCH);
+}
+
+bool block_can_be_joined_to(const struct planned_block *plan)
+{
+    return is_plain(plan) && !shows_stack(plan->block.flow);
+}
+
 bool block_table_can_join(const struct planned_block *before, const struct planned_block *plan)
 {
-    const struct stream_block *first = &before->block, *second = &plan->block;
-    return !shows_stack(first->flow) && !first->irregular && !second->irregular &&
-           !first->has_masks && !second->has_masks &&
-           !((before->header | plan->header) & RECORDED_SWITCH) &&
-           first->value_words + second->value_words <= STREAM_SIZE_MASK;
+    return block_can_be_joined_to(before) && is_plain(plan) &&
+           before->block.value_words + plan->block.value_words <= STREAM_SIZE_MASK;
 }
 
 static void move_to_join(struct stream_value *value, const struct planned_block *plan,

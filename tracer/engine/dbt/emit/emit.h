@@ -39,6 +39,9 @@ void emit_charge(struct emitter *emitter, unsigned instructions);
 /* In a recorded graph: before each instruction, and behind a last one that falls through. */
 void record_instruction(struct emitter *emitter, const struct ir_instruction *instruction);
 void record_end_of_block(struct emitter *emitter);
+/* Whether a branch that leaves the superblock here must first call record_pay. */
+bool record_is_owed(const struct emitter *emitter);
+void record_pay(struct emitter *emitter);
 /* In the branch of a `ret` that ends this variant's call, if that is recorded. */
 void record_closing_return(struct emitter *emitter, enum variant variant);
 /* At the start of an inline region entry or exit, if there is an observer. */

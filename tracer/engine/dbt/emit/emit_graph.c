@@ -3,8 +3,6 @@
 #include "dbt/opt/passes.h"
 #include "emit.h"
 
-enum { RARE_FRACTION = 8 };
-
 struct inner_jump {
     uint8_t *skip;
     uint8_t block;
@@ -112,12 +110,11 @@ static bool emit_fork(struct writer *writer, const struct ir_instruction *instru
     unsigned condition = instruction->form->condition ^ (away == WAY_ONWARD);
     uint8_t to = block_successor(&graph->blocks[instruction->block], away);
     uint16_t wanted = spilled_behind(writer, instruction->block, away, emitter->state.spilled);
-    if (graph_flow(graph, instruction->block, away) >=
-        graph_runs(graph, instruction->block) / RARE_FRACTION)
+    if (!graph_jumps_rarely(graph, instruction->block))
         emit_spill_only(emitter, wanted);
-    if (has_counter(graph, instruction->block, away) || emitter->state.spilled != wanted)
-        NEXT_IN(emitter->side_exits, emitter->side_exit_count) = (struct side_exit){
-            instruction, emitter->state, asm_skip_far_if(&emitter->code, condition)};
+    if (has_counter(graph, instruction->block, away) || emitter->state.spilled != wanted ||
+        record_is_owed(emitter))
+        emitter_add_side_exit(emitter, instruction, asm_skip_far_if(&emitter->code, condition));
     else if (to == OUTSIDE)
         emit_leave_if(emitter, condition, exit_entry(graph, instruction->block, away));
     else
@@ -233,6 +230,7 @@ static void emit_detours(struct writer *writer)
         if (is_call(detour->instruction->form->flow))
             continue;
         emit_begin_side_exit(emitter, detour);
+        record_pay(emitter);
         if (is_indirect(detour->instruction->form->flow))
             emit_wrong_guess(emitter, detour->instruction);
         else

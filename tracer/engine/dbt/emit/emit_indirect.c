@@ -147,8 +147,7 @@ void emit_guess(struct emitter *emitter, const struct ir_instruction *instructio
     emitter->state.stack_words = rise / (int32_t)sizeof(program_address);
     emit_translation_entry(emitter);
     put_compare_target(&emitter->code, target);
-    NEXT_IN(emitter->side_exits, emitter->side_exit_count) = (struct side_exit){
-        instruction, emitter->state, asm_skip_far_unless_rcx_one(&emitter->code)};
+    emitter_add_side_exit(emitter, instruction, asm_skip_far_unless_rcx_one(&emitter->code));
 }
 
 void emit_wrong_guess(struct emitter *emitter, const struct ir_instruction *instruction)

@@ -56,8 +56,7 @@ uint32_t emit_paired_call(struct emitter *emitter, const struct ir_instruction *
         emit_direct_call(emitter, instruction);
     } else {
         emit_indirect_start(emitter, instruction);
-        NEXT_IN(emitter->side_exits, emitter->side_exit_count) =
-            (struct side_exit){instruction, emitter->state, asm_call_far(code)};
+        emitter_add_side_exit(emitter, instruction, asm_call_far(code));
     }
 
     note_lookup(emitter, variant, STACK_SOILED);

@@ -1,12 +1,13 @@
 /* Makes copies write the stream's records, when there is an observer.
  *
  * A run through a superblock writes at fixed distances from `record_base`, and each block where the
- * run may leave stores in `record_used` how far that goes. The next superblock adds the two. A
- * record is written before its instructions run; what is true of a run that is cut short is worked
- * out in record_ring.c.
+ * run may leave stores in `record_used` how far that goes. The next superblock adds the two. What
+ * is true of a run that is cut short is worked out in record_ring.c.
  *
- * A record that is joined to the one before takes its place, and stands for both. */
+ * A record that is joined to the one before takes its place, and stands for both. So its header is
+ * *owed* until it is known to be the last, and a rare way out pays it in a detour. */
 #include "core/core.h"
+#include "dbt/opt/passes.h"
 #include "emit.h"
 #include "record_stores.h"
 #include "records/stream_feed.h"
@@ -80,6 +81,28 @@ static void emit_capture(struct emitter *emitter, const struct capture *capture,
     emit_restore_all(emitter, (uint16_t)~LOOKUP_REGISTERS);
 }
 
+static void emit_owed_header(struct emitter *emitter)
+{
+    struct record_run *run = &emitter->run;
+    if (run->owes_header)
+        emit_word(emitter, run->record->word, run->record->plan->header);
+    run->owes_header = false;
+}
+
+bool record_is_owed(const struct emitter *emitter)
+{
+    return emitter->state.recording &&
+           (emitter->run.owes_header || emitter->run.used != emitter->run.words);
+}
+
+void record_pay(struct emitter *emitter)
+{
+    if (!emitter->state.recording)
+        return;
+    emit_owed_header(emitter);
+    emit_used(emitter, emitter->run.words);
+}
+
 /* Only hot code is worth the stream's further blocks. */
 static bool joins_records(const struct emitter *emitter)
 {
@@ -99,18 +122,25 @@ static struct placed_record *add_record(struct emitter *emitter, const struct bl
     if (run->record && joins_records(emitter) && block_table_can_join(run->record->plan, plan)) {
         plan = block_table_join(table, run->record->plan, plan);
         run->words = run->record->word;
+    } else {
+        emit_owed_header(emitter);
     }
     run->record = &NEXT_IN(emitter->records, emitter->draft.record_count);
     *run->record = (struct placed_record){plan, (uint16_t)run->words, .at = (uint16_t)at};
     run->words += record_words(plan->header);
     run->next_capture = 0;
+    run->owes_header = true;
     return run->record;
 }
 
-static bool may_leave_superblock(const struct graph *graph, size_t block)
+/* Otherwise a detour can pay for the few that do. */
+static bool often_leaves_superblock(const struct graph *graph, size_t block)
 {
-    return forks(&graph->blocks[block]) || block + 1 == graph->block_count ||
-           !graph->blocks[block + 1].continues;
+    if (block + 1 == graph->block_count || !graph->blocks[block + 1].continues)
+        return true;
+    return forks(&graph->blocks[block]) &&
+           (graph_last_instruction(graph, block)->form->flow != FLOW_CONDITIONAL ||
+            !graph_jumps_rarely(graph, block));
 }
 
 static void emit_header(struct emitter *emitter, const struct ir_instruction *instruction)
@@ -124,10 +154,11 @@ static void emit_header(struct emitter *emitter, const struct ir_instruction *in
     for (; run->prefetched < run->words; run->prefetched += LINE_WORDS)
         record_prefetch(&emitter->code,
                         emit_place(emitter, GPR_R11, run->prefetched + PREFETCH_WORDS));
-    emit_word(emitter, record->word, record->plan->header);
+    if (!joins_records(emitter) || !block_can_be_joined_to(record->plan))
+        emit_owed_header(emitter);
     if (record->at + record->plan->block.size == block->at + block->size &&
-        may_leave_superblock(emitter->graph, instruction->block))
-        emit_used(emitter, run->words);
+        often_leaves_superblock(emitter->graph, instruction->block))
+        record_pay(emitter);
 }
 
 /* The values that the latest record has yet to take at this place among the graph's bytes. */

@@ -134,10 +134,18 @@ void emit_translation_entry(struct emitter *emitter)
     NEXT_IN(emitter->translations, emitter->translation_count) = emitter->state;
 }
 
+void emitter_add_side_exit(struct emitter *emitter, const struct ir_instruction *instruction,
+                           uint8_t *skip)
+{
+    NEXT_IN(emitter->side_exits, emitter->side_exit_count) =
+        (struct side_exit){instruction, emitter->state, skip, emitter->run};
+}
+
 void emit_begin_side_exit(struct emitter *emitter, const struct side_exit *side_exit)
 {
     asm_land_far(&emitter->code, side_exit->skip);
     emitter->state = side_exit->state;
+    emitter->run = side_exit->run;
     emit_translation_entry(emitter);
 }
 

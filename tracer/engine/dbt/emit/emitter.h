@@ -10,20 +10,22 @@
 enum { LOOP_ALIGNMENT = 64, MOST_TRANSLATION_ENTRIES = 32 * MOST_INSTRUCTIONS };
 G_STATIC_ASSERT(MOST_TRANSLATION_ENTRIES <= UINT16_MAX); /* for fragment.translation_count */
 
-/* Code that is written later than the branch that leads to it. */
-struct side_exit {
-    const struct ir_instruction *instruction;
-    struct translation_entry state;
-    uint8_t *skip; /* that branch */
-};
-
 /* How far the records of a superblock have been written. */
 struct record_run {
     struct placed_record *record; /* the latest, or NULL */
     size_t next_capture;          /* of that record */
     size_t words, prefetched;
-    size_t used; /* the words that record_used stands at, or 0 */
+    size_t used;      /* the words that record_used stands at, or 0 */
+    bool owes_header; /* of the latest record */
     bool base_in_r11;
+};
+
+/* Code that is written later than the branch that leads to it. */
+struct side_exit {
+    const struct ir_instruction *instruction;
+    struct translation_entry state;
+    uint8_t *skip; /* that branch */
+    struct record_run run;
 };
 
 struct emitter {
@@ -57,6 +59,9 @@ struct entry_point *emitter_add_entry_point(struct emitter *emitter, struct entr
 void emitter_add_stub_counter(struct emitter *emitter);
 
 void emit_translation_entry(struct emitter *emitter);
+/* For a branch that has just been written. */
+void emitter_add_side_exit(struct emitter *emitter, const struct ir_instruction *instruction,
+                           uint8_t *skip);
 /* Aims a side exit's branch at what is written next, and goes on in the state at that branch. */
 void emit_begin_side_exit(struct emitter *emitter, const struct side_exit *side_exit);
 /* Notes that the program's next instruction is the one at this place among the graph's bytes. */

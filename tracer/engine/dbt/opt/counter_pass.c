@@ -7,7 +7,7 @@
 /* Roughly in proportion both to time and to size. */
 static const unsigned increment_costs[] = {
     [INCREMENT_OVER_FLAGS] = 2, [INCREMENT_IN_BRANCH] = 3, [INCREMENT_WITH_SPILL] = 4};
-enum { DETOUR_COST = 4, SIDE_ENTRY_COST = 12 };
+enum { DETOUR_COST = 4, SIDE_ENTRY_COST = 12, RARE_FRACTION = 8 };
 enum { RANKS = 160, END_OF_RANK = UINT16_MAX };
 
 struct tree {
@@ -79,6 +79,12 @@ enum way graph_jumping_way(const struct graph *graph, size_t block)
                    graph_flow(graph, block, WAY_ONWARD) > graph_flow(graph, block, WAY_TAKEN)
                ? WAY_ONWARD
                : WAY_TAKEN;
+}
+
+bool graph_jumps_rarely(const struct graph *graph, size_t block)
+{
+    return graph_flow(graph, block, graph_jumping_way(graph, block)) <
+           graph_runs(graph, block) / RARE_FRACTION;
 }
 
 /* Four ranks to each doubling. */

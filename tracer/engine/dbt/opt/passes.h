@@ -36,6 +36,7 @@ void graph_place_charges(struct graph *graph);
 void graph_place_counters(struct graph *graph);
 /* The way of a fork on which its copy jumps. */
 enum way graph_jumping_way(const struct graph *graph, size_t block);
+bool graph_jumps_rarely(const struct graph *graph, size_t block);
 /* How a counter on a block's WAY_ONWARD or WAY_TAKEN is incremented. */
 enum increment graph_increment(const struct graph *graph, size_t block, enum way way);
 
