@@ -18,11 +18,13 @@ enum prediction prediction_for(enum flow flow)
     }
 }
 
+enum { TRACKED_SETS = 64 };
+
 struct planner {
     const struct stream_block *last; /* whose header the record has */
-    unsigned i1_line_bits;
+    const struct first_cache *i1;
     bool merges;
-    uint64_t fetched_line; /* the latest, or 0 */
+    uint64_t fetched_lines[TRACKED_SETS]; /* the latest in some sets of I1, or 0 */
     GArray *probes, *branches, *touches;
     size_t probed; /* how many of the touches have their probes */
 };
@@ -88,8 +90,8 @@ static size_t probe_run(struct planner *planner, size_t first, size_t end)
         highest = high;
     }
     if (count < LEAST_WORTH_MERGING) {
-        add_probe(planner,
-                  (struct probe){start->offset, start->word, 1, start->last_byte, (uint16_t)first});
+        add_probe(planner, (struct probe){start->offset, start->word, 1, start->last_byte,
+                                          (uint16_t)first, planner->merges, false});
         return 1;
     }
     add_byte_probe(planner, start->offset + (uint64_t)lowest, first, count);
@@ -103,16 +105,26 @@ static void probe_accesses(struct planner *planner)
         planner->probed += probe_run(planner, planner->probed, planner->touches->len);
 }
 
+/* A line that is the latest of its set hits, and changes nothing. */
+static bool fetches_anew(struct planner *planner, uint64_t line)
+{
+    uint64_t *latest = &planner->fetched_lines[line % MIN(planner->i1->sets, TRACKED_SETS)];
+    bool is_new = *latest != line;
+    *latest = line;
+    return is_new;
+}
+
 static void add_fetch(struct planner *planner, const struct stream_block *block, size_t index)
 {
     const struct stream_instruction *instruction = &block->instructions[index];
     program_address first = block->address + instruction->offset,
                     last = first + instruction->length - 1;
-    uint64_t first_line = first >> planner->i1_line_bits, last_line = last >> planner->i1_line_bits;
-    bool starts_in_latest = first_line == planner->fetched_line;
-    if (starts_in_latest && last_line == first_line)
+    uint64_t first_line = first >> planner->i1->line_bits,
+             last_line = last >> planner->i1->line_bits;
+    bool starts_anew = fetches_anew(planner, first_line);
+    bool ends_anew = fetches_anew(planner, last_line);
+    if (!starts_anew && !ends_anew)
         return;
-    planner->fetched_line = last_line;
     probe_accesses(planner);
 
     struct touch fetch = {.offset = first - stream_header(planner->last),
@@ -122,7 +134,12 @@ static void add_fetch(struct planner *planner, const struct stream_block *block,
                           .block = block};
     size_t number = planner->probed++;
     g_array_append_val(planner->touches, fetch);
-    if (planner->merges && !starts_in_latest && last_line != first_line)
+    if (planner->merges && last_line == first_line) {
+        add_probe(planner, (struct probe){fetch.offset + CODE_BIT, 0, 1, fetch.last_byte,
+                                          (uint16_t)number, true, true});
+        return;
+    }
+    if (planner->merges && starts_anew)
         add_byte_probe(planner, fetch.offset + CODE_BIT, number, 1);
     add_byte_probe(planner, fetch.offset + fetch.last_byte + CODE_BIT, number, 1);
 }
@@ -168,7 +185,7 @@ static void *append(void *place, GArray *elements)
     return (char *)memcpy(place, elements->data, size) + size;
 }
 
-struct cache_plan *cache_plan_new(const struct stream_block *block, unsigned i1_line_bits,
+struct cache_plan *cache_plan_new(const struct stream_block *block, const struct first_cache *i1,
                                   bool merges)
 {
     enum { USUAL_ROOM = 16 };
@@ -176,7 +193,7 @@ struct cache_plan *cache_plan_new(const struct stream_block *block, unsigned i1_
     g_autoptr(GArray) branches = g_array_sized_new(false, false, sizeof(struct planned_branch), 1);
     g_autoptr(GArray) touches = g_array_sized_new(false, false, sizeof(struct touch), USUAL_ROOM);
     struct planner planner = {
-        block, i1_line_bits, merges, .probes = probes, .branches = branches, .touches = touches};
+        block, i1, merges, .probes = probes, .branches = branches, .touches = touches};
     add_block(&planner, block);
     probe_accesses(&planner);
     if (block->irregular)

@@ -49,6 +49,8 @@ struct probe {
     uint8_t word;
     uint8_t touch_count; /* 0 for the accesses of an irregular block */
     uint16_t last_byte, first_touch;
+    bool is_touch; /* its bytes are just those of its one touch, and both caches are usual */
+    bool fetches;  /* with is_touch */
 };
 
 struct planned_branch {
@@ -63,6 +65,8 @@ struct cache_plan {
     uint8_t prediction; /* for that */
     uint8_t branch_count;
     uint16_t probe_count, touch_count;
+    uint32_t runs;                    /* in the interpreter */
+    void *code;                       /* plan_compiler.h's, or NULL */
     const struct stream_block *block; /* the last */
     /* Behind these lie the conditional branches within the record, and then the touches. An
      * irregular block's last two stand for its reads and its writes. */
@@ -81,7 +85,7 @@ static inline struct touch *plan_touches(struct cache_plan *plan)
 
 /* Unless `merges`, which takes caches that are both usual, each touch has a probe of its own. The
  * caller frees it with g_free. */
-struct cache_plan *cache_plan_new(const struct stream_block *block, unsigned i1_line_bits,
+struct cache_plan *cache_plan_new(const struct stream_block *block, const struct first_cache *i1,
                                   bool merges);
 /* Moves the misses so far to the profile. */
 void cache_plan_hand_over(struct cache_plan *plan, struct profile *profile, uint32_t part);

@@ -2,36 +2,18 @@
  *
  * The inner loop runs once for every record, so it settles the usual case in place: a line is in
  * the way where it was last seen. */
-#include "cache_plan.h"
-#include "predictor.h"
-#include "shared_cache.h"
+#include "cache_core.h"
+#include "plan_compiler.h"
 
 #include <string.h>
 
-/* A first-level miss on its way to LL. */
-struct request {
-    program_address first, last;
-    struct misses *misses;
-};
+enum { RUNS_BEFORE_COMPILING = 2000 };
 
-enum { MOST_REQUESTS = 64, GUESSES = CACHE_HINTS };
-
-struct core {
-    struct shared_cache *shared;
-    uint32_t thread, region, part; /* the profile's */
-    /* The record whose last instruction has gone nobody yet knows where. */
-    struct cache_plan *undecided;
-    bool counts; /* its latest batch does */
-    uint32_t history;
-    /* They wait here while the host fetches their sets, and no longer than their batch lasts. */
-    struct request requests[MOST_REQUESTS];
-    size_t request_count;
-    bool is_usual;             /* are both first caches; else no guess is ever right */
-    struct first_cache i1, d1; /* I1's addresses have CODE_BIT */
-    struct predictor predictor;
-    /* By a line's low bits, for both caches: each is in that line's set of either, or is `nowhere`.
-     */
-    struct cache_way *guesses[GUESSES], nowhere;
+/* A plan that has been compiled is run from this alone. */
+struct ready_plan {
+    program_address address;
+    plan_code *code;
+    struct cache_plan *plan;
 };
 
 struct cache_sim {
@@ -44,15 +26,21 @@ struct cache_sim {
     /* Plans are shared, so their misses go to the profile whenever another thread's turn comes. */
     struct core *present;
     GPtrArray *listed;
-    GPtrArray *ready;             /* by block: the listed plans, and NULL for the others */
+    GArray *ready;                /* struct ready_plan by block; all 0 unless its plan is listed */
     struct cache_plan *no_branch; /* is undecided where no block is */
+    struct code compiled;
 };
+
+static struct ready_plan *ready_plan_of(const struct cache_sim *sim, const struct cache_plan *plan)
+{
+    return &g_array_index(sim->ready, struct ready_plan, plan->block->index);
+}
 
 static void list_plan(struct cache_sim *sim, struct cache_plan *plan)
 {
-    if (!plan->block || sim->ready->pdata[plan->block->index])
+    if (!plan->block || ready_plan_of(sim, plan)->plan)
         return;
-    sim->ready->pdata[plan->block->index] = plan;
+    *ready_plan_of(sim, plan) = (struct ready_plan){plan->address, plan->code, plan};
     g_ptr_array_add(sim->listed, plan);
 }
 
@@ -63,104 +51,12 @@ static void switch_to(struct cache_sim *sim, struct core *core)
     for (uint32_t i = 0; i < sim->listed->len; i++) {
         struct cache_plan *plan = sim->listed->pdata[i];
         cache_plan_hand_over(plan, sim->profile, sim->present->part);
-        sim->ready->pdata[plan->block->index] = NULL;
+        *ready_plan_of(sim, plan) = (struct ready_plan){0};
     }
     g_ptr_array_set_size(sim->listed, 0);
     sim->present = core;
     if (core)
         list_plan(sim, core->undecided);
-}
-
-G_GNUC_NO_INLINE static void serve_requests(struct core *core)
-{
-    const struct last_cache ll = core->shared->ll;
-    for (size_t i = 0; i < core->request_count; i++) {
-        const struct request *request = &core->requests[i];
-        request->misses->first_level += core->counts;
-        request->misses->last_level +=
-            last_cache_misses(&ll, request->first, request->last) & core->counts;
-    }
-    core->request_count = 0;
-}
-
-static inline void pass_on(struct core *core, program_address first, program_address last,
-                           struct misses *misses)
-{
-    const struct last_cache *ll = &core->shared->ll;
-    __builtin_prefetch(last_cache_set(ll, first >> ll->line_bits));
-    core->requests[core->request_count++] = (struct request){first, last, misses};
-    if (core->request_count == MOST_REQUESTS)
-        serve_requests(core);
-}
-
-__attribute__((always_inline)) static inline void
-make_touch(struct core *core, struct touch *touch, program_address first, program_address last)
-{
-    struct first_cache *cache = touch->kind == TOUCH_FETCH ? &core->i1 : &core->d1;
-    uint64_t bit = touch->kind == TOUCH_FETCH ? CODE_BIT : 0;
-    bool missed = false;
-    if (G_LIKELY(core->is_usual)) {
-        for (uint64_t line = (first | bit) >> USUAL_LINE_BITS;
-             line <= (last | bit) >> USUAL_LINE_BITS; line++)
-            core->guesses[line % GUESSES] = first_cache_use(cache, line, &missed);
-    } else {
-        missed = first_cache_misses(cache, first | bit, last | bit);
-    }
-    if (missed)
-        pass_on(core, first, last, &touch->misses);
-}
-
-/* How many accesses of the span, from that at `address` on, lie wholly in its line. At least 1. */
-static uint64_t accesses_in_line(const struct first_cache *cache, const struct stream_span *span,
-                                 program_address address)
-{
-    uint64_t line = UINT64_C(1) << cache->line_bits;
-    uint64_t before = address % line;
-    if (before + span->size > line || span->stride == 0)
-        return 1;
-    uint64_t room = span->stride > 0 ? line - before - span->size : before;
-    return 1 + room / (uint64_t)ABS(span->stride);
-}
-
-/* The spans take turns. Rounds that stay in the lines of the one before can only hit. */
-static void run_in_turn(struct core *core, struct touch *touches, const struct stream_span *spans,
-                        size_t count)
-{
-    for (uint64_t round = 0; round < spans[0].count;) {
-        uint64_t alike = count <= core->d1.ways ? UINT64_MAX : 1;
-        for (const struct stream_span *span = spans; span < spans + count; span++) {
-            program_address address = span->address + round * (uint64_t)span->stride;
-            make_touch(core, &touches[span->writes], address, address + span->size - 1);
-            alike = MIN(alike, accesses_in_line(&core->d1, span, address));
-        }
-        round += alike;
-    }
-}
-
-G_GNUC_NO_INLINE static void run_irregular(struct core *core, struct touch *touches,
-                                           const stream_word *record)
-{
-    struct stream_span spans[STREAM_MAX_SPANS];
-    size_t count = stream_spans(touches->block, record, spans);
-    size_t together = touches->block->instructions[0].form->repeats ? count : 1;
-    for (size_t i = 0; i < count; i += together)
-        run_in_turn(core, touches, spans + i, together);
-}
-
-/* The two caches share the clock, which it returns. */
-G_GNUC_NO_INLINE static uint64_t make_touches(struct core *core, struct cache_plan *plan,
-                                              const struct probe *probe, const stream_word *record,
-                                              uint64_t clock)
-{
-    struct touch *touch = plan_touches(plan) + probe->first_touch;
-    core->i1.clock = core->d1.clock = clock;
-    if (probe->touch_count == 0)
-        run_irregular(core, touch, record);
-    for (const struct touch *end = touch + probe->touch_count; touch < end; touch++) {
-        program_address first = record[touch->word] + touch->offset;
-        make_touch(core, touch, first, first + touch->last_byte);
-    }
-    return MAX(core->i1.clock, core->d1.clock);
 }
 
 static inline void decide(struct core *core, uint32_t *history, struct cache_plan *plan,
@@ -175,53 +71,92 @@ static inline void decide(struct core *core, uint32_t *history, struct cache_pla
             counts & predictor_misses_target(&core->predictor, plan->last_branch.key, target);
 }
 
-G_GNUC_NO_INLINE static struct cache_plan *prepare(struct cache_sim *sim,
-                                                   const struct stream_block *block)
+G_GNUC_NO_INLINE static void prepare(struct cache_sim *sim, const struct stream_block *block)
 {
     void **plan = &sim->plans->pdata[block->index];
     if (!*plan)
-        *plan = cache_plan_new(block, sim->present->i1.line_bits, sim->present->is_usual);
+        *plan = cache_plan_new(block, &sim->present->i1, sim->present->is_usual);
     list_plan(sim, *plan);
-    return *plan;
 }
 
-__attribute__((always_inline)) static inline void
-run_records(struct cache_sim *sim, struct stream_batch *batch, bool counts)
+/* All of a record but its last branch. plan_compiler.c writes the same as machine code. */
+static struct core_state interpret(struct cache_sim *sim, struct cache_plan *plan,
+                                   const stream_word *record, struct core_state state)
 {
     struct core *core = sim->present;
-    void *const *ready = sim->ready->pdata;
-    struct cache_plan *undecided = core->undecided;
-    uint32_t history = core->history;
-    uint64_t clock = core->d1.clock;
-    const struct stream_batch whole = *batch;
-    const stream_word *record = whole.next;
-    for (const stream_word *next; is_block_record(record, &whole); record = next) {
-        next = record_after(record);
-        struct cache_plan *plan = ready[record_block_index(record)];
-        if (G_UNLIKELY(!plan))
-            plan = prepare(sim, batch->blocks[record_block_index(record)]);
-        decide(core, &history, undecided, counts, plan->address);
-        undecided = plan;
+    for (const struct probe *probe = plan->probes; probe < plan->probes + plan->probe_count;
+         probe++) {
+        program_address address = record[probe->word] + probe->offset;
+        struct cache_way *way = core->guesses[guess_index(address)];
+        /* Looking for the last byte's line in the first's set also rules out a crossing. */
+        if (G_LIKELY(way->line == (address + probe->last_byte) >> USUAL_LINE_BITS))
+            way->used_at = ++state.clock;
+        else
+            state.clock = core_make_touches(core, record, probe, state.clock, plan);
+    }
+    struct planned_branch *branch = plan_branches(plan);
+    for (size_t left = plan->branch_count; left > 0; left--, branch++)
+        branch->misses +=
+            core->counts & predictor_misses_direction(&core->predictor, &state.history, branch->key,
+                                                      branch->taken);
+    if (++plan->runs == RUNS_BEFORE_COMPILING && core->is_usual)
+        ready_plan_of(sim, plan)->code = plan->code = plan_compile(&sim->compiled, plan);
+    return state;
+}
 
-        struct planned_branch *branch = plan_branches(plan);
-        const struct probe *probe = plan->probes;
-        do {
-            program_address address = record[probe->word] + probe->offset;
-            struct cache_way *way = core->guesses[(address >> USUAL_LINE_BITS) % GUESSES];
-            /* Looking for the last byte's line in the first's set also rules out a crossing. */
-            if (G_LIKELY(way->line == (address + probe->last_byte) >> USUAL_LINE_BITS))
-                way->used_at = ++clock;
-            else
-                clock = make_touches(core, plan, probe, record, clock);
-        } while ((const void *)++probe < (const void *)branch);
-        for (size_t left = plan->branch_count; left > 0; left--, branch++)
-            branch->misses += counts & predictor_misses_direction(&core->predictor, &history,
-                                                                  branch->key, branch->taken);
+/* Runs records for as long as their plans are compiled and it is known where they have gone. */
+static const stream_word *run_compiled(struct cache_sim *sim, const stream_word *record,
+                                       const struct stream_batch *batch, struct core_state *state)
+{
+    const struct ready_plan *all = (const void *)sim->ready->data;
+    for (plan_code *code = all[record_block_index(record)].code; code;) {
+        const stream_word *next = record_after(record);
+        if (G_UNLIKELY(!is_block_record(next, batch)))
+            break;
+        const struct ready_plan following = all[record_block_index(next)];
+        if (G_UNLIKELY(!following.plan))
+            break;
+        __builtin_prefetch((const void *)following.code);
+        *state = code(sim->present, record, *state, following.address);
+        record = next;
+        code = following.code;
+    }
+    return record;
+}
+
+static inline void prefetch_plan(const struct ready_plan *ready, const stream_word *record,
+                                 const struct stream_batch *batch)
+{
+    if (!is_block_record(record, batch))
+        return;
+    const struct ready_plan *next = &ready[record_block_index(record)];
+    const char *start = next->code ? (const char *)next->code : (const char *)next->plan;
+    __builtin_prefetch(start);
+    __builtin_prefetch(start + 64);
+    __builtin_prefetch(start + 128);
+}
+
+static void run_records(struct cache_sim *sim, struct stream_batch *batch)
+{
+    struct core *core = sim->present;
+    struct core_state state = {core->history, core->d1.clock};
+    const struct stream_batch whole = *batch;
+    const struct ready_plan *ready = (const void *)sim->ready->data;
+    const stream_word *record = whole.next;
+    for (; is_block_record(record, &whole); record = record_after(record)) {
+        size_t index = record_block_index(record);
+        if (G_UNLIKELY(!ready[index].plan))
+            prepare(sim, whole.blocks[index]);
+        decide(core, &state.history, core->undecided, core->counts, ready[index].address);
+        if (ready[index].code)
+            record = run_compiled(sim, record, &whole, &state);
+        core->undecided = ready[record_block_index(record)].plan;
+        prefetch_plan(ready, record_after(record), &whole);
+        state = interpret(sim, core->undecided, record, state);
     }
     batch->next = record;
-    core->undecided = undecided;
-    core->history = history;
-    core->d1.clock = clock;
+    core->history = state.history;
+    core->d1.clock = state.clock;
 }
 
 static void run(struct model *model, void *thread, struct stream_batch *batch)
@@ -231,7 +166,7 @@ static void run(struct model *model, void *thread, struct stream_batch *batch)
     if (!is_block_record(batch->next, batch))
         return;
     block_table_for(sim->plans, batch);
-    block_table_for(sim->ready, batch);
+    g_array_set_size(sim->ready, sim->plans->len);
     switch_to(sim, core);
     /* A branch at a region's edge counts as its own batch did. */
     decide(core, &core->history, core->undecided, core->counts,
@@ -244,11 +179,8 @@ static void run(struct model *model, void *thread, struct stream_batch *batch)
         core->part = profile_part(sim->profile, core->thread, core->region);
         switch_to(sim, core);
     }
-    if (core->counts)
-        run_records(sim, batch, true);
-    else
-        run_records(sim, batch, false);
-    serve_requests(core);
+    run_records(sim, batch);
+    core_serve_requests(core);
 }
 
 static void note(struct model *model, void *thread, const struct stream_event *event)
@@ -274,7 +206,7 @@ static void *begin_thread(struct model *model, const struct stream_thread *threa
     first_cache_init(&core->d1, &sim->caches[CACHE_D1], parent ? &parent->d1 : NULL);
     core->is_usual = first_cache_is_usual(&core->i1) && first_cache_is_usual(&core->d1);
     core->nowhere.line = UINT64_MAX;
-    for (size_t i = 0; i < GUESSES; i++)
+    for (size_t i = 0; i < G_N_ELEMENTS(core->guesses); i++)
         core->guesses[i] = &core->nowhere;
     core->shared = shared_cache_join(sim->shared_caches, thread->process_index,
                                      &sim->caches[CACHE_LL], parent ? parent->shared : NULL);
@@ -306,8 +238,9 @@ static void finish(struct model *model)
     struct cache_sim *sim = (struct cache_sim *)model;
     g_ptr_array_unref(sim->plans);
     g_ptr_array_unref(sim->listed);
-    g_ptr_array_unref(sim->ready);
+    g_array_unref(sim->ready);
     g_hash_table_unref(sim->shared_caches);
+    plan_compiler_clear(&sim->compiled);
     g_free(sim->no_branch);
     g_free(sim);
 }
@@ -324,6 +257,7 @@ struct model *cache_sim_new(struct profile *profile, const struct cache_geometry
     sim->shared_caches = shared_caches_new();
     sim->listed = g_ptr_array_new();
     sim->no_branch = g_new0(struct cache_plan, 1);
-    sim->ready = g_ptr_array_new();
+    sim->ready = g_array_new(false, true, sizeof(struct ready_plan));
+    plan_compiler_init(&sim->compiled);
     return &sim->model;
 }

@@ -8,6 +8,23 @@ enum { PREDICTOR_COUNTERS = 1 << 15, PREDICTOR_HISTORY_BITS = 12, PREDICTOR_TARG
 
 enum leaning { WEAKLY_TAKEN, STRONGLY_TAKEN, WEAKLY_NOT_TAKEN, STRONGLY_NOT_TAKEN };
 
+struct outcome {
+    uint8_t next;
+    bool is_missed;
+};
+
+/* By whether the branch is taken, and by its counter. */
+static const struct outcome predictor_outcomes[2][4] = {
+    [false] = {[WEAKLY_TAKEN] = {WEAKLY_NOT_TAKEN, true},
+               [STRONGLY_TAKEN] = {WEAKLY_TAKEN, true},
+               [WEAKLY_NOT_TAKEN] = {STRONGLY_NOT_TAKEN, false},
+               [STRONGLY_NOT_TAKEN] = {STRONGLY_NOT_TAKEN, false}},
+    [true] = {[WEAKLY_TAKEN] = {STRONGLY_TAKEN, false},
+              [STRONGLY_TAKEN] = {STRONGLY_TAKEN, false},
+              [WEAKLY_NOT_TAKEN] = {WEAKLY_TAKEN, true},
+              [STRONGLY_NOT_TAKEN] = {WEAKLY_NOT_TAKEN, true}},
+};
+
 /* Starts as all zero. */
 struct predictor {
     uint32_t last_target;
@@ -27,22 +44,9 @@ static inline uint32_t predictor_key(program_address branch)
 static inline bool predictor_misses_direction(struct predictor *predictor, uint32_t *history,
                                               uint32_t key, bool taken)
 {
-    static const struct {
-        uint8_t next;
-        bool is_missed;
-    } outcomes[2][4] = {
-        [false] = {[WEAKLY_TAKEN] = {WEAKLY_NOT_TAKEN, true},
-                   [STRONGLY_TAKEN] = {WEAKLY_TAKEN, true},
-                   [WEAKLY_NOT_TAKEN] = {STRONGLY_NOT_TAKEN, false},
-                   [STRONGLY_NOT_TAKEN] = {STRONGLY_NOT_TAKEN, false}},
-        [true] = {[WEAKLY_TAKEN] = {STRONGLY_TAKEN, false},
-                  [STRONGLY_TAKEN] = {STRONGLY_TAKEN, false},
-                  [WEAKLY_NOT_TAKEN] = {WEAKLY_TAKEN, true},
-                  [STRONGLY_NOT_TAKEN] = {WEAKLY_NOT_TAKEN, true}},
-    };
     uint8_t *counter = &predictor->counters[(key ^ *history) % PREDICTOR_COUNTERS];
-    bool missed = outcomes[taken][*counter].is_missed;
-    *counter = outcomes[taken][*counter].next;
+    bool missed = predictor_outcomes[taken][*counter].is_missed;
+    *counter = predictor_outcomes[taken][*counter].next;
     *history = (*history * 2 + taken) % (1 << PREDICTOR_HISTORY_BITS);
     return missed;
 }
