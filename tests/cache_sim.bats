@@ -133,6 +133,20 @@ END
     done
 }
 
+@test "hot code misses just as in a plain model that follows the trace" {
+    program=$(compile models/hot_misses.S)
+    optally trace --memory --format jsonl -o trace "$program"
+    for caches in '256,2,64 4096,8,64 8192,4,32' '1024,8,64 512,2,64 4096,4,128'; do
+        read -r i1 d1 ll <<<"$caches"
+        expected=$(python3 -B "$ROOT/tests/cache_reference.py" "$program" "$i1" "$d1" "$ll" <trace)
+        for way in step fast 'fast --test-all-hot'; do
+            count $way --I1 "$i1" --D1 "$d1" --LL "$ll" "$program"
+            assert_equal "$(query function '.totals
+                | "\(.l1i_misses) \(.l1d_misses) \(.ll_misses) \(.branch_misses)"')" "$expected"
+        done
+    done
+}
+
 # near_cachegrind PROGRAM [ARG...]: D1 and LL misses are within 2% of cachegrind's.
 near_cachegrind() {
     local caches=('--I1=32768,8,64' '--D1=32768,8,64' '--LL=262144,8,64') theirs
