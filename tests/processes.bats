@@ -87,3 +87,20 @@ load cases
     assert_equal "$(grep -xE '[0-9]+' <<<"$output" | paste -sd ' ')" "1 2 1 1 139"
     assert_statistics "$output" '.cache.reuses >= 7'
 }
+
+@test "a branch faults where only an earlier process had code" {
+    cd "$BATS_TEST_TMPDIR"
+    link() { gcc -nostdlib -static -Wl,-z,separate-code -xassembler - -o "$1" <<<".globl _start; _start: $2"; }
+    link first 'jmp _start + 0x10000; .balign 8; jmp _start + 0x10000'
+    # shellcheck disable=SC2016
+    link second 'mov $7, %eax; ret'
+    ulimit -c 0
+    for ways in '0 0' '0 1' '2 2 --test-all-hot'; do
+        read -r one other hook <<<"$ways"
+        # shellcheck disable=SC2016
+        run -0 count fast $hook --engine-stats -- sh -c '"$0" $1 first second; echo $?
+            "$0" $2 first; echo $?' "$(compile processes/branches_away.c)" "$one" "$other"
+        assert_equal "$ways: $(grep -xE '[0-9]+' <<<"$output" | paste -sd ' ')" "$ways: 7 139"
+        assert_statistics "$output" '.cache.reuses >= 1'
+    done
+}

@@ -50,6 +50,7 @@ struct cache {
     bool watches_opens; /* as the space did, when its system calls were last listed */
     unsigned scale;     /* of its arenas and counters, up to MOST_SCALE */
     size_t metadata_bytes, retired_bytes; /* of all fragments, and of those that are retired */
+    size_t inherited_bytes;               /* of those that earlier processes have left */
     int64_t built_at;
     int64_t interrupted_at; /* when a thread was last asked to stop, until one does */
 
@@ -65,12 +66,14 @@ struct cache {
     GHashTable
         *chains[VARIANT_COUNT]; /* the first entry point with a target stub, by lookup index */
     struct obstack fragments;
-    GPtrArray *owners;      /* the fragment of each counter, or NULL */
-    GArray *exits;          /* struct exit */
-    GArray *origins;        /* struct origin */
-    GArray *dormant;        /* dormant.h's */
-    GHashTable *pages;      /* struct page by address */
-    GQueue snapshots;       /* addresses in the pages that were read last */
+    GPtrArray *owners; /* the fragment of each counter, or NULL */
+    GArray *exits;     /* struct exit */
+    GArray *origins;   /* struct origin */
+    GArray *dormant;   /* dormant.h's */
+    GPtrArray
+        *spanning;     /* fragments that lead from one range of code to another without a lookup */
+    GHashTable *pages; /* struct page by address */
+    GQueue snapshots;  /* addresses in the pages that were read last */
     GHashTable *bank_words; /* counter numbers by region */
     unsigned bank_count;
     bool lacks_room_for_banks;

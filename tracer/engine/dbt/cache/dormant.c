@@ -26,6 +26,11 @@ static struct dormant *dormant_at(const struct cache *cache, guint index)
 
 void dormant_keep_all(struct cache *cache)
 {
+    for (guint i = 0; i < cache->spanning->len; i++) {
+        pages_release_blocks(cache, cache->spanning->pdata[i]);
+        links_retire(cache, cache->spanning->pdata[i]);
+    }
+    g_ptr_array_set_size(cache->spanning, 0);
     const GArray *code = cache->space->code;
     for (guint i = 0; i < code->len; i++) {
         const struct code_range *range = &g_array_index(code, struct code_range, i);
@@ -81,6 +86,15 @@ static struct dormant *find_dormant(const struct cache *cache, program_address a
         if (range_contains(dormant_at(cache, i)->range.addresses, address))
             return dormant_at(cache, i);
     return NULL;
+}
+
+void dormant_forget(struct cache *cache, program_address address)
+{
+    const struct dormant *dormant = find_dormant(cache, address);
+    if (!dormant)
+        return;
+    pages_forget(cache, dormant->range.addresses);
+    g_array_remove_index_fast(cache->dormant, (guint)(dormant - dormant_at(cache, 0)));
 }
 
 static void unchain_dormant(struct cache *cache, GHashTable *chains)

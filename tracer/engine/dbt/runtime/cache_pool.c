@@ -11,7 +11,7 @@
 
 #include <unistd.h>
 
-enum { MOST_CACHES = 48, MOST_METADATA_BYTES = 192 << 20 };
+enum { MOST_CACHES = 48, MOST_METADATA_BYTES = 192 << 20, LARGE_METADATA_BYTES = 8 << 20 };
 /* The calls that map them again must fit in the moving_routine. */
 enum { MOST_AREAS = 64 };
 
@@ -72,6 +72,28 @@ static void forget_hooked_pages(struct cache *cache)
         pages_forget(cache, (struct address_range){hook->address, hook->address + 1});
 }
 
+static bool is_large_and_unproven(const struct cache *cache)
+{
+    return cache->metadata_bytes - cache->inherited_bytes >
+           MAX(cache->inherited_bytes, LARGE_METADATA_BYTES);
+}
+
+/* When a browser ends, it leaves many large caches that nothing will take. So of those that one
+ * process has mostly filled by itself, a program keeps the largest. */
+static void drop_smaller_twin(struct cache_pool *pool)
+{
+    guint last = pool->caches->len - 1;
+    const struct pooled *newest = pooled_at(pool, last);
+    for (guint i = 0; is_large_and_unproven(newest->cache) && i < last; i++) {
+        const struct pooled *twin = pooled_at(pool, i);
+        if (twin->program != newest->program || !is_large_and_unproven(twin->cache))
+            continue;
+        cache_discard(remove_cache(
+            pool, twin->cache->metadata_bytes < newest->cache->metadata_bytes ? i : last));
+        return;
+    }
+}
+
 void cache_pool_add(struct cache *cache)
 {
     const struct space *space = cache->space;
@@ -90,6 +112,7 @@ void cache_pool_add(struct cache *cache)
         pool->caches, (&(struct pooled){cache, program ? program->known : NULL, space->is_forked}),
         1);
     pool->metadata_bytes += cache->metadata_bytes;
+    drop_smaller_twin(pool);
     while (pool->caches->len > MOST_CACHES || pool->metadata_bytes > MOST_METADATA_BYTES)
         cache_discard(remove_cache(pool, 0));
 }
@@ -120,6 +143,7 @@ static void move_in(struct cache *cache, struct space *space, const GArray *avoi
 {
     cache->space = space;
     cache->avoided = avoided;
+    cache->inherited_bytes = cache->metadata_bytes;
     dormant_settle(cache);
     for (guint i = 0; cache->dormant->len > 0 && i < cache->contexts->len; i++)
         contexts_forget_calls(cache->contexts->pdata[i]);

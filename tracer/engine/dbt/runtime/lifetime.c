@@ -47,6 +47,7 @@ struct cache *cache_build(struct thread *thread, struct cache_mode mode, unsigne
         .exits = g_array_new(false, false, sizeof(struct exit)),
         .origins = g_array_new(false, false, sizeof(struct origin)),
         .dormant = dormant_new(),
+        .spanning = g_ptr_array_new(),
         .guarded_pages = address_tree_new(),
         .pages = g_hash_table_new_full(NULL, NULL, NULL, page_free),
         .promotion.unpredictable = g_hash_table_new(NULL, NULL),
@@ -104,6 +105,7 @@ void cache_discard(struct cache *cache)
     g_array_unref(cache->origins);
     g_tree_unref(cache->guarded_pages);
     g_array_unref(cache->dormant);
+    g_ptr_array_unref(cache->spanning);
     g_hash_table_unref(cache->pages);
     g_queue_clear(&cache->snapshots);
     g_hash_table_unref(cache->bank_words);

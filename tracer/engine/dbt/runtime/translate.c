@@ -1,5 +1,6 @@
 #include "translate.h"
 #include "core/core.h"
+#include "dbt/cache/dormant.h"
 #include "dbt/cache/fragment_notes.h"
 #include "dbt/cache/links.h"
 #include "dbt/emit/emit.h"
@@ -51,8 +52,33 @@ static void run_passes(struct cache *cache, struct graph *graph)
         graph_place_r11(graph);
 }
 
+static bool leaves_range(struct cache *cache, struct address_range range, program_address target)
+{
+    if (!target || range_contains(range, target))
+        return false;
+    dormant_forget(cache, target);
+    return true;
+}
+
+/* Whether a branch or a guess leads out of the entry's range of code. None may lead to dormant
+ * copies, which it forgets. */
+static bool spans_ranges(struct cache *cache, const struct graph *graph)
+{
+    const struct code_range *own = space_find_code(cache->space, graph->entry.address & ~PAST_HOOK);
+    struct address_range range = own ? own->addresses : (struct address_range){0};
+    bool spans = false;
+    for (size_t i = 0; i < graph->block_count; i++) {
+        const struct ir_instruction *last = graph_last_instruction(graph, i);
+        spans |= leaves_range(cache, range, graph_destination(graph, i, WAY_ONWARD));
+        if (is_conditional(&graph->blocks[i]) || last->form->flow == FLOW_CALL)
+            spans |= leaves_range(cache, range, instruction_target(graph, last));
+    }
+    return spans;
+}
+
 struct fragment *translate_graph(struct cache *cache, struct arena *arena, struct graph *graph)
 {
+    bool spans = spans_ranges(cache, graph);
     run_passes(cache, graph);
     struct emitter *emitter = emitter_begin(cache, arena, graph);
     if (!emitter)
@@ -60,7 +86,10 @@ struct fragment *translate_graph(struct cache *cache, struct arena *arena, struc
     emit_graph(emitter);
     emitter->draft.can_be_hot =
         !graph->can_change && !needs_own_graph(cache, graph->instructions[0].form);
-    return finish(emitter);
+    struct fragment *fragment = finish(emitter);
+    if (spans)
+        g_ptr_array_add(cache->spanning, fragment);
+    return fragment;
 }
 
 static struct fragment *translate_anew(struct cache *cache, struct translation_request request,
@@ -90,7 +119,7 @@ static struct fragment *translate_anew(struct cache *cache, struct translation_r
 
 /* For a new fragment's jumps into other graphs. Four in five are taken, and each would then cost a
  * request, which on a crowded machine is two context switches. */
-static void add_side_entries(struct cache *cache, const struct fragment *fragment)
+static void link_into_other_graphs(struct cache *cache, const struct fragment *fragment)
 {
     for (uint32_t number = fragment->first_exit;
          number < fragment->first_exit + fragment->exit_count; number++) {
@@ -119,7 +148,7 @@ static struct entry_point *add_entry_point(struct cache *cache, struct translati
     struct fragment *fragment = translate_anew(cache, request, thread);
     if (!fragment)
         return NULL;
-    add_side_entries(cache, fragment);
+    link_into_other_graphs(cache, fragment);
     return fragment->entry_points;
 }
 
