@@ -12,6 +12,10 @@ load cases
     check_case counting/inlined.c
 }
 
+@test "indirect targets that all start on a page" {
+    check_case counting/aligned_targets.S
+}
+
 @test "a return leaves the stack as it was, even one that is read-only" {
     check_case counting/returns.S
 }

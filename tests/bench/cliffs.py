@@ -6,6 +6,7 @@ TITLE = "Growth"
 # The smaller size for programs/cliffs.c, and optally's options.
 ROWS = {
     "mappings": (1000, []),
+    "targets": (400, []),
     "branches": (100_000, []),
     "rewrites": (20_000, []),
     "functions": (50_000, ["--call-graph"]),

@@ -31,6 +31,16 @@ static void map_pages(long count)
     }
 }
 
+static void call_aligned_targets(long count)
+{
+    uint8_t *code = writable_code(count * PAGE);
+    for (long i = 0; i < count; i++)
+        code[i * PAGE] = RET;
+    mprotect(code, count * PAGE, PROT_READ | PROT_EXEC);
+    for (long i = 0; i < 300 * count; i++)
+        call(code + i % count * PAGE);
+}
+
 static void run_branches(long count)
 {
     static const uint8_t branch[] = {0x85, 0xc0, 0x74, 0x01, 0x90}; // test eax, eax; jz +1; nop
@@ -119,10 +129,10 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(long size);
-    } kinds[] = {{"mappings", map_pages},    {"branches", run_branches},
-                 {"rewrites", rewrite},      {"functions", call_functions},
-                 {"threads", start_threads}, {"regions", open_regions},
-                 {"signals", take_signals}};
+    } kinds[] = {{"mappings", map_pages},       {"targets", call_aligned_targets},
+                 {"branches", run_branches},    {"rewrites", rewrite},
+                 {"functions", call_functions}, {"threads", start_threads},
+                 {"regions", open_regions},     {"signals", take_signals}};
     for (size_t i = 0; argc == 3 && i < sizeof kinds / sizeof *kinds; i++) {
         if (strcmp(argv[1], kinds[i].name) == 0) {
             kinds[i].run(strtol(argv[2], NULL, 10));

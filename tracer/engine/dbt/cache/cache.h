@@ -65,6 +65,7 @@ struct cache {
     GHashTable *entries[VARIANT_COUNT]; /* struct entry_point by address */
     GHashTable
         *chains[VARIANT_COUNT]; /* the first entry point with a target stub, by lookup index */
+    cache_address overflow_lookups[VARIANT_COUNT]; /* exit stubs, or 0 */
     struct obstack fragments;
     GPtrArray *owners; /* the fragment of each counter, or NULL */
     GArray *exits;     /* struct exit */

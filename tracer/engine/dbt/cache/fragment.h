@@ -67,6 +67,7 @@ struct entry_point {
     uint32_t chain;   /* the word that holds where its target stub sends other addresses */
     uint16_t spilled; /* at its body */
     bool is_chained;
+    bool overflows;    /* its chain is one of the second table */
     uint32_t incoming; /* the first of the exits that are linked to it */
 };
 

@@ -50,6 +50,8 @@ enum { RECORD_CHUNKS = 2, RECORD_CHUNK_BYTES = 1 << 19, RECORD_GRANULE_BITS = 16
 struct common {
     /* Where an indirect branch goes first, by the low 16 bits of its target. */
     _Alignas(HUGE_PAGE_BYTES) _Atomic uint64_t lookup[VARIANT_COUNT][LOOKUP_ENTRIES];
+    /* Where it goes next if too many targets share those bits, as page-aligned ones do. */
+    _Atomic uint64_t overflow[VARIANT_COUNT][LOOKUP_ENTRIES];
     _Alignas(PAGE_BYTES) uint8_t moving_routine[1 << 16]; /* maps the rest into another process */
     _Alignas(PAGE_BYTES) uint8_t watched_syscalls[256];   /* by the low byte of their number */
     uint32_t spins; /* before a waiting thread sleeps; 0 if it never may */

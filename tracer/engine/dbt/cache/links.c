@@ -1,6 +1,8 @@
 #include "links.h"
 #include "fragment_notes.h"
 
+enum { LONGEST_CHAIN = 6 }; /* behind the first table */
+
 static struct code new_exit_stub(struct arena *arena, uint32_t number)
 {
     struct zone *zone = &arena->zones[ZONE_EXIT_STUBS];
@@ -79,22 +81,51 @@ static uint32_t add_miss(struct cache *cache, enum variant variant,
     return cache->exits->len - 1;
 }
 
+static void fill_with_misses(struct cache *cache, enum variant variant, _Atomic uint64_t *table)
+{
+    cache_address exit_stub =
+        asking_exit_stub(cache->arenas->pdata[0], add_miss(cache, variant, NO_FIXUP));
+    for (size_t i = 0; i < LOOKUP_ENTRIES; i++)
+        atomic_store_explicit(&table[i], exit_stub, memory_order_relaxed);
+}
+
 void links_prepare_lookup(struct cache *cache, enum variant variant)
 {
     if (cache->chains[variant])
         return;
     cache->chains[variant] = g_hash_table_new(NULL, NULL);
-    cache_address exit_stub =
-        asking_exit_stub(cache->arenas->pdata[0], add_miss(cache, variant, NO_FIXUP));
-    for (size_t i = 0; i < LOOKUP_ENTRIES; i++)
-        atomic_store_explicit(&cache->common->lookup[variant][i], exit_stub, memory_order_relaxed);
+    fill_with_misses(cache, variant, cache->common->lookup[variant]);
+}
+
+static void put_jump_by_rcx(struct code *code, int32_t tables, enum variant variant)
+{
+    ASM(code, JMP_THROUGH_GS_RCX_TIMES_8);
+    asm_u32(code, (uint32_t)(tables + variant * LOOKUP_ENTRIES * sizeof(uint64_t)));
 }
 
 void put_lookup(struct code *code, enum variant variant)
 {
     ASM(code, MOVZX_ECX_R11W);
-    ASM(code, JMP_THROUGH_GS_RCX_TIMES_8);
-    asm_u32(code, (uint32_t)(COMMON(lookup) + variant * LOOKUP_ENTRIES * sizeof(uint64_t)));
+    put_jump_by_rcx(code, COMMON(lookup), variant);
+}
+
+static uint16_t overflow_index(program_address address)
+{
+    return (uint16_t)(GUINT32_SWAP_LE_BE((uint32_t)address) + address);
+}
+
+/* The code that a full chain ends in. It jumps by overflow_index. */
+static cache_address overflow_lookup(struct cache *cache, enum variant variant)
+{
+    if (!cache->overflow_lookups[variant]) {
+        fill_with_misses(cache, variant, cache->common->overflow[variant]);
+        struct code exit_stub =
+            new_exit_stub(cache->arenas->pdata[0], add_miss(cache, variant, NO_FIXUP));
+        ASM(&exit_stub, MOV_ECX_R11D, BSWAP_ECX, LEA_ECX_RCX_PLUS_R11, MOVZX_ECX_CX);
+        put_jump_by_rcx(&exit_stub, COMMON(overflow), variant);
+        cache->overflow_lookups[variant] = exit_stub.address;
+    }
+    return cache->overflow_lookups[variant];
 }
 
 void put_stack_cleaning(struct code *code)
@@ -113,62 +144,87 @@ cache_address links_stray_return(struct cache *cache, struct arena *arena, enum 
     return arena->stray_returns[variant];
 }
 
-/* The word that leads to the target stub after `before`, or to the first one. */
-static _Atomic uint64_t *chain_word(const struct cache *cache, struct entry entry,
+/* The key of its chain among the cache's. */
+static void *chain_key(const struct entry_point *member)
+{
+    program_address address = member->entry.address;
+    return GUINT_TO_POINTER(member->overflows ? LOOKUP_ENTRIES + overflow_index(address)
+                                              : (uint16_t)address);
+}
+
+/* The word that leads to the target stub after `before`, or to the first of the member's chain. */
+static _Atomic uint64_t *chain_word(const struct cache *cache, const struct entry_point *member,
                                     const struct entry_point *before)
 {
+    struct entry entry = member->entry;
     if (before)
         return (_Atomic uint64_t *)(void *)(before->fragment->arena->area.view + before->chain);
-    return &cache->common->lookup[entry.variant][(uint16_t)entry.address];
+    return member->overflows
+               ? &cache->common->overflow[entry.variant][overflow_index(entry.address)]
+               : &cache->common->lookup[entry.variant][(uint16_t)entry.address];
 }
 
-static struct entry_point *first_in_chain(const struct cache *cache, struct entry entry)
+static struct entry_point *first_in_chain(const struct cache *cache,
+                                          const struct entry_point *member)
 {
-    return g_hash_table_lookup(cache->chains[entry.variant],
-                               GUINT_TO_POINTER((uint16_t)entry.address));
+    return g_hash_table_lookup(cache->chains[member->entry.variant], chain_key(member));
 }
 
-static void set_successor(struct cache *cache, struct entry entry, struct entry_point *before,
-                          struct entry_point *next, cache_address target_stub)
+static void set_successor(struct cache *cache, const struct entry_point *member,
+                          struct entry_point *before, struct entry_point *next,
+                          cache_address target_stub)
 {
     if (before)
         before->next = next;
     else
-        g_hash_table_insert(cache->chains[entry.variant], GUINT_TO_POINTER((uint16_t)entry.address),
-                            next);
-    atomic_store_explicit(chain_word(cache, entry, before), target_stub, memory_order_release);
+        g_hash_table_insert(cache->chains[member->entry.variant], chain_key(member), next);
+    atomic_store_explicit(chain_word(cache, member, before), target_stub, memory_order_release);
 }
 
-static struct entry_point *predecessor(const struct cache *cache, struct entry entry,
+static struct entry_point *predecessor(const struct cache *cache, const struct entry_point *member,
                                        const struct entry_point *wanted)
 {
     struct entry_point *before = NULL;
-    for (struct entry_point *each = first_in_chain(cache, entry); each != wanted; each = each->next)
+    for (struct entry_point *each = first_in_chain(cache, member); each != wanted;
+         each = each->next)
         before = each;
     return before;
 }
 
 /* Hot target stubs go first, and then the newest, so that only hot ones are walked past. */
+static void insert(struct cache *cache, struct entry_point *member)
+{
+    member->is_chained = true;
+    member->next = first_in_chain(cache, member);
+    while (member->next && member->next->fragment->is_hot)
+        member->next = member->next->next;
+    struct entry_point *before = predecessor(cache, member, member->next);
+    atomic_store_explicit(chain_word(cache, member, member), *chain_word(cache, member, before),
+                          memory_order_relaxed);
+    set_successor(cache, member, before, member, entry_point_address(member, ENTRY_BY_LOOKUP));
+}
+
+/* A thread that is in the target stub which overflows meanwhile may miss, which is harmless. */
 void links_chain(struct cache *cache, struct entry_point *entry_point)
 {
-    struct entry entry = entry_point->entry;
-    entry_point->is_chained = true;
-    entry_point->next = first_in_chain(cache, entry);
-    while (entry_point->next && entry_point->next->fragment->is_hot)
-        entry_point->next = entry_point->next->next;
-    struct entry_point *before = predecessor(cache, entry, entry_point->next);
-    atomic_store_explicit(chain_word(cache, entry, entry_point), *chain_word(cache, entry, before),
-                          memory_order_relaxed);
-    set_successor(cache, entry, before, entry_point,
-                  entry_point_address(entry_point, ENTRY_BY_LOOKUP));
+    entry_point->overflows = false;
+    insert(cache, entry_point);
+    struct entry_point *kept = first_in_chain(cache, entry_point);
+    for (size_t length = 1; kept && length < LONGEST_CHAIN; length++)
+        kept = kept->next;
+    struct entry_point *surplus = kept ? kept->next : NULL;
+    if (!surplus)
+        return;
+    set_successor(cache, kept, kept, NULL, overflow_lookup(cache, kept->entry.variant));
+    surplus->overflows = true;
+    insert(cache, surplus);
 }
 
 void links_unchain(struct cache *cache, struct entry_point *entry_point)
 {
     entry_point->is_chained = false;
-    struct entry entry = entry_point->entry;
-    set_successor(cache, entry, predecessor(cache, entry, entry_point), entry_point->next,
-                  *chain_word(cache, entry, entry_point));
+    set_successor(cache, entry_point, predecessor(cache, entry_point, entry_point),
+                  entry_point->next, *chain_word(cache, entry_point, entry_point));
 }
 
 /* Sends all that led to an entry point to its successor, or to the tracer. */
