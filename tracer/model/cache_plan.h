@@ -59,14 +59,25 @@ struct planned_branch {
     bool taken; /* unless it ends the record */
 };
 
+/* What changes with nearly every record, and so stays in registers. */
+struct core_state {
+    uint32_t history;
+    uint64_t clock;
+};
+
+struct core;
+/* Runs a record whose last instruction has gone to `target`. */
+typedef struct core_state plan_code(struct core *core, const stream_word *record,
+                                    struct core_state state, program_address target);
+
 struct cache_plan {
+    plan_code *code; /* NULL unless it has been compiled */
     program_address address, end;
     struct planned_branch last_branch;
     uint8_t prediction; /* for that */
     uint8_t branch_count;
     uint16_t probe_count, touch_count;
     uint32_t runs;                    /* in the interpreter */
-    void *code;                       /* plan_compiler.h's, or NULL */
     const struct stream_block *block; /* the last */
     /* Behind these lie the conditional branches within the record, and then the touches. An
      * irregular block's last two stand for its reads and its writes. */

@@ -1,20 +1,12 @@
 /* --cache-sim: each thread has its own I1, D1 and predictor, and each process its own LL.
  *
- * The inner loop runs once for every record, so it settles the usual case in place: a line is in
- * the way where it was last seen. */
+ * A record's plan settles the usual case in place: a line is in the way where it was last seen. */
 #include "cache_core.h"
 #include "plan_compiler.h"
 
 #include <string.h>
 
-enum { RUNS_BEFORE_COMPILING = 2000 };
-
-/* A plan that has been compiled is run from this alone. */
-struct ready_plan {
-    program_address address;
-    plan_code *code;
-    struct cache_plan *plan;
-};
+enum { RUNS_BEFORE_COMPILING = 4000 };
 
 struct cache_sim {
     struct model model;
@@ -26,21 +18,16 @@ struct cache_sim {
     /* Plans are shared, so their misses go to the profile whenever another thread's turn comes. */
     struct core *present;
     GPtrArray *listed;
-    GArray *ready;                /* struct ready_plan by block; all 0 unless its plan is listed */
+    GPtrArray *ready;             /* by block: the listed plans, and NULL for the others */
     struct cache_plan *no_branch; /* is undecided where no block is */
     struct code compiled;
 };
 
-static struct ready_plan *ready_plan_of(const struct cache_sim *sim, const struct cache_plan *plan)
-{
-    return &g_array_index(sim->ready, struct ready_plan, plan->block->index);
-}
-
 static void list_plan(struct cache_sim *sim, struct cache_plan *plan)
 {
-    if (!plan->block || ready_plan_of(sim, plan)->plan)
+    if (!plan->block || sim->ready->pdata[plan->block->index])
         return;
-    *ready_plan_of(sim, plan) = (struct ready_plan){plan->address, plan->code, plan};
+    sim->ready->pdata[plan->block->index] = plan;
     g_ptr_array_add(sim->listed, plan);
 }
 
@@ -51,7 +38,7 @@ static void switch_to(struct cache_sim *sim, struct core *core)
     for (uint32_t i = 0; i < sim->listed->len; i++) {
         struct cache_plan *plan = sim->listed->pdata[i];
         cache_plan_hand_over(plan, sim->profile, sim->present->part);
-        *ready_plan_of(sim, plan) = (struct ready_plan){0};
+        sim->ready->pdata[plan->block->index] = NULL;
     }
     g_ptr_array_set_size(sim->listed, 0);
     sim->present = core;
@@ -60,15 +47,15 @@ static void switch_to(struct cache_sim *sim, struct core *core)
 }
 
 static inline void decide(struct core *core, uint32_t *history, struct cache_plan *plan,
-                          bool counts, program_address target)
+                          program_address target)
 {
     if (G_LIKELY(plan->prediction == PREDICT_DIRECTION))
         plan->last_branch.misses +=
-            counts & predictor_misses_direction(&core->predictor, history, plan->last_branch.key,
-                                                target != plan->end);
+            core->counts & predictor_misses_direction(&core->predictor, history,
+                                                      plan->last_branch.key, target != plan->end);
     else if (plan->prediction == PREDICT_TARGET)
         plan->last_branch.misses +=
-            counts & predictor_misses_target(&core->predictor, plan->last_branch.key, target);
+            core->counts & predictor_misses_target(&core->predictor, plan->last_branch.key, target);
 }
 
 G_GNUC_NO_INLINE static void prepare(struct cache_sim *sim, const struct stream_block *block)
@@ -80,8 +67,10 @@ G_GNUC_NO_INLINE static void prepare(struct cache_sim *sim, const struct stream_
 }
 
 /* All of a record but its last branch. plan_compiler.c writes the same as machine code. */
-static struct core_state interpret(struct cache_sim *sim, struct cache_plan *plan,
-                                   const stream_word *record, struct core_state state)
+__attribute__((always_inline)) static inline struct core_state interpret(struct cache_sim *sim,
+                                                                         struct cache_plan *plan,
+                                                                         const stream_word *record,
+                                                                         struct core_state state)
 {
     struct core *core = sim->present;
     for (const struct probe *probe = plan->probes; probe < plan->probes + plan->probe_count;
@@ -100,61 +89,73 @@ static struct core_state interpret(struct cache_sim *sim, struct cache_plan *pla
             core->counts & predictor_misses_direction(&core->predictor, &state.history, branch->key,
                                                       branch->taken);
     if (++plan->runs == RUNS_BEFORE_COMPILING && core->is_usual)
-        ready_plan_of(sim, plan)->code = plan->code = plan_compile(&sim->compiled, plan);
+        plan->code = plan_compile(&sim->compiled, plan);
     return state;
 }
 
-/* Runs records for as long as their plans are compiled and it is known where they have gone. */
-static const stream_word *run_compiled(struct cache_sim *sim, const stream_word *record,
-                                       const struct stream_batch *batch, struct core_state *state)
+/* A record that is about to be run. Several are looked up at once, so that the host's cache misses
+ * overlap. */
+struct upcoming {
+    const stream_word *record;
+    struct cache_plan *plan;
+    plan_code *code;
+    program_address address;
+};
+
+enum { MOST_UPCOMING = 64, PREFETCH_DISTANCE = 2, PREFETCHED_LINES = 3, HOST_LINE = 64 };
+
+static size_t look_ahead(struct cache_sim *sim, struct upcoming *upcoming,
+                         const struct stream_batch batch)
 {
-    const struct ready_plan *all = (const void *)sim->ready->data;
-    for (plan_code *code = all[record_block_index(record)].code; code;) {
-        const stream_word *next = record_after(record);
-        if (G_UNLIKELY(!is_block_record(next, batch)))
-            break;
-        const struct ready_plan following = all[record_block_index(next)];
-        if (G_UNLIKELY(!following.plan))
-            break;
-        __builtin_prefetch((const void *)following.code);
-        *state = code(sim->present, record, *state, following.address);
-        record = next;
-        code = following.code;
+    void *const *ready = sim->ready->pdata;
+    size_t count = 0;
+    for (const stream_word *record = batch.next;
+         count < MOST_UPCOMING && is_block_record(record, &batch); record = record_after(record)) {
+        size_t index = record_block_index(record);
+        if (G_UNLIKELY(!ready[index]))
+            prepare(sim, batch.blocks[index]);
+        struct cache_plan *plan = ready[index];
+        upcoming[count++] = (struct upcoming){record, plan, plan->code, plan->address};
     }
-    return record;
+    return count;
 }
 
-static inline void prefetch_plan(const struct ready_plan *ready, const stream_word *record,
-                                 const struct stream_batch *batch)
+static inline void prefetch_plan(const struct upcoming *upcoming)
 {
-    if (!is_block_record(record, batch))
-        return;
-    const struct ready_plan *next = &ready[record_block_index(record)];
-    const char *start = next->code ? (const char *)next->code : (const char *)next->plan;
-    __builtin_prefetch(start);
-    __builtin_prefetch(start + 64);
-    __builtin_prefetch(start + 128);
+    const char *start =
+        upcoming->code ? (const char *)upcoming->code : (const char *)upcoming->plan->probes;
+    for (size_t line = 0; line < PREFETCHED_LINES; line++)
+        __builtin_prefetch(start + line * HOST_LINE);
+}
+
+/* Runs all but the last, which only tells where the one before has gone. */
+static struct core_state run_upcoming(struct cache_sim *sim, const struct upcoming *each,
+                                      const struct upcoming *last, struct core_state state)
+{
+    struct core *core = sim->present;
+    for (; each < last; each++) {
+        prefetch_plan(MIN(each + PREFETCH_DISTANCE, last));
+        if (each->code) {
+            state = each->code(core, each->record, state, each[1].address);
+        } else {
+            state = interpret(sim, each->plan, each->record, state);
+            decide(core, &state.history, each->plan, each[1].address);
+        }
+    }
+    return state;
 }
 
 static void run_records(struct cache_sim *sim, struct stream_batch *batch)
 {
     struct core *core = sim->present;
     struct core_state state = {core->history, core->d1.clock};
-    const struct stream_batch whole = *batch;
-    const struct ready_plan *ready = (const void *)sim->ready->data;
-    const stream_word *record = whole.next;
-    for (; is_block_record(record, &whole); record = record_after(record)) {
-        size_t index = record_block_index(record);
-        if (G_UNLIKELY(!ready[index].plan))
-            prepare(sim, whole.blocks[index]);
-        decide(core, &state.history, core->undecided, core->counts, ready[index].address);
-        if (ready[index].code)
-            record = run_compiled(sim, record, &whole, &state);
-        core->undecided = ready[record_block_index(record)].plan;
-        prefetch_plan(ready, record_after(record), &whole);
-        state = interpret(sim, core->undecided, record, state);
-    }
-    batch->next = record;
+    struct upcoming upcoming[MOST_UPCOMING];
+    for (size_t count; (count = look_ahead(sim, upcoming, *batch)) > 1;
+         batch->next = upcoming[count - 1].record)
+        state = run_upcoming(sim, upcoming, upcoming + count - 1, state);
+    core->undecided = upcoming->plan;
+    state = interpret(sim, core->undecided, batch->next, state);
+    batch->next = record_after(batch->next);
     core->history = state.history;
     core->d1.clock = state.clock;
 }
@@ -166,10 +167,10 @@ static void run(struct model *model, void *thread, struct stream_batch *batch)
     if (!is_block_record(batch->next, batch))
         return;
     block_table_for(sim->plans, batch);
-    g_array_set_size(sim->ready, sim->plans->len);
+    block_table_for(sim->ready, batch);
     switch_to(sim, core);
     /* A branch at a region's edge counts as its own batch did. */
-    decide(core, &core->history, core->undecided, core->counts,
+    decide(core, &core->history, core->undecided,
            stream_first_block(batch->blocks[record_block_index(batch->next)])->address);
     core->undecided = sim->no_branch;
     core->counts = batch->counted;
@@ -190,7 +191,7 @@ static void note(struct model *model, void *thread, const struct stream_event *e
     program_address target;
     if (event_settles_branch(event, &target)) {
         switch_to(sim, core);
-        decide(core, &core->history, core->undecided, core->counts, target);
+        decide(core, &core->history, core->undecided, target);
         core->undecided = sim->no_branch;
     } else if (!sim->sees_surroundings && event_leaves_region(event)) {
         core->undecided = sim->no_branch;
@@ -238,7 +239,7 @@ static void finish(struct model *model)
     struct cache_sim *sim = (struct cache_sim *)model;
     g_ptr_array_unref(sim->plans);
     g_ptr_array_unref(sim->listed);
-    g_array_unref(sim->ready);
+    g_ptr_array_unref(sim->ready);
     g_hash_table_unref(sim->shared_caches);
     plan_compiler_clear(&sim->compiled);
     g_free(sim->no_branch);
@@ -257,7 +258,7 @@ struct model *cache_sim_new(struct profile *profile, const struct cache_geometry
     sim->shared_caches = shared_caches_new();
     sim->listed = g_ptr_array_new();
     sim->no_branch = g_new0(struct cache_plan, 1);
-    sim->ready = g_array_new(false, true, sizeof(struct ready_plan));
+    sim->ready = g_ptr_array_new();
     plan_compiler_init(&sim->compiled);
     return &sim->model;
 }

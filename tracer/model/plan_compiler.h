@@ -6,17 +6,6 @@
 #include "cache_plan.h"
 #include "tracer/assembler.h"
 
-/* What changes with nearly every record, and so stays in registers. */
-struct core_state {
-    uint32_t history;
-    uint64_t clock;
-};
-
-struct core;
-/* Runs a record whose last instruction has gone to `target`. */
-typedef struct core_state plan_code(struct core *core, const stream_word *record,
-                                    struct core_state state, program_address target);
-
 void plan_compiler_init(struct code *code);
 void plan_compiler_clear(struct code *code);
 /* For a core whose caches are usual. NULL if there is no room, as where the system allows no

@@ -5,7 +5,7 @@
 FUNCTION(_start)
         lea stack_top(%rip), %rsp
         lea table(%rip), %rbp
-        mov $6000, %r12d
+        mov $10000, %r12d
         mov $1, %ebx
 1:      imul $1103515245, %ebx, %ebx
         add $12345, %ebx
