@@ -150,12 +150,16 @@ static void run_records(struct cache_sim *sim, struct stream_batch *batch)
     struct core *core = sim->present;
     struct core_state state = {core->history, core->d1.clock};
     struct upcoming upcoming[MOST_UPCOMING];
-    for (size_t count; (count = look_ahead(sim, upcoming, *batch)) > 1;
-         batch->next = upcoming[count - 1].record)
+    size_t count = look_ahead(sim, upcoming, *batch);
+    for (; count > 1; count = look_ahead(sim, upcoming, *batch)) {
         state = run_upcoming(sim, upcoming, upcoming + count - 1, state);
-    core->undecided = upcoming->plan;
-    state = interpret(sim, core->undecided, batch->next, state);
-    batch->next = record_after(batch->next);
+        batch->next = upcoming[count - 1].record;
+    }
+    if (count == 1) {
+        core->undecided = upcoming->plan;
+        state = interpret(sim, core->undecided, batch->next, state);
+        batch->next = record_after(batch->next);
+    }
     core->history = state.history;
     core->d1.clock = state.clock;
 }

@@ -185,16 +185,18 @@ plan_code *plan_compile(struct code *code, struct cache_plan *plan)
     put_touching(code, plan);
     code->next += -code_here(code) % CODE_ALIGNMENT;
     uint8_t *start = code->next;
-    g_autofree uint8_t **wrong = g_new(uint8_t *, plan->probe_count);
+    const size_t probes = plan->probe_count;
+    uint8_t **wrong = g_new(uint8_t *, probes);
     ASM(code, 0x4d, 0x89, 0xc3); /* mov r11, r8 */
-    for (size_t i = 0; i < plan->probe_count; i++)
+    for (size_t i = 0; i < probes; i++)
         wrong[i] = put_probe(code, plan, &plan->probes[i]);
     put_branches_and_return(code, plan);
-    for (size_t i = 0; i < plan->probe_count; i++) {
+    for (size_t i = 0; i < probes; i++) {
         asm_land_far(code, wrong[i]);
         asm_set(code, GPR_RAX, offsetof(struct cache_plan, probes) + i * sizeof(struct probe));
         asm_aim_far(code, asm_call_far(code), touching);
         asm_jump(code, (uintptr_t)wrong[i] + STAMP_BYTES);
     }
+    g_free(wrong);
     return (plan_code *)(uintptr_t)start;
 }
