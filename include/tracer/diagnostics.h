@@ -45,6 +45,7 @@
     ROW(EMULATED_INSTRUCTIONS, "repeatable", "answers")                                            \
     ROW(CACHE_BUILDS, "cache", "builds")                                                           \
     ROW(CACHE_REUSES, "cache", "reuses")                                                           \
+    ROW(CACHE_JOINS, "cache", "joins")                                                             \
     ROW(CACHE_REBUILDS, "cache", "rebuilds")                                                       \
     ROW(CACHE_MODE_CHANGES, "cache", "mode_changes")                                               \
     ROW(CACHE_RETIRED_FRAGMENTS, "cache", "retired_fragments")                                     \

@@ -41,7 +41,7 @@ static void a_pun_is_safe_to_enter_at_any_instruction(G_GNUC_UNUSED void **state
     struct areas areas;
     struct near_allocator allocator;
     areas_init(&areas);
-    near_allocator_init(&allocator, &areas);
+    near_allocator_init(&allocator, &areas, NULL);
     allocator.taken = taken;
     unsigned short_patches = 0, with_trap_bytes = 0;
     for (int round = 0; round < 20000; round++) {

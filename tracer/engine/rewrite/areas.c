@@ -22,11 +22,34 @@ const struct address_range *range_set_find(GTree *set, struct address_range addr
     return next && ranges_overlap(*next, addresses) ? next : NULL;
 }
 
+/* What one address space has. */
+struct presence {
+    GTree *mapped; /* a range set of all that is ours there */
+    guint count;   /* of the areas, from the first */
+};
+
+static void free_presence(void *presence)
+{
+    g_tree_unref(((struct presence *)presence)->mapped);
+    g_free(presence);
+}
+
+static struct presence *presence_in(struct areas *areas, const struct space *space)
+{
+    struct presence *presence = g_hash_table_lookup(areas->presences, space);
+    if (!presence) {
+        presence = g_new(struct presence, 1);
+        *presence = (struct presence){.mapped = address_tree_new()};
+        g_hash_table_insert(areas->presences, (void *)space, presence);
+    }
+    return presence;
+}
+
 void areas_init(struct areas *areas)
 {
     *areas = (struct areas){.protection = PROT_READ | PROT_WRITE | PROT_EXEC,
                             .file = -1,
-                            .mapped = address_tree_new(),
+                            .presences = g_hash_table_new_full(NULL, NULL, NULL, free_presence),
                             .views = g_array_new(false, false, sizeof(struct area))};
 }
 
@@ -38,25 +61,41 @@ void areas_clear(struct areas *areas)
     }
     if (areas->file >= 0)
         close(areas->file);
-    g_tree_unref(areas->mapped);
+    g_hash_table_unref(areas->presences);
     g_array_unref(areas->views);
+}
+
+void areas_forget(struct areas *areas, const struct space *space)
+{
+    g_hash_table_remove(areas->presences, space);
 }
 
 void areas_unmap(struct areas *areas, struct thread *thread)
 {
-    if (g_tree_nnodes(areas->mapped) == 0)
-        return;
-    struct injection injection = thread_begin_injection(thread);
-    for (const struct address_range *range; (range = address_tree_next(areas->mapped, 0));) {
-        own_mapping_remove(&injection, *range);
-        g_tree_remove(areas->mapped, GSIZE_TO_POINTER(range->end - 1));
+    const struct space *space = thread->space;
+    GTree *mapped = presence_in(areas, space)->mapped;
+    if (g_tree_nnodes(mapped) > 0) {
+        struct injection injection = thread_begin_injection(thread);
+        for (const struct address_range *range; (range = address_tree_next(mapped, 0));) {
+            own_mapping_remove(&injection, *range);
+            g_tree_remove(mapped, GSIZE_TO_POINTER(range->end - 1));
+        }
+        thread_end_injection(thread, &injection);
     }
-    thread_end_injection(thread, &injection);
+    areas_forget(areas, space);
 }
 
-bool areas_overlap(const struct areas *areas, struct address_range addresses)
+const struct address_range *areas_find(const struct areas *areas, const struct space *space,
+                                       struct address_range addresses)
 {
-    return range_set_find(areas->mapped, addresses);
+    const struct presence *presence = g_hash_table_lookup(areas->presences, space);
+    return presence ? range_set_find(presence->mapped, addresses) : NULL;
+}
+
+bool areas_are_missing(const struct areas *areas, const struct space *space)
+{
+    const struct presence *presence = g_hash_table_lookup(areas->presences, space);
+    return (presence ? presence->count : 0) < areas->views->len;
 }
 
 static bool succeeded(struct areas *areas, int64_t result)
@@ -66,26 +105,26 @@ static bool succeeded(struct areas *areas, int64_t result)
     return result >= 0;
 }
 
-static bool claim(struct areas *areas, int64_t address, size_t size)
+static bool claim(struct areas *areas, const struct space *space, int64_t address, size_t size)
 {
     if (address >= 0)
-        range_set_add(areas->mapped, range_at((uint64_t)address, size));
+        range_set_add(presence_in(areas, space)->mapped, range_at((uint64_t)address, size));
     return succeeded(areas, address);
 }
 
-bool areas_add_private_code(struct areas *areas, struct injection *injection,
-                            struct address_range pages)
+bool areas_add_private_code(struct areas *areas, const struct space *space,
+                            struct injection *injection, struct address_range pages)
 {
     size_t size = pages.end - pages.start;
     int64_t mapped = own_mapping_add(injection, pages.start, size, PROT_READ | PROT_EXEC);
-    return claim(areas, mapped, size) && (program_address)mapped == pages.start;
+    return claim(areas, space, mapped, size) && (program_address)mapped == pages.start;
 }
 
-static program_address map_first(struct areas *areas, struct injection *injection,
-                                 program_address hint, size_t size)
+static program_address map_first(struct areas *areas, const struct space *space,
+                                 struct injection *injection, program_address hint, size_t size)
 {
     int64_t mapped = own_mapping_share(injection, hint, size, areas->protection, &areas->file);
-    return claim(areas, mapped, size) ? (program_address)mapped : 0;
+    return claim(areas, space, mapped, size) ? (program_address)mapped : 0;
 }
 
 /* mremap of no bytes maps a shared mapping's file again, with its advice, and to any length. */
@@ -96,17 +135,20 @@ static bool map_again(struct areas *areas, struct injection *injection, program_
     return succeeded(areas, injection_syscall(injection, SYS_mremap, arguments));
 }
 
-static program_address map_further(struct areas *areas, struct injection *injection,
-                                   const struct area_request *request, size_t size)
+static program_address map_further(struct areas *areas, const struct space *space,
+                                   struct injection *injection, const struct area_request *request,
+                                   size_t size)
 {
     size_t before = request->prefix_size;
+    /* The page behind each area maps the file from that area's end on. */
+    const struct area *last = &g_array_index(areas->views, struct area, areas->views->len - 1);
     int64_t mapped = injection_syscall(injection, SYS_mmap,
                                        (uint64_t[6]){request->hint, before + size, PROT_NONE,
                                                      MAP_PRIVATE | MAP_ANONYMOUS, UINT64_MAX});
     program_address start = (program_address)mapped;
-    bool done = claim(areas, mapped, before + size) &&
+    bool done = claim(areas, space, mapped, before + size) &&
                 (!before || map_again(areas, injection, request->prefix->address, start, before)) &&
-                map_again(areas, injection, areas->anchor, start + before, size);
+                map_again(areas, injection, last->address + last->size, start + before, size);
     return done ? start + before : 0;
 }
 
@@ -127,11 +169,13 @@ static void *map_view(const struct areas *areas, size_t size)
 bool areas_add(struct areas *areas, struct thread *thread, const struct area_request *request,
                struct area *area)
 {
+    const struct space *space = thread->space;
+    g_assert(!areas_are_missing(areas, space));
     size_t with_anchor = request->size + PAGE_BYTES;
     struct injection injection = thread_begin_injection(thread);
-    program_address address = areas->anchor
-                                  ? map_further(areas, &injection, request, with_anchor)
-                                  : map_first(areas, &injection, request->hint, with_anchor);
+    program_address address = areas->views->len > 0
+                                  ? map_further(areas, space, &injection, request, with_anchor)
+                                  : map_first(areas, space, &injection, request->hint, with_anchor);
     thread_end_injection(thread, &injection);
     if (!address)
         return false;
@@ -144,14 +188,15 @@ bool areas_add(struct areas *areas, struct thread *thread, const struct area_req
     *area = (struct area){address, request->size, view, areas->size, request->prefix_size};
     g_array_append_val(areas->views, *area);
     areas->size += (off_t)request->size;
-    areas->anchor = address + request->size;
+    presence_in(areas, space)->count++;
     return true;
 }
 
-bool areas_move(struct areas *areas, struct thread *thread, struct injection_room room)
+bool areas_map_missing(struct areas *areas, struct thread *thread, struct injection_room room)
 {
+    const struct space *space = thread->space;
     g_autoptr(GArray) mappings = g_array_new(false, false, sizeof(struct own_mapping));
-    for (guint i = 0; i < areas->views->len; i++) {
+    for (guint i = presence_in(areas, space)->count; i < areas->views->len; i++) {
         const struct area *area = &g_array_index(areas->views, struct area, i);
         struct own_mapping parts[] = {
             {range_at(area->address, area->size + PAGE_BYTES), area->offset},
@@ -165,11 +210,13 @@ bool areas_move(struct areas *areas, struct thread *thread, struct injection_roo
         own_mappings_share_again(&injection, &g_array_index(mappings, struct own_mapping, 0),
                                  mappings->len, areas->protection, areas->file, room);
     thread_end_injection(thread, &injection);
-    g_tree_unref(areas->mapped);
-    areas->mapped = address_tree_new();
-    for (guint i = 0; moved && i < mappings->len; i++)
-        range_set_add(areas->mapped, g_array_index(mappings, struct own_mapping, i).addresses);
-    return moved;
+    if (!moved)
+        return false;
+    struct presence *presence = presence_in(areas, space);
+    presence->count = areas->views->len;
+    for (guint i = 0; i < mappings->len; i++)
+        range_set_add(presence->mapped, g_array_index(mappings, struct own_mapping, i).addresses);
+    return true;
 }
 
 /* Below the code, since the heap grows upwards from an executable. But a repeatable run must find

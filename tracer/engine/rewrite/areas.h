@@ -1,5 +1,6 @@
 /* Memory of ours in the program, which its forked children do not inherit. An *area* is mapped in
- * the tracer too. All are parts of one file in memory, which the program holds no descriptor of. */
+ * the tracer too. All are parts of one file in memory, which the program holds no descriptor of.
+ * Several address spaces may have them, at the same addresses. */
 #ifndef REWRITE_AREAS_H
 #define REWRITE_AREAS_H
 
@@ -17,10 +18,9 @@ struct areas {
     int protection; /* in the program; all access, unless it is changed before the first area */
     int file;       /* -1 before the first area */
     off_t size;
-    program_address anchor; /* a page in the program that maps the file from `size` on */
-    GTree *mapped;          /* a range set of all that is ours in the program */
-    GArray *views;          /* struct area */
-    int failure;            /* the errno of what failed last */
+    GHashTable *presences; /* by space: what it has mapped */
+    GArray *views;         /* struct area */
+    int failure;           /* the errno of what failed last */
 };
 
 void areas_init(struct areas *areas);
@@ -28,11 +28,16 @@ void areas_init(struct areas *areas);
 void areas_clear(struct areas *areas);
 /* Takes everything out of the program. No thread may be using it. */
 void areas_unmap(struct areas *areas, struct thread *thread);
-/* Maps all the areas into another process, at the same addresses. Those with a prefix must have it
- * from the first, where the room lies too. After a failure nothing is left there, and the areas are
- * of no further use. */
-bool areas_move(struct areas *areas, struct thread *thread, struct injection_room room);
-bool areas_overlap(const struct areas *areas, struct address_range addresses);
+/* For a space that has ended. */
+void areas_forget(struct areas *areas, const struct space *space);
+/* Whether other spaces have added areas that this one lacks. It can add none until it has them. */
+bool areas_are_missing(const struct areas *areas, const struct space *space);
+/* Maps those. Any with a prefix must have it from the first area, where the room lies too. A
+ * failure leaves none of them there. */
+bool areas_map_missing(struct areas *areas, struct thread *thread, struct injection_room room);
+/* The first of our mappings in the space that overlaps these addresses, or NULL. */
+const struct address_range *areas_find(const struct areas *areas, const struct space *space,
+                                       struct address_range addresses);
 
 struct area_request {
     program_address hint;
@@ -57,8 +62,8 @@ bool areas_add_near(struct areas *areas, struct thread *thread, const GArray *av
 /* Whether a rel32 leads from all of the area to the object around `code`, and back. */
 bool area_is_within_reach(const struct area *area, program_address code);
 /* Maps exactly these pages, for code that the tracer writes with memory_write. */
-bool areas_add_private_code(struct areas *areas, struct injection *injection,
-                            struct address_range pages);
+bool areas_add_private_code(struct areas *areas, const struct space *space,
+                            struct injection *injection, struct address_range pages);
 /* The next part of an area that has ever been touched, from `from` on; empty if there is none. */
 struct address_range areas_next_touched(const struct areas *areas, const struct area *area,
                                         size_t from);

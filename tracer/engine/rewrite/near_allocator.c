@@ -2,10 +2,12 @@
 
 enum { CHUNK_BYTES = NEAR_ALLOCATOR_MOST_BYTES, CHUNK_REACH = 1 << 30 };
 
-void near_allocator_init(struct near_allocator *allocator, struct areas *areas)
+void near_allocator_init(struct near_allocator *allocator, struct areas *areas,
+                         const struct space *space)
 {
     *allocator = (struct near_allocator){
         .areas = areas,
+        .space = space,
         .chunks = g_array_new(false, false, sizeof(struct address_range)),
         .claimed = address_tree_new(),
     };
@@ -37,7 +39,7 @@ static bool map(struct near_allocator *allocator, struct address_range pages)
     if (!allocator->injecting)
         allocator->injection = thread_begin_injection(allocator->worker);
     allocator->injecting = true;
-    if (!areas_add_private_code(allocator->areas, &allocator->injection, pages))
+    if (!areas_add_private_code(allocator->areas, allocator->space, &allocator->injection, pages))
         return false;
     g_array_append_val(allocator->taken, pages);
     return true;
@@ -97,7 +99,7 @@ static struct address_range page_around(uint64_t address)
 /* Nothing else of ours is mapped as a single page. */
 static bool is_springboard_page(const struct near_allocator *allocator, struct address_range page)
 {
-    const struct address_range *mapped = range_set_find(allocator->areas->mapped, page);
+    const struct address_range *mapped = areas_find(allocator->areas, allocator->space, page);
     return mapped && mapped->start == page.start && mapped->end == page.end;
 }
 

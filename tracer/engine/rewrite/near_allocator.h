@@ -13,6 +13,7 @@ enum {
 };
 
 struct near_allocator {
+    const struct space *space;
     struct areas *areas; /* own its pages */
     GArray *chunks;      /* struct address_range: what is left of each mapping of many pieces */
     GTree *claimed;      /* a range set of whole chunks, and of springboards outside them */
@@ -24,7 +25,8 @@ struct near_allocator {
     bool injecting;
 };
 
-void near_allocator_init(struct near_allocator *allocator, struct areas *areas);
+void near_allocator_init(struct near_allocator *allocator, struct areas *areas,
+                         const struct space *space);
 void near_allocator_clear(struct near_allocator *allocator);
 void near_allocator_release(struct near_allocator *allocator, cache_address springboard);
 

@@ -23,7 +23,7 @@ struct detours *detours_new(struct space *space)
     };
     areas_init(&detours->areas);
     detours->areas.protection = PROT_READ | PROT_WRITE;
-    near_allocator_init(&detours->allocator, &detours->areas);
+    near_allocator_init(&detours->allocator, &detours->areas, space);
     context_pool_init(&detours->contexts);
     return detours;
 }

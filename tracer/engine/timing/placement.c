@@ -183,7 +183,7 @@ void placement_open(struct space *space)
     timing_space_of(space)->suspended = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 }
 
-void placement_publish_suspensions(const struct space *space)
+void placement_publish_suspensions(struct space *space)
 {
     if (timing_space_of(space)->detours)
         context_pool_publish_suspensions(&timing_space_of(space)->detours->contexts, space);

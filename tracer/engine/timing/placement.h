@@ -10,7 +10,7 @@ void placement_open(struct space *space);
  * is to run without probes. May halt other threads. */
 bool placement_prepare(struct thread *thread);
 /* Tells the probes, and the code cache, which calls are suspended. */
-void placement_publish_suspensions(const struct space *space);
+void placement_publish_suspensions(struct space *space);
 /* Takes everything of ours out of the program. Halts other threads. */
 void placement_withdraw(struct thread *thread);
 void placement_close(struct space *space);

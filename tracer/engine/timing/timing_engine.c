@@ -181,7 +181,8 @@ static bool is_probed(const struct space *space)
 static bool occupies(const struct space *space, struct address_range addresses)
 {
     return fast_strategy.occupies(space, addresses) ||
-           (is_probed(space) && areas_overlap(&timing_space_of(space)->detours->areas, addresses));
+           (is_probed(space) &&
+            areas_find(&timing_space_of(space)->detours->areas, space, addresses));
 }
 
 static bool has_timed_call(const struct space *space)

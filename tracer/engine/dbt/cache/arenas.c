@@ -57,7 +57,9 @@ struct arena *arenas_for(struct cache *cache, program_address code, struct threa
     struct area area;
     /* Low addresses fit a displacement by themselves. */
     void *granule = GSIZE_TO_POINTER(code >> GRANULE_BITS);
-    if (!fits_32_bits(code) && !g_hash_table_contains(cache->unreachable, granule)) {
+    /* The other spaces of a shared cache would not have a new arena. */
+    if (!fits_32_bits(code) && !cache_is_shared(cache) &&
+        !g_hash_table_contains(cache->unreachable, granule)) {
         if (!thread)
             return NULL;
         struct near_request request = {code, DISTANCE_FROM_CODE, size, HUGE_PAGE_BYTES};

@@ -1,4 +1,4 @@
-/* An address space's copied code, and all that belongs to it. */
+/* The copied code of one or more address spaces, and all that belongs to it. */
 #ifndef DBT_CACHE_CACHE_H
 #define DBT_CACHE_CACHE_H
 
@@ -18,6 +18,11 @@ struct cache_mode {
     bool budget;         /* threads stop before an instruction budget is spent */
 };
 
+static inline bool cache_mode_equal(struct cache_mode a, struct cache_mode b)
+{
+    return a.inline_regions == b.inline_regions && a.banks == b.banks && a.budget == b.budget;
+}
+
 /* Which object a block belongs to. */
 struct origin {
     uint32_t object;
@@ -29,7 +34,7 @@ struct promotion {
     GArray *thresholds;        /* uint32_t by counter: the value at which its fragment is hot */
     GHashTable *unpredictable; /* the addresses behind indirect branches that were guessed badly */
     int64_t due, interval;     /* microseconds */
-    guint thread, bank;        /* where the present look has got to */
+    guint context, bank;       /* where the present look has got to */
     size_t next, touched_end;  /* among the counters */
     bool found;
 };
@@ -41,7 +46,8 @@ struct relay {
 };
 
 struct cache {
-    struct space *space;
+    GPtrArray *spaces;               /* that have it; they have the same code (runtime/sharing.h) */
+    struct space *space;             /* the one that it is working for */
     struct diagnostics *diagnostics; /* the engine's */
     const GArray *avoided;           /* address ranges that the program has claimed */
     struct cache_mode mode;
@@ -87,6 +93,13 @@ struct cache {
     struct write_guard *write_guard; /* or NULL */
 };
 
+static inline bool cache_is_shared(const struct cache *cache)
+{
+    return cache->spaces->len > 1;
+}
+
+/* Maps the areas that the thread's space lacks. */
+bool cache_map_missing_areas(struct cache *cache, struct thread *thread);
 /* Maps an area that need be near nothing. */
 bool cache_add_remote_area(struct cache *cache, struct thread *thread, struct area_request request,
                            struct area *area);

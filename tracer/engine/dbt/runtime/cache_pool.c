@@ -1,19 +1,15 @@
 #include "cache_pool.h"
 #include "contexts.h"
-#include "core/own_mappings.h"
 #include "core/syscalls.h"
 #include "dbt/cache/dormant.h"
 #include "dbt/cache/pages.h"
 #include "fast_space.h"
 #include "lifetime.h"
 #include "scope/hooks.h"
+#include "sharing.h"
 #include "write_guard.h"
 
-#include <unistd.h>
-
 enum { MOST_CACHES = 48, MOST_METADATA_BYTES = 192 << 20, LARGE_METADATA_BYTES = 8 << 20 };
-/* The calls that map them again must fit in the moving_routine. */
-enum { MOST_AREAS = 64 };
 
 struct pooled {
     struct cache *cache;
@@ -26,30 +22,11 @@ struct cache_pool {
     size_t metadata_bytes;
 };
 
-/* A cache is writable code, so it never passes into or out of a sandbox, or to another user. */
-static bool may_share(const struct cache *cache, const struct thread *thread)
-{
-    struct thread_status status;
-    return thread_status_read(thread->tracee.tid, &status) && status.user == geteuid() &&
-           thread_status_own_sandboxes(&status) == 0 && !thread->space->call_rules.dispatches &&
-           own_mapping_is_reachable(thread->tracee.tid, cache->areas.file);
-}
-
-/* Whether its copies depend on no more than its code and its hooks. */
-static bool is_ordinary(const struct space *space)
-{
-    const struct engine *engine = space->engine;
-    return !engine->options.patch && !engine->options.debugging &&
-           !space->strategy->measures_time && !space->scope->go_switch &&
-           !fast_state(space)->unwatched;
-}
-
 bool cache_pool_wants(const struct cache *cache, const struct thread *thread)
 {
     bool has_successors =
         g_hash_table_size(thread->engine->threads) > 1 || syscalls_is_in_exec(thread);
-    return has_successors && !cache->full && cache->areas.views->len <= MOST_AREAS &&
-           is_ordinary(thread->space) && may_share(cache, thread);
+    return has_successors && sharing_is_possible(cache, thread);
 }
 
 static struct pooled *pooled_at(const struct cache_pool *pool, guint index)
@@ -107,6 +84,8 @@ void cache_pool_add(struct cache *cache)
     write_guard_close(cache);
     forget_hooked_pages(cache);
     dormant_keep_all(cache);
+    areas_forget(&cache->areas, space);
+    g_ptr_array_set_size(cache->spaces, 0);
     cache->space = NULL;
     g_array_append_vals(
         pool->caches, (&(struct pooled){cache, program ? program->known : NULL, space->is_forked}),
@@ -115,6 +94,15 @@ void cache_pool_add(struct cache *cache)
     drop_smaller_twin(pool);
     while (pool->caches->len > MOST_CACHES || pool->metadata_bytes > MOST_METADATA_BYTES)
         cache_discard(remove_cache(pool, 0));
+}
+
+/* A process that went over to a shared cache has left one with little more than its start. */
+static bool is_better(const struct pooled *one, const struct pooled *other,
+                      const struct space *space)
+{
+    return one->is_forked != other->is_forked
+               ? one->is_forked == space->is_forked
+               : one->cache->metadata_bytes > 2 * other->cache->metadata_bytes;
 }
 
 /* The pool's length if none fits. Another program's cache has only libraries to offer, so it is
@@ -129,9 +117,8 @@ static guint choose(const struct cache_pool *pool, const struct space *space)
         const struct pooled *pooled = pooled_at(pool, i);
         if (pooled->program != program->known || !dormant_has(pooled->cache, program))
             continue;
-        if (pooled->is_forked == space->is_forked)
-            return i;
-        best = MIN(best, i);
+        if (best == count || is_better(pooled, pooled_at(pool, best), space))
+            best = i;
     }
     return best == count && count == MOST_CACHES && first &&
                    dormant_has(pooled_at(pool, 0)->cache, first)
@@ -141,6 +128,7 @@ static guint choose(const struct cache_pool *pool, const struct space *space)
 
 static void move_in(struct cache *cache, struct space *space, const GArray *avoided)
 {
+    g_ptr_array_add(cache->spaces, space);
     cache->space = space;
     cache->avoided = avoided;
     cache->inherited_bytes = cache->metadata_bytes;
@@ -155,16 +143,13 @@ static void move_in(struct cache *cache, struct space *space, const GArray *avoi
 struct cache *cache_pool_take(struct thread *thread, const GArray *avoided)
 {
     struct cache_pool *pool = thread->engine->cache_pool;
-    if (!pool || avoided->len > 0 || !is_ordinary(thread->space))
+    if (!pool || avoided->len > 0)
         return NULL;
     guint index = choose(pool, thread->space);
-    if (index == pool->caches->len || !may_share(pooled_at(pool, index)->cache, thread))
+    if (index == pool->caches->len || !sharing_is_possible(pooled_at(pool, index)->cache, thread))
         return NULL;
     struct cache *cache = remove_cache(pool, index);
-    struct injection_room room = {
-        cache->common_area.address + offsetof(struct common, moving_routine),
-        cache->common->moving_routine, sizeof cache->common->moving_routine};
-    if (!areas_move(&cache->areas, thread, room)) {
+    if (!cache_map_missing_areas(cache, thread)) {
         cache_discard(cache);
         return NULL;
     }

@@ -16,12 +16,8 @@
 #include "native.h"
 #include "promotion.h"
 #include "records/stream_feed.h"
+#include "sharing.h"
 #include "write_guard.h"
-
-static struct cache *cache_of(const struct space *space)
-{
-    return fast_state(space) ? fast_state(space)->cache : NULL;
-}
 
 static bool needs_stepper(struct thread *thread)
 {
@@ -32,10 +28,10 @@ static bool needs_stepper(struct thread *thread)
            !tracee_is_64_bit(&thread->tracee);
 }
 
-void fast_publish_suspensions(const struct space *space)
+void fast_publish_suspensions(struct space *space)
 {
-    if (cache_of(space))
-        publish_suspensions(cache_of(space));
+    if (fast_cache_of(space))
+        publish_suspensions(fast_cache_of(space));
 }
 
 static void step(struct thread *thread)
@@ -63,7 +59,7 @@ int fast_failure(const struct space *space)
 
 uint64_t fast_translations(const struct space *space)
 {
-    const struct cache *cache = cache_of(space);
+    const struct cache *cache = fast_state(space) ? fast_state(space)->cache : NULL;
     return cache ? (uint64_t)cache->exits->len + cache->counters : 0;
 }
 
@@ -88,7 +84,7 @@ static void resume(struct thread *thread)
 static void settle(struct thread *thread, const struct stop *stop)
 {
     (void)stop;
-    struct cache *cache = cache_of(thread->space);
+    struct cache *cache = fast_cache_of(thread->space);
     if (cache && cache->interrupted_at) {
         fast_state(thread->space)->stop_latency = g_get_monotonic_time() - cache->interrupted_at;
         cache->interrupted_at = 0;
@@ -105,45 +101,54 @@ static void settle(struct thread *thread, const struct stop *stop)
 static void collect(struct thread *thread)
 {
     if (context_of(thread))
-        collect_counts(cache_of(thread->space), thread);
+        collect_counts(fast_cache_of(thread->space), thread);
+}
+
+static void check_and_pass_on(struct cache *cache, struct thread *thread)
+{
+    struct fast_space *fast = fast_state(thread->space);
+    if (!fast->unwatched && !fast->must_leave && !syscalls_is_in_exec(thread) &&
+        pages_forget_all_changed(cache))
+        engine_warn(thread->engine,
+                    "read-only code was rewritten through /proc or its file, which the fast engine "
+                    "does not see; the old code may have run. Use --engine step");
+    if (cache_is_shared(cache))
+        return;
+    fast->passes_cache_on = !fast->must_leave && cache_pool_wants(cache, thread);
+    if (!fast->passes_cache_on)
+        cache_shed(cache);
 }
 
 static void release(struct thread *thread)
 {
-    struct cache *cache = cache_of(thread->space);
-    if (!context_of(thread))
-        return;
-    if (thread->space->threads->len == 0) {
-        if (!fast_state(thread->space)->unwatched && !syscalls_is_in_exec(thread) &&
-            pages_forget_all_changed(cache))
-            engine_warn(
-                thread->engine,
-                "read-only code was rewritten through /proc or its file, which the fast engine "
-                "does not see; the old code may have run. Use --engine step");
-        fast_state(thread->space)->passes_cache_on = cache_pool_wants(cache, thread);
-        if (!fast_state(thread->space)->passes_cache_on)
-            cache_shed(cache);
-    }
-    contexts_release(cache, thread);
+    struct cache *cache = fast_cache_of(thread->space);
+    bool is_last = thread->space->threads->len == 0;
+    if (context_of(thread) && is_last)
+        check_and_pass_on(cache, thread);
+    if (context_of(thread))
+        contexts_release(cache, thread);
+    if (is_last && cache && cache_is_shared(cache))
+        sharing_part(thread->space);
 }
 
 static void add_code(struct space *space, const struct code_range *range)
 {
-    if (cache_of(space))
-        dormant_wake(cache_of(space), range);
+    if (fast_cache_of(space) && !sharing_ends_with_change(space))
+        dormant_wake(fast_cache_of(space), range);
 }
 
 static void forget_code(struct space *space, struct address_range addresses)
 {
-    if (!cache_of(space))
+    if (!fast_cache_of(space) || sharing_ends_with_change(space))
         return;
-    pages_forget(cache_of(space), addresses);
-    write_guard_remove(cache_of(space), addresses);
+    pages_forget(fast_cache_of(space), addresses);
+    write_guard_remove(fast_cache_of(space), addresses);
 }
 
 static bool occupies(const struct space *space, struct address_range addresses)
 {
-    return cache_of(space) && areas_overlap(&cache_of(space)->areas, addresses);
+    const struct fast_space *fast = fast_state(space);
+    return fast && fast->cache && areas_find(&fast->cache->areas, space, addresses);
 }
 
 static void vacate(struct thread *thread, struct address_range addresses)
@@ -172,22 +177,24 @@ static bool serve_burst(struct cache *cache)
 
 static bool poll_space(struct space *space)
 {
-    struct cache *cache = cache_of(space);
+    struct cache *cache = fast_cache_of(space);
     if (!cache)
         return false;
     bool rung = hook_stubs_serve(cache) || write_guard_serve(cache);
-    return serve_burst(cache) || rung || promotion_work(cache) || rings_drain(cache);
+    if (serve_burst(cache) || rung)
+        return true;
+    return (!fast_state(space)->must_leave && promotion_work(cache)) || rings_drain(cache);
 }
 
 static void deliver_records(struct space *space)
 {
-    if (cache_of(space))
-        rings_catch_up(cache_of(space));
+    if (fast_cache_of(space))
+        rings_catch_up(fast_cache_of(space));
 }
 
 static void doze(struct space *space, struct sleep *sleep)
 {
-    struct cache *cache = cache_of(space);
+    struct cache *cache = fast_cache_of(space);
     if (!cache)
         return;
     deliver_records(space);
@@ -199,8 +206,8 @@ static void doze(struct space *space, struct sleep *sleep)
 
 static void wake(struct space *space)
 {
-    if (cache_of(space))
-        cache_of(space)->common->tracer_asleep = false;
+    if (fast_cache_of(space))
+        fast_cache_of(space)->common->tracer_asleep = false;
 }
 
 static void date_calls(struct space *space)
@@ -219,7 +226,7 @@ static uint64_t uncollected(const struct space *space)
     for (guint i = 0; i < space->threads->len; i++) {
         const struct thread *thread = space->threads->pdata[i];
         if (context_of(thread))
-            instructions += estimate_uncollected(cache_of(space), context_of(thread));
+            instructions += estimate_uncollected(fast_state(space)->cache, context_of(thread));
     }
     return instructions;
 }
@@ -235,7 +242,7 @@ static uint64_t sample_context(const struct cache *cache, struct thread_context 
 
 static bool sample_uncounted(struct space *space, uint64_t *instructions)
 {
-    const struct cache *cache = cache_of(space);
+    const struct cache *cache = fast_cache_of(space);
     if (!cache || space->engine->options.patch || space->engine->regions->exhausted)
         return false;
     *instructions = 0;

@@ -12,7 +12,7 @@ extern const struct strategy fast_strategy;
 /* Runs the thread in the cache, or steps it. It stays stopped if there can be no cache. */
 void fast_resume_in_cache(struct thread *thread);
 /* Tells threads in the cache of the calls that others have left outside it. */
-void fast_publish_suspensions(const struct space *space);
+void fast_publish_suspensions(struct space *space);
 /* Why the space can have no cache, as an errno; or 0. */
 int fast_failure(const struct space *space);
 /* A number that changes whenever code is translated. */

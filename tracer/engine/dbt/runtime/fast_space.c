@@ -5,6 +5,7 @@
 #include "core/patches.h"
 #include "dbt/cache/pages.h"
 #include "lifetime.h"
+#include "sharing.h"
 #include "step/step_engine.h"
 
 #include <errno.h>
@@ -23,14 +24,37 @@ struct fast_space *fast_space_of(struct space *space)
     return fast_state(space);
 }
 
+struct cache *fast_cache_of(struct space *space)
+{
+    struct cache *cache = fast_state(space) ? fast_state(space)->cache : NULL;
+    if (cache) {
+        cache->space = space;
+        cache->avoided = fast_state(space)->avoided;
+    }
+    return cache;
+}
+
+/* The space has no context in it any more. */
+static void give_up_cache(struct space *space)
+{
+    struct fast_space *fast = fast_state(space);
+    struct cache *cache = fast_cache_of(space);
+    if (cache && cache_is_shared(cache))
+        sharing_part(space);
+    else if (cache && fast->passes_cache_on)
+        cache_pool_add(cache);
+    else if (cache)
+        cache_discard(cache);
+    fast->cache = NULL;
+    fast->bytes_at_look = 0;
+    fast->passes_cache_on = fast->must_leave = false;
+}
+
 void fast_space_free(struct space *space)
 {
     if (!fast_state(space))
         return;
-    if (fast_state(space)->passes_cache_on)
-        cache_pool_add(fast_state(space)->cache);
-    else
-        g_clear_pointer(&fast_state(space)->cache, cache_discard);
+    give_up_cache(space);
     g_array_unref(fast_state(space)->avoided);
     g_array_unref(fast_state(space)->fragile);
     g_clear_pointer(&space->strategy_state[FAST_DEPTH], g_free);
@@ -50,27 +74,39 @@ static bool is_spilled(const struct space *space)
     return space->strategy->measures_time;
 }
 
-void fast_dismantle(struct thread *thread)
+/* False if the thread has died. */
+static bool take_cache_out(struct thread *thread)
 {
     struct space *space = thread->space;
-    struct cache *cache = fast_space_of(space)->cache;
-    if (!cache)
-        return;
     halt_space(space);
     if (!thread_is_stopped(thread))
-        return;
-    if (cache->full && cache->retired_bytes < cache->metadata_bytes / 2)
-        fast_state(space)->scale = MIN(3 * cache->scale, MOST_SCALE);
-    statistic_add(cache->diagnostics, CACHE_REBUILDS, 1);
-    LOG(cache->diagnostics, LOG_CACHE, "process %d loses its cache, which is %s", space->pid,
-        cache->full ? "full" : "in the way");
+        return false;
+    struct cache *cache = fast_cache_of(space);
     for (guint i = 0; i < space->threads->len; i++)
         contexts_release(cache, space->threads->pdata[i]);
     if (!is_spilled(space))
         patches_lift_all(space);
     space->patches_stale = true;
     areas_unmap(&cache->areas, thread);
-    g_clear_pointer(&fast_state(space)->cache, cache_discard);
+    return true;
+}
+
+void fast_dismantle(struct thread *thread)
+{
+    struct space *space = thread->space;
+    struct fast_space *fast = fast_space_of(space);
+    if (!fast->cache || !take_cache_out(thread) || !fast->cache)
+        return;
+    const struct cache *cache = fast->cache;
+    if (cache->full && cache->retired_bytes < cache->metadata_bytes / 2)
+        fast->scale = MIN(3 * cache->scale, MOST_SCALE);
+    statistic_add(cache->diagnostics, CACHE_REBUILDS, 1);
+    LOG(cache->diagnostics, LOG_CACHE, "process %d loses its cache, which is %s", space->pid,
+        cache->full        ? "full"
+        : fast->must_leave ? "shared"
+                           : "in the way");
+    fast->passes_cache_on = false;
+    give_up_cache(space);
 }
 
 void fast_give_way(struct thread *thread, const char *reason)
@@ -111,11 +147,6 @@ static struct cache_mode wanted_mode(struct fast_space *fast, const struct threa
     return (struct cache_mode){inline_regions, banks, fast->had_budget};
 }
 
-static bool is_same_mode(struct cache_mode a, struct cache_mode b)
-{
-    return a.inline_regions == b.inline_regions && a.banks == b.banks && a.budget == b.budget;
-}
-
 /* The memory stays, since a program that has sandboxed itself may not be given any again. */
 static void change_mode(struct cache *cache, struct cache_mode mode)
 {
@@ -135,27 +166,56 @@ static void change_mode(struct cache *cache, struct cache_mode mode)
 static void take_from_pool(struct fast_space *fast, struct thread *thread)
 {
     fast->cache = cache_pool_take(thread, fast->avoided);
+    fast->bytes_at_look = fast->cache ? fast->cache->metadata_bytes : 0;
     fast->busy |= fast->cache && fast->cache->mode.inline_regions;
     fast->had_budget |= fast->cache && fast->cache->mode.budget;
 }
 
+/* Its own cache goes to the pool, for the next process to start in. */
+static void go_over(struct fast_space *fast, struct thread *thread)
+{
+    struct space *space = thread->space;
+    if (!take_cache_out(thread) || !fast->cache)
+        return;
+    struct cache *larger = thread_is_stopped(thread) ? sharing_choose(thread) : NULL;
+    fast->passes_cache_on = larger;
+    give_up_cache(space);
+    if (larger)
+        sharing_join(larger, thread);
+}
+
+static bool can_stay(const struct fast_space *fast, struct thread *thread, struct cache_mode mode)
+{
+    struct cache *cache = fast->cache;
+    return !cache->full && !fast->must_leave &&
+           (!cache_is_shared(cache) || cache_mode_equal(mode, cache->mode)) &&
+           cache_map_missing_areas(cache, thread);
+}
+
 struct cache *fast_require_cache(struct thread *thread)
 {
-    struct fast_space *fast = fast_space_of(thread->space);
+    struct space *space = thread->space;
+    struct fast_space *fast = fast_space_of(space);
     if (!fast->has_had_cache)
         take_from_pool(fast, thread);
+    else if (fast->wants_to_share && sharing_choose(thread))
+        go_over(fast, thread);
     fast->has_had_cache = true;
+    fast->wants_to_share = false;
+    if (!thread_is_stopped(thread))
+        return NULL;
     struct cache_mode mode = wanted_mode(fast, thread);
-    if (fast->cache && fast->cache->full)
+    if (fast->cache && !can_stay(fast, thread, mode) && thread_is_stopped(thread))
         fast_dismantle(thread);
-    else if (fast->cache && !is_same_mode(mode, fast->cache->mode))
-        change_mode(fast->cache, mode);
+    else if (thread_is_stopped(thread) && fast->cache && !cache_mode_equal(mode, fast->cache->mode))
+        change_mode(fast_cache_of(space), mode);
     if (!thread_is_stopped(thread))
         return NULL;
     if (!fast->cache)
         fast->cache = cache_build(thread, mode, fast->scale, fast->avoided);
-    if (fast->cache)
-        return fast->cache;
-    fast_fall_back(thread, errno);
-    return NULL;
+    if (!fast->cache) {
+        fast_fall_back(thread, errno);
+        return NULL;
+    }
+    return fast_cache_of(space);
 }

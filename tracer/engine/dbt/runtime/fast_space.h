@@ -17,12 +17,20 @@ struct fast_space {
     bool passes_cache_on; /* to the pool, when the space is freed */
     int failure;          /* why a strategy that spills the cache cannot have one: an errno, or 0 */
 
+    /* Of sharing.h. */
+    bool wants_to_share;
+    bool must_leave; /* its cache, for which it may translate nothing any more */
+    unsigned partings;
+    size_t bytes_at_look; /* of its cache's metadata */
+
     /* Regions open so often that a stop for each does not pay. */
     bool busy;
     int64_t debt, debt_time, stop_latency; /* microseconds */
     uint64_t stepped;                      /* instructions that were handed to the stepper */
 };
 
+/* The space's cache, which then works for this space; or NULL. */
+struct cache *fast_cache_of(struct space *space);
 /* The space's cache, built or rebuilt for what the thread needs. NULL if the thread has died, or
  * if the space has had to fall back to the step engine. */
 struct cache *fast_require_cache(struct thread *thread);

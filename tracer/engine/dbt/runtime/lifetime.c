@@ -30,6 +30,7 @@ struct cache *cache_build(struct thread *thread, struct cache_mode mode, unsigne
 {
     struct cache *cache = g_new(struct cache, 1);
     *cache = (struct cache){
+        .spaces = g_ptr_array_new(),
         .space = thread->space,
         .diagnostics = thread->engine->diagnostics,
         .avoided = avoided,
@@ -58,6 +59,7 @@ struct cache *cache_build(struct thread *thread, struct cache_mode mode, unsigne
         cache->entries[variant] = g_hash_table_new(NULL, NULL);
     obstack_specify_allocation(&cache->fragments, FRAGMENT_CHUNK_BYTES, _Alignof(struct fragment),
                                g_malloc, g_free);
+    g_ptr_array_add(cache->spaces, thread->space);
     areas_init(&cache->areas);
     if (map_common(cache, thread)) {
         statistic_add(cache->diagnostics, CACHE_BUILDS, 1);
@@ -94,6 +96,7 @@ void cache_discard(struct cache *cache)
         g_hash_table_unref(cache->entries[variant]);
         g_clear_pointer(&cache->chains[variant], g_hash_table_unref);
     }
+    g_ptr_array_unref(cache->spaces);
     g_ptr_array_unref(cache->arenas);
     g_ptr_array_unref(cache->contexts);
     g_ptr_array_unref(cache->free_contexts);

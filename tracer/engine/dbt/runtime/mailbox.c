@@ -3,9 +3,11 @@
 #include "contexts.h"
 #include "core/syscalls.h"
 #include "dbt/cache/links.h"
+#include "fast_space.h"
 #include "promotion.h"
 #include "scope/generated_targets.h"
 #include "scope/hooks.h"
+#include "sharing.h"
 #include "translate.h"
 
 #include <inttypes.h>
@@ -88,7 +90,7 @@ static bool has_relay(struct cache *cache)
 void mailbox_doze(struct cache *cache, struct sleep *sleep)
 {
     struct common *common = cache->common;
-    bool is_awaited = sleep->futex_owner == cache->space;
+    bool is_awaited = g_ptr_array_find(cache->spaces, sleep->futex_owner, NULL);
     if (common->spins == 0 || (!is_awaited && !has_relay(cache))) {
         sleep->is_brief = true;
         return;
@@ -115,10 +117,13 @@ static cache_address answer_syscall(struct thread *thread, const struct exit *ex
 {
     const uint64_t *saved = context_of(thread)->shared->registers;
     cache_address behind = arena_address(exit->fragment->arena, exit->site + REL32_SIZE);
-    uint64_t arguments[G_N_ELEMENTS(syscall_argument_gprs)];
-    for (size_t i = 0; i < G_N_ELEMENTS(arguments); i++)
-        arguments[i] = saved[syscall_argument_gprs[i]];
-    return syscalls_matter(thread, (int)saved[GPR_RAX], arguments) ? 0 : behind;
+    struct system_call call = {.number = (int)saved[GPR_RAX]};
+    for (size_t i = 0; i < G_N_ELEMENTS(call.arguments); i++)
+        call.arguments[i] = saved[syscall_argument_gprs[i]];
+    return sharing_ends_with_call(thread->space, &call) ||
+                   syscalls_matter(thread, call.number, call.arguments)
+               ? 0
+               : behind;
 }
 
 static cache_address answer_region(struct cache *cache, struct thread *thread,
@@ -178,6 +183,8 @@ static cache_address answer(struct cache *cache, struct thread *thread)
         request.entry.address = shared->registers[GPR_R11];
     if (is_miss ? request.entry.address >= USER_ADDRESS_LIMIT : exit->kind != EXIT_DIRECT)
         return 0;
+    if (sharing_is_due(thread))
+        return 0;
     struct entry_point *entry_point = translate(cache, request, NULL);
     if (!entry_point)
         return 0;
@@ -189,7 +196,8 @@ static cache_address answer(struct cache *cache, struct thread *thread)
 static void serve(struct cache *cache, struct thread *thread)
 {
     struct shared_context *shared = context_of(thread)->shared;
-    if (cache->diagnostics->test_hooks.all_hot)
+    fast_cache_of(thread->space);
+    if (cache->diagnostics->test_hooks.all_hot && !fast_state(thread->space)->must_leave)
         promotion_hurry(cache);
     shared->answer = answer(cache, thread);
     if (!shared->answer) {
@@ -225,9 +233,11 @@ bool mailbox_serve(struct cache *cache)
         return false;
     cache->common->bell = 0;
     follow_contention(cache);
+    struct space *space = cache->space;
     bool any = false;
     for (guint flag = 0; flag < MIN(cache->contexts->len, ASKER_FLAGS); flag++)
         if (cache->common->askers[flag])
             any |= serve_askers(cache, flag);
+    fast_cache_of(space);
     return any;
 }

@@ -109,13 +109,13 @@ static bool look_further(struct cache *cache, const struct bank *bank)
 }
 
 /* Most of a large program's threads sleep, and each has counters to look through. */
-static bool may_have_run(const struct cache *cache, const struct thread *thread)
+static bool may_have_run(const struct cache *cache, struct thread_context *context)
 {
-    struct thread_context *context = context_of(thread);
+    const struct thread *thread = context->thread;
     const struct promotion *promotion = &cache->promotion;
-    if (thread->resume_state != THREAD_IN_CACHE)
+    if (!thread || thread->resume_state != THREAD_IN_CACHE)
         return false;
-    if (cache->space->threads->len == 1 || promotion->bank || promotion->next ||
+    if (thread->space->threads->len == 1 || promotion->bank || promotion->next ||
         cache->diagnostics->test_hooks.all_hot)
         return true;
     int64_t before = context->cpu_time;
@@ -127,14 +127,13 @@ static bool look(struct cache *cache)
 {
     SPEND_TIME_ON(cache->diagnostics, PURPOSE_LAYOUT);
     struct promotion *promotion = &cache->promotion;
-    const GPtrArray *threads = cache->space->threads;
+    const GPtrArray *contexts = cache->contexts;
     g_array_set_size(promotion->thresholds, cache->owners->len);
 
-    for (; promotion->thread < threads->len;
-         promotion->thread++, promotion->bank = promotion->next = promotion->touched_end = 0) {
-        const struct thread *thread = threads->pdata[promotion->thread];
-        const struct thread_context *context = context_of(thread);
-        if (!may_have_run(cache, thread))
+    for (; promotion->context < contexts->len;
+         promotion->context++, promotion->bank = promotion->next = promotion->touched_end = 0) {
+        struct thread_context *context = contexts->pdata[promotion->context];
+        if (!may_have_run(cache, context))
             continue;
         for (; promotion->bank < context->banks->len;
              promotion->bank++, promotion->next = promotion->touched_end = 0)
@@ -145,10 +144,11 @@ static bool look(struct cache *cache)
                               ? FIRST_INTERVAL
                               : CLAMP(2 * promotion->interval, FIRST_INTERVAL, LONGEST_INTERVAL);
     promotion->due = g_get_monotonic_time() +
-                     MAX(promotion->interval, cache->counters / COUNTERS_PER_MICROSECOND +
-                                                  threads->len * MICROSECONDS_PER_THREAD);
+                     MAX(promotion->interval,
+                         cache->counters / COUNTERS_PER_MICROSECOND +
+                             (contexts->len - cache->free_contexts->len) * MICROSECONDS_PER_THREAD);
     huge_pages_tend(cache);
-    promotion->thread = 0;
+    promotion->context = 0;
     promotion->found = false;
     return false;
 }

@@ -2,6 +2,7 @@
 #include "collection.h"
 #include "core/core.h"
 #include "dbt/cache/links.h"
+#include "fast_space.h"
 #include "scope/fibers.h"
 
 struct place {
@@ -220,6 +221,9 @@ static void honour_exit(struct cache *cache, struct thread *thread, const struct
     if (exit->kind == EXIT_STALE ||
         (exit->kind == EXIT_TO_STEPPER && exit->fragment->is_odd && exit->fragment->can_change))
         links_retire(cache, exit->fragment);
+    /* The thread comes to the system call again, in a cache of its own. */
+    if (exit->kind == EXIT_SYSCALL && fast_state(thread->space)->must_leave)
+        return;
     if (exit->kind != EXIT_DIRECT && exit->kind != EXIT_MISS && exit->kind != EXIT_TO_TRACER &&
         exit->kind != EXIT_REGION)
         thread_require_step(thread, true);

@@ -6,6 +6,7 @@
 #include "dbt/emit/emit.h"
 #include "dbt/ir/decoding.h"
 #include "dbt/opt/passes.h"
+#include "fast_space.h"
 #include "records/stream_feed.h"
 #include "scope/generated_targets.h"
 #include "side_entries.h"
@@ -155,8 +156,10 @@ static struct entry_point *add_entry_point(struct cache *cache, struct translati
 struct entry_point *translate(struct cache *cache, struct translation_request request,
                               struct thread *thread)
 {
-    if (cache->dormant->len > 0 &&
-        !space_require_code(cache->space, request.entry.address & ~PAST_HOOK))
+    /* Reading the mappings again may wake dormant copies, or end the sharing. */
+    if (((cache->dormant->len > 0 || cache_is_shared(cache)) &&
+         !space_require_code(cache->space, request.entry.address & ~PAST_HOOK)) ||
+        fast_state(cache->space)->must_leave)
         return NULL;
     struct entry_point *entry_point = cache_find(cache, request.entry);
     if (entry_point && entry_point->starts[request.kind])

@@ -1,0 +1,174 @@
+#include "sharing.h"
+#include "core/core.h"
+#include "core/own_mappings.h"
+#include "fast_space.h"
+#include "scope/hooks.h"
+
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* The calls that map them again must fit in the moving_routine. */
+enum { MOST_AREAS = 64 };
+/* In bytes of metadata. The time between two looks for a host doubles with each parting. */
+enum { BETWEEN_LOOKS = 1 << 16, MOST_DOUBLINGS = 14 };
+/* How much more a host must have than the space's own cache came with. Translating that takes
+ * several times as long as going over. */
+enum { LEAST_GAIN = 1 << 20 };
+
+/* Those after which is_unconfined may no longer hold. */
+static const long confining_calls[] = {SYS_setuid,  SYS_setreuid, SYS_setresuid,
+                                       SYS_seccomp, SYS_prctl,    SYS_unshare,
+                                       SYS_setns,   SYS_chroot,   SYS_pivot_root};
+
+/* A cache is writable code, so it never passes into or out of a sandbox, or to another user. */
+static bool is_unconfined(const struct cache *cache, const struct thread *thread)
+{
+    struct thread_status status;
+    return thread_status_read(thread->tracee.tid, &status) && status.user == geteuid() &&
+           thread_status_own_sandboxes(&status) == 0 && !thread->space->call_rules.dispatches &&
+           own_mapping_is_reachable(thread->tracee.tid, cache->areas.file);
+}
+
+/* Whether its copies depend on no more than its code and its hooks. */
+static bool is_ordinary(const struct space *space)
+{
+    const struct engine *engine = space->engine;
+    return !engine->options.patch && !engine->options.debugging &&
+           !space->strategy->measures_time && !space->scope->go_switch &&
+           !fast_state(space)->unwatched;
+}
+
+bool sharing_is_possible(const struct cache *cache, const struct thread *thread)
+{
+    return !cache->full && cache->areas.views->len <= MOST_AREAS && is_ordinary(thread->space) &&
+           is_unconfined(cache, thread);
+}
+
+static bool is_candidate(const struct space *space)
+{
+    const struct fast_space *fast = fast_state(space);
+    return fast && fast->cache && !fast->must_leave && !fast->cache->write_guard &&
+           fast->avoided->len == 0 && space->threads->len > 0 && !space->code_stale &&
+           !hooks_next(space, 0) && !space->has_rseq && is_ordinary(space);
+}
+
+static bool have_same_files(const struct space *one, const struct space *other)
+{
+    if (one->code->len != other->code->len)
+        return false;
+    for (guint i = 0; i < one->code->len; i++) {
+        const struct code_range *a = &g_array_index(one->code, struct code_range, i),
+                                *b = &g_array_index(other->code, struct code_range, i);
+        if (!a->stable || a->generated || a->moved || b->moved || !is_same_code(a, b) ||
+            a->addresses.start != b->addresses.start || a->addresses.end != b->addresses.end)
+            return false;
+    }
+    return true;
+}
+
+static bool has_private_code(const struct space *space)
+{
+    for (guint i = 0; i < space->code->len; i++) {
+        struct address_range range = g_array_index(space->code, struct code_range, i).addresses;
+        size_t count = (range.end - range.start) / PAGE_BYTES;
+        g_autofree bool *is_private = g_new(bool, count);
+        memory_find_private_pages(space->memory, range.start, count, is_private);
+        if (memchr(is_private, true, count))
+            return true;
+    }
+    return false;
+}
+
+struct cache *sharing_choose(const struct thread *thread)
+{
+    const struct space *space = thread->space, *host = space;
+    const GPtrArray *spaces = space->engine->spaces;
+    if (!is_candidate(space))
+        return NULL;
+    for (guint i = 0; i < spaces->len; i++) {
+        const struct space *other = spaces->pdata[i];
+        if (is_candidate(other) &&
+            fast_state(other)->cache->metadata_bytes > fast_state(host)->cache->metadata_bytes &&
+            cache_mode_equal(fast_state(other)->cache->mode, fast_state(space)->cache->mode) &&
+            have_same_files(space, other))
+            host = other;
+    }
+    struct cache *cache = fast_state(host)->cache;
+    if (host == space ||
+        cache->metadata_bytes < fast_state(space)->cache->inherited_bytes + LEAST_GAIN)
+        return NULL;
+    /* First, so that the host cannot confine itself unseen once it has been looked at. */
+    for (size_t i = 0; i < G_N_ELEMENTS(confining_calls); i++)
+        cache->common->watched_syscalls[(uint8_t)confining_calls[i]] = true;
+    return sharing_is_possible(cache, thread) && is_unconfined(cache, host->threads->pdata[0]) &&
+                   !has_private_code(space) && !has_private_code(host)
+               ? cache
+               : NULL;
+}
+
+bool sharing_is_due(const struct thread *thread)
+{
+    struct fast_space *fast = fast_state(thread->space);
+    size_t bytes = fast->cache->metadata_bytes;
+    if (bytes <
+        fast->bytes_at_look + ((size_t)BETWEEN_LOOKS << MIN(fast->partings, MOST_DOUBLINGS)))
+        return false;
+    fast->bytes_at_look = bytes;
+    return fast->wants_to_share = sharing_choose(thread);
+}
+
+bool sharing_join(struct cache *cache, struct thread *thread)
+{
+    struct space *space = thread->space;
+    if (!cache_map_missing_areas(cache, thread)) {
+        areas_forget(&cache->areas, space);
+        fast_state(space)->partings++;
+        return false;
+    }
+    g_ptr_array_add(cache->spaces, space);
+    fast_state(space)->cache = cache;
+    fast_state(space)->bytes_at_look = cache->metadata_bytes;
+    statistic_add(cache->diagnostics, CACHE_JOINS, 1);
+    LOG(cache->diagnostics, LOG_CACHE, "process %d shares the cache of process %d", space->pid,
+        ((const struct space *)cache->spaces->pdata[0])->pid);
+    return true;
+}
+
+void sharing_part(struct space *space)
+{
+    struct cache *cache = g_steal_pointer(&fast_state(space)->cache);
+    areas_forget(&cache->areas, space);
+    g_ptr_array_remove(cache->spaces, space);
+    fast_cache_of(cache->spaces->pdata[0]);
+}
+
+static bool end_sharing(struct space *space)
+{
+    struct fast_space *fast = fast_state(space);
+    if (!fast->must_leave) {
+        fast->must_leave = true;
+        fast->partings++;
+        interrupt_space(space);
+    }
+    return true;
+}
+
+bool sharing_ends_with_change(struct space *space)
+{
+    const struct fast_space *fast = fast_state(space);
+    return (fast->must_leave || cache_is_shared(fast->cache)) && end_sharing(space);
+}
+
+/* A sandbox might also refuse the areas that the space still lacks. */
+bool sharing_ends_with_call(struct space *space, const struct system_call *call)
+{
+    const struct cache *cache = fast_state(space)->cache;
+    if ((!cache_is_shared(cache) && !areas_are_missing(&cache->areas, space)) ||
+        (call->number == SYS_prctl && !call_rules_are_set_by(call)))
+        return false;
+    for (size_t i = 0; i < G_N_ELEMENTS(confining_calls); i++)
+        if (call->number == confining_calls[i])
+            return end_sharing(space);
+    return false;
+}

@@ -1,0 +1,30 @@
+/* Processes that run at the same time share one cache while they have just the same code, as the
+ * compilers of a parallel build do. Each thread still has its own context, and so its own counters.
+ *
+ * A process starts in a cache of its own, since it maps its libraries one by one. When it needs
+ * more translated, it goes over to a larger cache of its kind. It leaves that for a new one as soon
+ * as its code changes, and before it confines itself. */
+#ifndef DBT_RUNTIME_SHARING_H
+#define DBT_RUNTIME_SHARING_H
+
+#include "dbt/cache/cache.h"
+
+/* Whether the cache may pass to or from the thread's process at all. */
+bool sharing_is_possible(const struct cache *cache, const struct thread *thread);
+
+/* For a thread that asks for a translation: whether it should stop, to go over to another cache. */
+bool sharing_is_due(const struct thread *thread);
+/* The cache that the thread's space should go over to, or NULL. */
+struct cache *sharing_choose(const struct thread *thread);
+/* For a halted space that has no cache. */
+bool sharing_join(struct cache *cache, struct thread *thread);
+/* Takes a space out of its shared cache, which the others keep. */
+void sharing_part(struct space *space);
+
+/* For a space whose code or hooks change. True if it must leave its cache, which is then not to
+ * hear of the change. */
+bool sharing_ends_with_change(struct space *space);
+/* Whether the space must leave its cache before this call. */
+bool sharing_ends_with_call(struct space *space, const struct system_call *call);
+
+#endif
