@@ -104,3 +104,40 @@ load cases
         assert_statistics "$output" '.cache.reuses >= 1'
     done
 }
+
+# check_siblings ANSWERS RUNS_OF_BULK ACTOR ACTION [OPTION...]
+check_siblings() {
+    ulimit -c 0
+    run -0 count fast --engine-stats "${@:5}" -- "$(compile processes/siblings.c)" "$3" "$4"
+    assert_equal "$3 $4: $(grep -xE '[0-9 ]+' <<<"$output")" "$3 $4: $1"
+    assert_statistics "$output" '.cache.joins >= 3'
+    assert_figures "function:bulk=$(($2 * 30001))"
+}
+
+@test "processes with the same code share a cache, and keep their counts apart" {
+    for option in -q --test-all-hot --call-graph --cache-sim --repeatable; do
+        check_siblings '1 1 1 1' 11 child rests "$option"
+        assert_equal "$(query process,function '[.rows[] | select(.function == "bulk").instructions / 30001] | sort')" '[2,3,3,3]'
+    done
+    count step -- "$(compile processes/siblings.c)" child rests
+    assert_figures "function:bulk=$((11 * 30001))"
+}
+
+@test "code that one of them changes stays as it was for the others" {
+    for option in -q --test-all-hot; do
+        check_siblings '2 1 1 1' 11 child rewrites "$option"
+        check_siblings '1 1 1 2' 11 parent rewrites "$option"
+        check_siblings '0 1 1 1' 11 child unmaps "$option"
+    done
+}
+
+@test "the others go on in a shared cache when one is killed" {
+    check_siblings '0 1 1 1' 10 child dies
+}
+
+@test "a process shares no cache once it confines itself" {
+    check_siblings '1 1 1 1' 11 child confines
+    assert_statistics "$output" '.cache.rebuilds >= 1'
+    check_siblings '1 1 1 1' 11 parent confines
+    assert_statistics "$output" '.cache.rebuilds >= 1'
+}

@@ -140,7 +140,8 @@ static inline uint64_t signal_bit(int signal)
 /* What /proc says of a thread. */
 struct thread_status {
     pid_t process, tracer;
-    uid_t user; /* the effective one */
+    uid_t user;            /* the effective one */
+    uint64_t capabilities; /* the permitted ones */
     char state;
     unsigned sandboxes; /* how many seccomp filters it is under; strict mode is one */
     bool is_strict, has_shadow_stack;
@@ -151,6 +152,8 @@ bool thread_status_read(pid_t tid, struct thread_status *status);
 /* Its state as `ps` shows it, but 'R' too while it is only about to sleep, and 'X' if it
  * has gone. */
 char thread_resting_state(pid_t tid);
+/* Whether it has the user and the capabilities that optally has. */
+bool thread_status_has_own_rights(const struct thread_status *status);
 /* How many of its sandboxes optally is not under itself. */
 unsigned thread_status_own_sandboxes(const struct thread_status *status);
 /* Its command line, which is empty if it cannot be read. The caller frees it with g_strfreev. */

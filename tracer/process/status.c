@@ -36,6 +36,7 @@ bool thread_status_read(pid_t tid, struct thread_status *status)
         .process = (pid_t)number(text, "\nTgid:\t", 10),
         .tracer = (pid_t)number(text, "\nTracerPid:\t", 10),
         .user = (uid_t)number(field(text, "\nUid:\t"), "\t", 10),
+        .capabilities = number(text, "\nCapPrm:\t", 16),
         .state = *field(text, "\nState:\t"),
         .sandboxes = (unsigned)MAX(number(text, "\nSeccomp_filters:\t", 10),
                                    number(text, "\nSeccomp:\t", 10) != 0),
@@ -46,6 +47,20 @@ bool thread_status_read(pid_t tid, struct thread_status *status)
         .caught = number(text, "\nSigCgt:\t", 16),
     };
     return true;
+}
+
+/* For what does not change while optally runs. */
+static const struct thread_status *own_status(void)
+{
+    static struct thread_status own;
+    if (!own.process)
+        thread_status_read(getpid(), &own);
+    return &own;
+}
+
+bool thread_status_has_own_rights(const struct thread_status *status)
+{
+    return status->user == own_status()->user && status->capabilities == own_status()->capabilities;
 }
 
 int64_t thread_run_delay(pid_t tid)
@@ -104,10 +119,7 @@ char thread_resting_state(pid_t tid)
 
 unsigned thread_status_own_sandboxes(const struct thread_status *status)
 {
-    struct thread_status ours;
-    if (status->sandboxes == 0 || !thread_status_read(getpid(), &ours))
-        return 0;
-    return status->sandboxes - MIN(status->sandboxes, ours.sandboxes);
+    return status->sandboxes - MIN(status->sandboxes, own_status()->sandboxes);
 }
 
 bool process_check_proc(GError **error)

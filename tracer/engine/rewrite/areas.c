@@ -92,10 +92,10 @@ const struct address_range *areas_find(const struct areas *areas, const struct s
     return presence ? range_set_find(presence->mapped, addresses) : NULL;
 }
 
-bool areas_are_missing(const struct areas *areas, const struct space *space)
+size_t areas_missing(const struct areas *areas, const struct space *space)
 {
     const struct presence *presence = g_hash_table_lookup(areas->presences, space);
-    return (presence ? presence->count : 0) < areas->views->len;
+    return areas->views->len - (presence ? presence->count : 0);
 }
 
 static bool succeeded(struct areas *areas, int64_t result)
@@ -170,7 +170,7 @@ bool areas_add(struct areas *areas, struct thread *thread, const struct area_req
                struct area *area)
 {
     const struct space *space = thread->space;
-    g_assert(!areas_are_missing(areas, space));
+    g_assert(areas_missing(areas, space) == 0);
     size_t with_anchor = request->size + PAGE_BYTES;
     struct injection injection = thread_begin_injection(thread);
     program_address address = areas->views->len > 0

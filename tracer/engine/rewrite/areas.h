@@ -30,8 +30,8 @@ void areas_clear(struct areas *areas);
 void areas_unmap(struct areas *areas, struct thread *thread);
 /* For a space that has ended. */
 void areas_forget(struct areas *areas, const struct space *space);
-/* Whether other spaces have added areas that this one lacks. It can add none until it has them. */
-bool areas_are_missing(const struct areas *areas, const struct space *space);
+/* How many areas other spaces have added that this one lacks. It can add none until it has them. */
+size_t areas_missing(const struct areas *areas, const struct space *space);
 /* Maps those. Any with a prefix must have it from the first area, where the room lies too. A
  * failure leaves none of them there. */
 bool areas_map_missing(struct areas *areas, struct thread *thread, struct injection_room room);

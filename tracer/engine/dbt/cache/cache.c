@@ -31,8 +31,9 @@ bool cache_map_missing_areas(struct cache *cache, struct thread *thread)
     struct injection_room room = {
         cache->common_area.address + offsetof(struct common, moving_routine),
         cache->common->moving_routine, sizeof cache->common->moving_routine};
-    return !areas_are_missing(&cache->areas, thread->space) ||
-           areas_map_missing(&cache->areas, thread, room);
+    size_t missing = areas_missing(&cache->areas, thread->space);
+    return missing == 0 ||
+           (missing <= MOST_MOVED_AREAS && areas_map_missing(&cache->areas, thread, room));
 }
 
 bool cache_add_remote_area(struct cache *cache, struct thread *thread, struct area_request request,

@@ -98,6 +98,8 @@ static inline bool cache_is_shared(const struct cache *cache)
     return cache->spaces->len > 1;
 }
 
+/* The calls that map them must fit in the moving_routine. */
+enum { MOST_MOVED_AREAS = 64 };
 /* Maps the areas that the thread's space lacks. */
 bool cache_map_missing_areas(struct cache *cache, struct thread *thread);
 /* Maps an area that need be near nothing. */

@@ -133,13 +133,13 @@ static void release(struct thread *thread)
 
 static void add_code(struct space *space, const struct code_range *range)
 {
-    if (fast_cache_of(space) && !sharing_ends_with_change(space))
+    if (fast_cache_of(space) && !sharing_ends_with_change(space, range->addresses))
         dormant_wake(fast_cache_of(space), range);
 }
 
 static void forget_code(struct space *space, struct address_range addresses)
 {
-    if (!fast_cache_of(space) || sharing_ends_with_change(space))
+    if (!fast_cache_of(space) || sharing_ends_with_change(space, addresses))
         return;
     pages_forget(fast_cache_of(space), addresses);
     write_guard_remove(fast_cache_of(space), addresses);

@@ -19,6 +19,8 @@ struct fast_space *fast_space_of(struct space *space)
         space->strategy_state[FAST_DEPTH] = g_new0(struct fast_space, 1);
         fast_state(space)->avoided = g_array_new(false, false, sizeof(struct address_range));
         fast_state(space)->scale = 1;
+        fast_state(space)->unheard_changes =
+            g_array_new(false, false, sizeof(struct address_range));
         fast_state(space)->fragile = g_array_new(false, false, sizeof(struct address_range));
     }
     return fast_state(space);
@@ -34,8 +36,7 @@ struct cache *fast_cache_of(struct space *space)
     return cache;
 }
 
-/* The space has no context in it any more. */
-static void give_up_cache(struct space *space)
+void fast_give_up_cache(struct space *space)
 {
     struct fast_space *fast = fast_state(space);
     struct cache *cache = fast_cache_of(space);
@@ -47,16 +48,18 @@ static void give_up_cache(struct space *space)
         cache_discard(cache);
     fast->cache = NULL;
     fast->bytes_at_look = 0;
-    fast->passes_cache_on = fast->must_leave = false;
+    g_array_set_size(fast->unheard_changes, 0);
+    fast->passes_cache_on = fast->must_leave = fast->wants_to_share = false;
 }
 
 void fast_space_free(struct space *space)
 {
     if (!fast_state(space))
         return;
-    give_up_cache(space);
+    fast_give_up_cache(space);
     g_array_unref(fast_state(space)->avoided);
     g_array_unref(fast_state(space)->fragile);
+    g_array_unref(fast_state(space)->unheard_changes);
     g_clear_pointer(&space->strategy_state[FAST_DEPTH], g_free);
 }
 
@@ -74,14 +77,13 @@ static bool is_spilled(const struct space *space)
     return space->strategy->measures_time;
 }
 
-/* False if the thread has died. */
-static bool take_cache_out(struct thread *thread)
+bool fast_take_cache_out(struct thread *thread)
 {
     struct space *space = thread->space;
     halt_space(space);
-    if (!thread_is_stopped(thread))
-        return false;
     struct cache *cache = fast_cache_of(space);
+    if (!thread_is_stopped(thread) || !cache)
+        return false;
     for (guint i = 0; i < space->threads->len; i++)
         contexts_release(cache, space->threads->pdata[i]);
     if (!is_spilled(space))
@@ -95,7 +97,7 @@ void fast_dismantle(struct thread *thread)
 {
     struct space *space = thread->space;
     struct fast_space *fast = fast_space_of(space);
-    if (!fast->cache || !take_cache_out(thread) || !fast->cache)
+    if (!fast->cache || !fast_take_cache_out(thread))
         return;
     const struct cache *cache = fast->cache;
     if (cache->full && cache->retired_bytes < cache->metadata_bytes / 2)
@@ -106,7 +108,7 @@ void fast_dismantle(struct thread *thread)
         : fast->must_leave ? "shared"
                            : "in the way");
     fast->passes_cache_on = false;
-    give_up_cache(space);
+    fast_give_up_cache(space);
 }
 
 void fast_give_way(struct thread *thread, const char *reason)
@@ -171,25 +173,15 @@ static void take_from_pool(struct fast_space *fast, struct thread *thread)
     fast->had_budget |= fast->cache && fast->cache->mode.budget;
 }
 
-/* Its own cache goes to the pool, for the next process to start in. */
-static void go_over(struct fast_space *fast, struct thread *thread)
-{
-    struct space *space = thread->space;
-    if (!take_cache_out(thread) || !fast->cache)
-        return;
-    struct cache *larger = thread_is_stopped(thread) ? sharing_choose(thread) : NULL;
-    fast->passes_cache_on = larger;
-    give_up_cache(space);
-    if (larger)
-        sharing_join(larger, thread);
-}
-
 static bool can_stay(const struct fast_space *fast, struct thread *thread, struct cache_mode mode)
 {
     struct cache *cache = fast->cache;
-    return !cache->full && !fast->must_leave &&
-           (!cache_is_shared(cache) || cache_mode_equal(mode, cache->mode)) &&
-           cache_map_missing_areas(cache, thread);
+    if (cache->full || fast->must_leave)
+        return false;
+    if (!cache_is_shared(cache))
+        return cache_map_missing_areas(cache, thread);
+    return cache_mode_equal(mode, cache->mode) &&
+           (context_of(thread) || cache_map_missing_areas(cache, thread));
 }
 
 struct cache *fast_require_cache(struct thread *thread)
@@ -198,10 +190,9 @@ struct cache *fast_require_cache(struct thread *thread)
     struct fast_space *fast = fast_space_of(space);
     if (!fast->has_had_cache)
         take_from_pool(fast, thread);
-    else if (fast->wants_to_share && sharing_choose(thread))
-        go_over(fast, thread);
+    else if (fast->cache)
+        sharing_settle(thread);
     fast->has_had_cache = true;
-    fast->wants_to_share = false;
     if (!thread_is_stopped(thread))
         return NULL;
     struct cache_mode mode = wanted_mode(fast, thread);

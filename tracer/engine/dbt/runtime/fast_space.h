@@ -19,7 +19,8 @@ struct fast_space {
 
     /* Of sharing.h. */
     bool wants_to_share;
-    bool must_leave; /* its cache, for which it may translate nothing any more */
+    bool must_leave;         /* or have the others leave; until then nothing is translated for it */
+    GArray *unheard_changes; /* address ranges */
     unsigned partings;
     size_t bytes_at_look; /* of its cache's metadata */
 
@@ -34,7 +35,12 @@ struct cache *fast_cache_of(struct space *space);
 /* The space's cache, built or rebuilt for what the thread needs. NULL if the thread has died, or
  * if the space has had to fall back to the step engine. */
 struct cache *fast_require_cache(struct thread *thread);
-/* Takes the cache out of the program. Halts the other threads. */
+/* Halts the other threads, collects the counts and unmaps the cache. False if the thread has died.
+ */
+bool fast_take_cache_out(struct thread *thread);
+/* After that, or once no thread is left: leaves the cache to others, or discards it. */
+void fast_give_up_cache(struct space *space);
+/* Both of those. */
 void fast_dismantle(struct thread *thread);
 /* Hands the space over to the step engine, and tells the user why. */
 void fast_give_way(struct thread *thread, const char *reason);

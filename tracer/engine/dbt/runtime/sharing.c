@@ -1,15 +1,14 @@
 #include "sharing.h"
 #include "core/core.h"
 #include "core/own_mappings.h"
+#include "dbt/cache/dormant.h"
+#include "dbt/cache/pages.h"
 #include "fast_space.h"
 #include "scope/hooks.h"
 
 #include <string.h>
 #include <sys/syscall.h>
-#include <unistd.h>
 
-/* The calls that map them again must fit in the moving_routine. */
-enum { MOST_AREAS = 64 };
 /* In bytes of metadata. The time between two looks for a host doubles with each parting. */
 enum { BETWEEN_LOOKS = 1 << 16, MOST_DOUBLINGS = 14 };
 /* How much more a host must have than the space's own cache came with. Translating that takes
@@ -17,16 +16,18 @@ enum { BETWEEN_LOOKS = 1 << 16, MOST_DOUBLINGS = 14 };
 enum { LEAST_GAIN = 1 << 20 };
 
 /* Those after which is_unconfined may no longer hold. */
-static const long confining_calls[] = {SYS_setuid,  SYS_setreuid, SYS_setresuid,
-                                       SYS_seccomp, SYS_prctl,    SYS_unshare,
-                                       SYS_setns,   SYS_chroot,   SYS_pivot_root};
+static const long confining_calls[] = {SYS_setuid,  SYS_setreuid,  SYS_setresuid, SYS_capset,
+                                       SYS_seccomp, SYS_prctl,     SYS_unshare,   SYS_setns,
+                                       SYS_chroot,  SYS_pivot_root};
 
-/* A cache is writable code, so it never passes into or out of a sandbox, or to another user. */
+/* A cache is writable code, so it never passes into or out of a sandbox, or to a process with other
+ * rights. */
 static bool is_unconfined(const struct cache *cache, const struct thread *thread)
 {
     struct thread_status status;
-    return thread_status_read(thread->tracee.tid, &status) && status.user == geteuid() &&
-           thread_status_own_sandboxes(&status) == 0 && !thread->space->call_rules.dispatches &&
+    return thread_status_read(thread->tracee.tid, &status) &&
+           thread_status_has_own_rights(&status) && thread_status_own_sandboxes(&status) == 0 &&
+           !thread->space->call_rules.dispatches &&
            own_mapping_is_reachable(thread->tracee.tid, cache->areas.file);
 }
 
@@ -41,14 +42,15 @@ static bool is_ordinary(const struct space *space)
 
 bool sharing_is_possible(const struct cache *cache, const struct thread *thread)
 {
-    return !cache->full && cache->areas.views->len <= MOST_AREAS && is_ordinary(thread->space) &&
-           is_unconfined(cache, thread);
+    return !cache->full && cache->areas.views->len <= MOST_MOVED_AREAS &&
+           is_ordinary(thread->space) && is_unconfined(cache, thread);
 }
 
 static bool is_candidate(const struct space *space)
 {
     const struct fast_space *fast = fast_state(space);
-    return fast && fast->cache && !fast->must_leave && !fast->cache->write_guard &&
+    return fast && fast->cache && !fast->must_leave && !fast->cache->full &&
+           !fast->cache->write_guard && fast->cache->areas.views->len <= MOST_MOVED_AREAS &&
            fast->avoided->len == 0 && space->threads->len > 0 && !space->code_stale &&
            !hooks_next(space, 0) && !space->has_rseq && is_ordinary(space);
 }
@@ -80,7 +82,7 @@ static bool has_private_code(const struct space *space)
     return false;
 }
 
-struct cache *sharing_choose(const struct thread *thread)
+static struct cache *choose_host(const struct thread *thread)
 {
     const struct space *space = thread->space, *host = space;
     const GPtrArray *spaces = space->engine->spaces;
@@ -115,24 +117,90 @@ bool sharing_is_due(const struct thread *thread)
         fast->bytes_at_look + ((size_t)BETWEEN_LOOKS << MIN(fast->partings, MOST_DOUBLINGS)))
         return false;
     fast->bytes_at_look = bytes;
-    return fast->wants_to_share = sharing_choose(thread);
+    return fast->wants_to_share = choose_host(thread);
 }
 
-bool sharing_join(struct cache *cache, struct thread *thread)
+static bool is_oldest(const struct space *space)
 {
-    struct space *space = thread->space;
-    if (!cache_map_missing_areas(cache, thread)) {
-        areas_forget(&cache->areas, space);
-        fast_state(space)->partings++;
-        return false;
-    }
+    return fast_state(space)->cache->spaces->pdata[0] == space;
+}
+
+static void join(struct cache *cache, struct space *space)
+{
     g_ptr_array_add(cache->spaces, space);
     fast_state(space)->cache = cache;
     fast_state(space)->bytes_at_look = cache->metadata_bytes;
     statistic_add(cache->diagnostics, CACHE_JOINS, 1);
     LOG(cache->diagnostics, LOG_CACHE, "process %d shares the cache of process %d", space->pid,
         ((const struct space *)cache->spaces->pdata[0])->pid);
-    return true;
+}
+
+/* Both caches want the same addresses, so its own must go first. That goes to the pool, for the
+ * next process to start in; or else it is left to be mapped again. */
+static void go_over(struct thread *thread)
+{
+    struct fast_space *fast = fast_state(thread->space);
+    if (!choose_host(thread) || !fast_take_cache_out(thread))
+        return;
+    /* The host may have ended meanwhile. */
+    struct cache *larger = choose_host(thread);
+    if (!larger)
+        return;
+    if (!cache_map_missing_areas(larger, thread)) {
+        areas_forget(&larger->areas, thread->space);
+        fast->partings = MOST_DOUBLINGS;
+        return;
+    }
+    fast->passes_cache_on = true;
+    fast_give_up_cache(thread->space);
+    join(larger, thread->space);
+}
+
+static struct thread *thread_to_inject(const struct space *space)
+{
+    for (guint i = 0; i < space->threads->len; i++) {
+        struct thread *thread = space->threads->pdata[i];
+        if (thread_is_stopped(thread) && !thread->signals.due && !thread->syscall.in_progress &&
+            !thread->needs_trap_stop && !thread->tracee.group_stopped)
+            return thread;
+    }
+    return NULL;
+}
+
+/* The oldest space has the most to lose, so it keeps the cache if it can get the others out. */
+static void send_others_away(struct space *space)
+{
+    struct cache *cache = fast_state(space)->cache;
+    while (space->threads->len > 0 && cache_is_shared(cache)) {
+        struct space *other = cache->spaces->pdata[1];
+        fast_state(other)->must_leave = true;
+        halt_space(other);
+        struct thread *thread = thread_to_inject(other);
+        if (thread)
+            fast_dismantle(thread);
+        if (fast_state(other)->cache == cache)
+            return;
+    }
+    if (space->threads->len == 0 || areas_missing(&cache->areas, space) > 0)
+        return;
+    struct fast_space *fast = fast_state(space);
+    fast_cache_of(space);
+    for (guint i = 0; i < fast->unheard_changes->len; i++)
+        pages_forget(cache, g_array_index(fast->unheard_changes, struct address_range, i));
+    g_array_set_size(fast->unheard_changes, 0);
+    dormant_settle(cache);
+    fast->must_leave = false;
+}
+
+void sharing_settle(struct thread *thread)
+{
+    struct space *space = thread->space;
+    struct fast_space *fast = fast_state(space);
+    if (fast->must_leave && is_oldest(space) && cache_map_missing_areas(fast->cache, thread))
+        send_others_away(space);
+    else if (fast->wants_to_share)
+        go_over(thread);
+    fast->wants_to_share = false;
 }
 
 void sharing_part(struct space *space)
@@ -143,32 +211,38 @@ void sharing_part(struct space *space)
     fast_cache_of(cache->spaces->pdata[0]);
 }
 
-static bool end_sharing(struct space *space)
+static void end_sharing(struct space *space)
 {
     struct fast_space *fast = fast_state(space);
-    if (!fast->must_leave) {
-        fast->must_leave = true;
-        fast->partings++;
-        interrupt_space(space);
-    }
-    return true;
+    if (fast->must_leave)
+        return;
+    fast->must_leave = true;
+    fast->partings++;
+    interrupt_space(space);
 }
 
-bool sharing_ends_with_change(struct space *space)
+bool sharing_ends_with_change(struct space *space, struct address_range addresses)
 {
     const struct fast_space *fast = fast_state(space);
-    return (fast->must_leave || cache_is_shared(fast->cache)) && end_sharing(space);
+    if (!fast->must_leave && !cache_is_shared(fast->cache))
+        return false;
+    g_array_append_val(fast->unheard_changes, addresses);
+    end_sharing(space);
+    return true;
 }
 
 /* A sandbox might also refuse the areas that the space still lacks. */
 bool sharing_ends_with_call(struct space *space, const struct system_call *call)
 {
     const struct cache *cache = fast_state(space)->cache;
-    if ((!cache_is_shared(cache) && !areas_are_missing(&cache->areas, space)) ||
+    if ((!cache_is_shared(cache) && areas_missing(&cache->areas, space) == 0) ||
         (call->number == SYS_prctl && !call_rules_are_set_by(call)))
         return false;
-    for (size_t i = 0; i < G_N_ELEMENTS(confining_calls); i++)
-        if (call->number == confining_calls[i])
-            return end_sharing(space);
+    for (size_t i = 0; i < G_N_ELEMENTS(confining_calls); i++) {
+        if (call->number == confining_calls[i]) {
+            end_sharing(space);
+            return true;
+        }
+    }
     return false;
 }

@@ -2,8 +2,8 @@
  * compilers of a parallel build do. Each thread still has its own context, and so its own counters.
  *
  * A process starts in a cache of its own, since it maps its libraries one by one. When it needs
- * more translated, it goes over to a larger cache of its kind. It leaves that for a new one as soon
- * as its code changes, and before it confines itself. */
+ * more translated, it goes over to a larger cache of its kind. It parts from the others as soon as
+ * its code changes, and before it confines itself. */
 #ifndef DBT_RUNTIME_SHARING_H
 #define DBT_RUNTIME_SHARING_H
 
@@ -14,17 +14,16 @@ bool sharing_is_possible(const struct cache *cache, const struct thread *thread)
 
 /* For a thread that asks for a translation: whether it should stop, to go over to another cache. */
 bool sharing_is_due(const struct thread *thread);
-/* The cache that the thread's space should go over to, or NULL. */
-struct cache *sharing_choose(const struct thread *thread);
-/* For a halted space that has no cache. */
-bool sharing_join(struct cache *cache, struct thread *thread);
+/* Before a stopped thread enters its cache: goes over to another, or sends the others away. The
+ * thread may end meanwhile. If `must_leave` remains, the caller dismantles the cache. */
+void sharing_settle(struct thread *thread);
 /* Takes a space out of its shared cache, which the others keep. */
 void sharing_part(struct space *space);
 
-/* For a space whose code or hooks change. True if it must leave its cache, which is then not to
- * hear of the change. */
-bool sharing_ends_with_change(struct space *space);
-/* Whether the space must leave its cache before this call. */
+/* For a space whose code or hooks change at these addresses. True if its cache is not to hear of
+ * that until the space has it alone. */
+bool sharing_ends_with_change(struct space *space, struct address_range addresses);
+/* Whether the space must part from the others before this call. */
 bool sharing_ends_with_call(struct space *space, const struct system_call *call);
 
 #endif
