@@ -35,6 +35,11 @@ def chromium(bench):
             "data:text/html,<script>document.write(6 * 7)</script>"]
 
 
+def build(bench):
+    sources = " ".join(str(inputs.c_source(bench, functions)) for functions in range(10, 26))
+    return ["make", "-j8", "-sf", PROGRAMS / "parallel_build.mk", f"SOURCES={sources}"]
+
+
 ROWS = {
     "gzip": Workload(lambda bench: ["gzip", "-nc", inputs.text(bench, 54)]),
     "xz": Workload(lambda bench: ["xz", "-T1", "-c", inputs.text(bench, 3)]),
@@ -53,6 +58,7 @@ ROWS = {
                         in_mean=False),
     "rustc": Workload(rustc, in_mean=False, suits_cachegrind=False),
     "chromium": Workload(chromium, in_mean=False, suits_cachegrind=False),
+    "build": Workload(build, in_mean=False, suits_cachegrind=False),
     "script": Workload(lambda bench: ["sh", PROGRAMS / "pipelines.sh"], in_mean=False, suits_cachegrind=False),
     "make": Workload(lambda bench: ["make", "-sf", PROGRAMS / "short_processes.mk"], in_mean=False),
 }
