@@ -73,7 +73,8 @@ __attribute__((always_inline)) static inline struct core_state interpret(struct 
                                                                          struct core_state state)
 {
     struct core *core = sim->present;
-    for (const struct probe *probe = plan->probes; probe < plan->probes + plan->probe_count;
+    struct planned_branch *branch = plan_branches(plan);
+    for (const struct probe *probe = plan->probes; (const void *)probe < (const void *)branch;
          probe++) {
         program_address address = record[probe->word] + probe->offset;
         struct cache_way *way = core->guesses[guess_index(address)];
@@ -83,7 +84,6 @@ __attribute__((always_inline)) static inline struct core_state interpret(struct 
         else
             state.clock = core_make_touches(core, record, probe, state.clock, plan);
     }
-    struct planned_branch *branch = plan_branches(plan);
     for (size_t left = plan->branch_count; left > 0; left--, branch++)
         branch->misses +=
             core->counts & predictor_misses_direction(&core->predictor, &state.history, branch->key,

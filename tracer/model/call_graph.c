@@ -81,6 +81,30 @@ enter_block(struct call_graph *graph, struct shadow *shadow, struct piece *piece
     }
 }
 
+/* Whether a piece is called, and ends that call. */
+static inline bool is_whole_call(const struct shadow *shadow, const struct piece *piece,
+                                 const stream_word *record)
+{
+    return shadow->at.call_rsp && piece->end == END_RETURN &&
+           shadow->at.call_rsp == rsp_at_end(piece, record) && !piece->routine->innermost &&
+           !shadow->first_frame;
+}
+
+/* Counts what its frame would. */
+static inline void count_whole_call(struct call_graph *graph, struct shadow *shadow,
+                                    struct piece *piece)
+{
+    struct edge *edge = edge_to(graph, shadow, piece);
+    edge->counts.calls += edge->is_call;
+    edge->counts.inclusive += piece->count;
+    edge->counts.outermost += piece->count;
+    charge_stack(shadow);
+    stack_of_callee(graph, shadow, piece->function)->self += piece->count;
+    shadow->stack_charged_up_to = shadow->now += piece->count;
+    shadow->at.call_rsp = 0;
+    graph->bypassing_calls -= graph->bypassing_calls > 0;
+}
+
 /* For the few blocks after a change of stacks. */
 G_GNUC_NO_INLINE static void run_landing(struct call_graph *graph, struct shadow *shadow,
                                          struct piece *piece, const struct stream_block *block,
@@ -146,6 +170,8 @@ static void run(struct model *model, void *thread, struct stream_batch *batch)
         struct piece *piece = call_sites_first_piece(&graph->sites, pieces, record, &whole);
         if (G_UNLIKELY(shadow->landing.state))
             run_landing(graph, shadow, piece, whole.blocks[record_block_index(record)], record);
+        else if (is_whole_call(shadow, piece, record))
+            count_whole_call(graph, shadow, piece);
         else
             follow(graph, shadow, (struct record_cursor){record, piece, false});
         record = record_after(record);
