@@ -84,15 +84,15 @@ static void emit_capture(struct emitter *emitter, const struct capture *capture,
 static void emit_owed_header(struct emitter *emitter)
 {
     struct record_run *run = &emitter->run;
-    if (run->owes_header)
-        emit_word(emitter, run->record->word, run->record->plan->header);
-    run->owes_header = false;
+    if (run->owed)
+        emit_word(emitter, run->owed->word, run->owed->plan->header);
+    run->owed = NULL;
 }
 
 bool record_is_owed(const struct emitter *emitter)
 {
     return emitter->state.recording &&
-           (emitter->run.owes_header || emitter->run.used != emitter->run.words);
+           (emitter->run.owed || emitter->run.used != emitter->run.words);
 }
 
 void record_pay(struct emitter *emitter)
@@ -129,7 +129,7 @@ static struct placed_record *add_record(struct emitter *emitter, const struct bl
     *run->record = (struct placed_record){plan, (uint16_t)run->words, .at = (uint16_t)at};
     run->words += record_words(plan->header);
     run->next_capture = 0;
-    run->owes_header = true;
+    run->owed = run->record;
     return run->record;
 }
 

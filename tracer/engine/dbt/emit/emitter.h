@@ -15,8 +15,8 @@ struct record_run {
     struct placed_record *record; /* the latest, or NULL */
     size_t next_capture;          /* of that record */
     size_t words, prefetched;
-    size_t used;      /* the words that record_used stands at, or 0 */
-    bool owes_header; /* of the latest record */
+    size_t used;                      /* the words that record_used stands at, or 0 */
+    const struct placed_record *owed; /* the latest, unless its header has been written */
     bool base_in_r11;
 };
 

@@ -40,7 +40,7 @@ struct cache *fast_require_cache(struct thread *thread);
 bool fast_take_cache_out(struct thread *thread);
 /* After that, or once no thread is left: leaves the cache to others, or discards it. */
 void fast_give_up_cache(struct space *space);
-/* Both of those. */
+/* Takes the cache out and gives it up. */
 void fast_dismantle(struct thread *thread);
 /* Hands the space over to the step engine, and tells the user why. */
 void fast_give_way(struct thread *thread, const char *reason);

@@ -9,7 +9,7 @@
 #include <string.h>
 #include <sys/syscall.h>
 
-/* In bytes of metadata. The time between two looks for a host doubles with each parting. */
+/* In bytes of metadata. The growth between two looks for a host doubles with each parting. */
 enum { BETWEEN_LOOKS = 1 << 16, MOST_DOUBLINGS = 14 };
 /* How much more a host must have than the space's own cache came with. Translating that takes
  * several times as long as going over. */
