@@ -66,6 +66,11 @@ static inline void asm_rel32(struct code *code, uint64_t target)
     asm_u32(code, (uint32_t)(target - code_here(code) - REL32_SIZE));
 }
 
+/* The operand [base + displacement] behind an opcode. EVEX scales a short displacement, so it must
+ * not be given one. */
+void asm_operand(struct code *code, unsigned reg, enum gpr base, int32_t displacement,
+                 bool may_be_short);
+
 /* In these loads and stores, `offset` is from the gs base. */
 void asm_load(struct code *code, enum gpr target, int32_t offset);
 void asm_load_32(struct code *code, enum gpr target, int32_t offset);

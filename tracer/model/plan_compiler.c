@@ -27,15 +27,6 @@ void plan_compiler_clear(struct code *code)
         munmap(code->start, CODE_BYTES);
 }
 
-/* The rest of an instruction whose operand is [base + displacement]; base is not rsp. */
-static void put_operand(struct code *code, enum gpr reg, enum gpr base, int32_t displacement)
-{
-    enum { DISP8 = 0x40, DISP32 = 0x80 };
-    bool is_short = displacement == (int8_t)displacement;
-    ASM(code, (is_short ? DISP8 : DISP32) | (reg & 7) << 3 | (base & 7));
-    asm_bytes(code, &displacement, is_short ? 1 : sizeof displacement);
-}
-
 static void put_sum(struct code *code, enum gpr target, enum gpr source, int32_t value)
 {
     if (value || target != source)
@@ -49,13 +40,13 @@ static void put_fixed_guess(struct code *code, const struct probe *probe, progra
     size_t guess = guess_index(address);
     asm_set(code, GPR_R8, (address + probe->last_byte) >> USUAL_LINE_BITS);
     ASM(code, 0x48, 0x8b); /* mov rax, [rdi + guess] */
-    put_operand(code, GPR_RAX, GPR_RDI, (int32_t)(CORE(guesses) + guess * sizeof(void *)));
+    asm_operand(code, GPR_RAX, GPR_RDI, (int32_t)(CORE(guesses) + guess * sizeof(void *)), true);
 }
 
 static void put_recorded_guess(struct code *code, const struct probe *probe)
 {
     ASM(code, 0x48, 0x8b); /* mov rax, [rsi + word] */
-    put_operand(code, GPR_RAX, GPR_RSI, probe->word * (int32_t)sizeof(stream_word));
+    asm_operand(code, GPR_RAX, GPR_RSI, probe->word * (int32_t)sizeof(stream_word), true);
     if (fits_32_bits(probe->offset)) {
         put_sum(code, GPR_RAX, GPR_RAX, (int32_t)probe->offset);
     } else {
@@ -95,9 +86,10 @@ static void put_count(struct code *code, const struct cache_plan *plan,
                       const struct planned_branch *branch)
 {
     ASM(code, 0x44, 0x22); /* and r8b, [rdi + counts] */
-    put_operand(code, GPR_R8, GPR_RDI, (int32_t)CORE(counts));
+    asm_operand(code, GPR_R8, GPR_RDI, (int32_t)CORE(counts), true);
     ASM(code, 0x4d, 0x01); /* add [r9 + misses], r8 */
-    put_operand(code, GPR_R8, GPR_R9, (int32_t)((uintptr_t)&branch->misses - (uintptr_t)plan));
+    asm_operand(code, GPR_R8, GPR_R9, (int32_t)((uintptr_t)&branch->misses - (uintptr_t)plan),
+                true);
 }
 
 /* As predictor_misses_direction. r10 holds the outcomes, or for the last branch those of its way.
@@ -129,7 +121,7 @@ static void put_last_direction(struct code *code, const struct cache_plan *plan)
 {
     G_STATIC_ASSERT(sizeof predictor_outcomes[0] == 8);
     ASM(code, 0x4d, 0x3b); /* cmp r11, [r9 + end] */
-    put_operand(code, GPR_R11, GPR_R9, offsetof(struct cache_plan, end));
+    asm_operand(code, GPR_R11, GPR_R9, offsetof(struct cache_plan, end), true);
     ASM(code, 0x0f, 0x95, 0xc0);       /* setne al */
     ASM(code, 0x44, 0x0f, 0xb6, 0xd8); /* movzx r11d, al */
     ASM(code, 0x4f, 0x8d, 0x14, 0xda); /* lea r10, [r10 + r11 * 8] */

@@ -296,3 +296,14 @@ void asm_land_far(struct code *code, uint8_t *skip)
 {
     asm_aim_far(code, skip, code_here(code));
 }
+
+void asm_operand(struct code *code, unsigned reg, enum gpr base, int32_t displacement,
+                 bool may_be_short)
+{
+    enum { SHORT_MODE = 0x40, LONG_MODE = 0x80 };
+    bool is_short = may_be_short && displacement == (int8_t)displacement;
+    ASM(code, (is_short ? SHORT_MODE : LONG_MODE) | (reg & 7) << 3 | (base & 7));
+    if ((base & 7) == MODRM_RM_SIB)
+        ASM(code, GPR_RSP << 3 | MODRM_RM_SIB);
+    asm_bytes(code, &displacement, is_short ? 1 : sizeof displacement);
+}

@@ -26,10 +26,7 @@ static struct dormant *dormant_at(const struct cache *cache, guint index)
 
 void dormant_keep_all(struct cache *cache)
 {
-    for (guint i = 0; i < cache->spanning->len; i++) {
-        pages_release_blocks(cache, cache->spanning->pdata[i]);
-        links_retire(cache, cache->spanning->pdata[i]);
-    }
+    pages_retire(cache, cache->spanning);
     g_ptr_array_set_size(cache->spanning, 0);
     const GArray *code = cache->space->code;
     for (guint i = 0; i < code->len; i++) {

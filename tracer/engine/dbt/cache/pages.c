@@ -210,11 +210,11 @@ void pages_release_blocks(struct cache *cache, const struct fragment *fragment)
     }
 }
 
-static void retire_page(struct cache *cache, const struct page *page)
+void pages_retire(struct cache *cache, const GPtrArray *fragments)
 {
-    for (guint i = 0; i < page->fragments->len; i++) {
-        pages_release_blocks(cache, page->fragments->pdata[i]);
-        links_retire(cache, page->fragments->pdata[i]);
+    for (guint i = 0; i < fragments->len; i++) {
+        pages_release_blocks(cache, fragments->pdata[i]);
+        links_retire(cache, fragments->pdata[i]);
     }
 }
 
@@ -222,7 +222,7 @@ static void forget_page(struct cache *cache, uint64_t number)
 {
     const struct page *page = g_hash_table_lookup(cache->pages, GSIZE_TO_POINTER(number));
     if (page)
-        retire_page(cache, page);
+        pages_retire(cache, page->fragments);
     g_hash_table_remove(cache->pages, GSIZE_TO_POINTER(number));
 }
 

@@ -29,6 +29,8 @@ struct fragment *pages_find_block(const struct cache *cache, struct entry entry,
 struct fragment *pages_find_profiled(const struct cache *cache, struct entry entry, size_t *block);
 /* For a graph that is about to be retired: others may copy its blocks again. */
 void pages_release_blocks(struct cache *cache, const struct fragment *fragment);
+/* The same for each of these fragments, which it also retires. */
+void pages_retire(struct cache *cache, const GPtrArray *fragments);
 /* Retires all that was copied from the pages that hold these addresses. */
 void pages_forget(struct cache *cache, struct address_range addresses);
 /* Retires what was copied from pages that have changed unseen. True if there were any. */

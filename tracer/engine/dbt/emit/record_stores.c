@@ -3,25 +3,11 @@
 
 enum { GS = 0x65, REX = 0x40, REX_W = 0x48, VEX3 = 0xc4, EVEX = 0x62, MAP_0F = 1 };
 enum { MOV_TO_MEMORY = 0x89, MOV_FROM_MEMORY = 0x8b };
-enum { NEEDS_SIB = 4, NO_INDEX = GPR_RSP, NO_BASE = GPR_RBP, DISP8 = 0x40, DISP32 = 0x80 };
+enum { NEEDS_SIB = 4, NO_INDEX = GPR_RSP, NO_BASE = GPR_RBP, DISP32 = 0x80 };
 
 static int32_t distance(struct record_place place)
 {
     return (int32_t)place.word * (int32_t)sizeof(stream_word);
-}
-
-/* [base + distance]. EVEX scales a short displacement, so it gets a long one. */
-static void put_operand(struct code *code, unsigned reg, enum gpr base, int32_t distance,
-                        bool may_be_short)
-{
-    bool is_short = may_be_short && distance <= INT8_MAX;
-    ASM(code, (is_short ? DISP8 : DISP32) | (reg & 7) << 3 | (base & 7));
-    if ((base & 7) == NEEDS_SIB)
-        ASM(code, NO_INDEX << 3 | NEEDS_SIB);
-    if (is_short)
-        ASM(code, (uint8_t)distance);
-    else
-        asm_u32(code, (uint32_t)distance);
 }
 
 /* mov gs:[base + distance], imm32; `rex` decides its width. */
@@ -29,20 +15,20 @@ static void store_immediate(struct code *code, uint8_t rex, enum gpr base, int32
                             uint32_t value)
 {
     ASM(code, GS, rex | base >> 3, 0xc7);
-    put_operand(code, 0, base, distance, true);
+    asm_operand(code, 0, base, distance, true);
     asm_u32(code, value);
 }
 
 void record_prefetch(struct code *code, struct record_place place)
 {
     ASM(code, GS, REX | place.base >> 3, 0x0f, 0x0d); /* prefetchw */
-    put_operand(code, 1, place.base, distance(place), true);
+    asm_operand(code, 1, place.base, distance(place), true);
 }
 
 void record_increment(struct code *code, struct record_place place)
 {
     ASM(code, GS, REX_W | place.base >> 3, 0xff); /* inc */
-    put_operand(code, 0, place.base, distance(place), true);
+    asm_operand(code, 0, place.base, distance(place), true);
 }
 
 void record_store_constant(struct code *code, struct record_place place, uint64_t value)
@@ -57,7 +43,7 @@ void record_store_constant(struct code *code, struct record_place place, uint64_
 static void put_move(struct code *code, uint8_t opcode, enum gpr gpr, struct record_place place)
 {
     ASM(code, GS, REX_W | (gpr >> 3) << 2 | place.base >> 3, opcode);
-    put_operand(code, gpr, place.base, distance(place), true);
+    asm_operand(code, gpr, place.base, distance(place), true);
 }
 
 void record_store_gpr(struct code *code, struct record_place place, enum gpr source)
@@ -90,7 +76,7 @@ static void store_lanes(struct code *code, struct record_place place, struct lan
         ASM(code, VEX3, rxb, words == 4 ? 0x7c : 0x78, 0x11);
     else /* movups */
         ASM(code, REX | (lanes.number >> 3) << 2 | place.base >> 3, 0x0f, 0x11);
-    put_operand(code, lanes.number, place.base, distance(place), words < 8);
+    asm_operand(code, lanes.number, place.base, distance(place), words < 8);
 }
 
 /* lea target, [base + index * scale + displacement], in 32 bits if the formula is narrow. */
