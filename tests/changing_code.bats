@@ -36,6 +36,10 @@ load cases
     check_case code/remapped.c
 }
 
+@test "mapping calls on data run unasked, and those that touch code do not" {
+    check_case code/gaps.c
+}
+
 @test "madvise" {
     check_case code/discarded.c
 }

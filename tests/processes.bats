@@ -85,7 +85,7 @@ load cases
     run -0 count fast --engine-stats -- sh -c 'for n in 1 2 1 1; do last=$("$0" ./lib$n.so); echo "${last% *}"; done
         "$0" "${last#* }"; echo $?' "$(compile processes/other_libraries.c)"
     assert_equal "$(grep -xE '[0-9]+' <<<"$output" | paste -sd ' ')" "1 2 1 1 139"
-    assert_statistics "$output" '.cache.reuses >= 7'
+    assert_statistics "$output" '.cache.reuses >= 4'
 }
 
 @test "a branch faults where only an earlier process had code" {
@@ -140,4 +140,45 @@ check_siblings() {
     assert_statistics "$output" '.cache.rebuilds >= 1'
     check_siblings '1 1 1 1' 11 parent confines
     assert_statistics "$output" '.cache.rebuilds >= 1'
+}
+
+# check_heirs WAY OUTPUT RUNS_OF_KERNEL [OPTION...]
+check_heirs() {
+    ulimit -c 0
+    run -0 count fast "${@:4}" -- "$(compile processes/heirs.c)" "$1"
+    assert_equal "$1: $(grep -xE 'same|other|none|[0-9]+' <<<"$output" | paste -sd ' ')" "$1: $2"
+    assert_figures "function:kernel=$(($3 * 32))"
+}
+
+@test "a forked child goes on in its parent's cache" {
+    for option in -q --test-all-hot --call-graph; do
+        check_heirs plain 'same 1 same 1' 2 "$option"
+    done
+    count step -- "$(compile processes/heirs.c)" plain
+    assert_figures function:kernel=64
+}
+
+@test "a child that cannot share its parent's cache keeps nothing of it" {
+    for way in confined confining threaded; do
+        check_heirs "$way" 'same 1 other 1' 2
+    done
+    check_heirs without-code 'same 1 other 139' 2
+    check_heirs untraced 'same 1 none 1' 1
+    check_heirs plain 'none 1 none 1' 0 --no-children
+}
+
+@test "a child that is forked with int 0x80 gets a cache of its own" {
+    "$(compile processes/heirs.c)" legacy >/dev/null 2>&1 || skip "the kernel has no int 0x80"
+    check_heirs legacy 'same 1 other 1' 2
+}
+
+@test "code that forked children change stays as it was for the later ones" {
+    count fast -- "$(compile processes/successors.c)" fork
+    assert_figures mnemonic:cwd=10 function:changed=50
+}
+
+@test "children that load a library go on in the caches of earlier ones" {
+    run -0 count fast --engine-stats -- "$(compile processes/successors.c)" load
+    assert_figures function:changed=60
+    assert_statistics "$output" '.cache.builds <= 2'
 }

@@ -21,23 +21,24 @@ bool syscalls_is_legacy(const struct thread *thread)
     return form && form->flow == FLOW_LEGACY_SYSCALL;
 }
 
+uint64_t syscalls_clone_flags_of(const struct space *space, const struct system_call *call)
+{
+    uint64_t flags = call->number == SYS_clone   ? call->arguments[0]
+                     : call->number == SYS_vfork ? CLONE_VM | CLONE_VFORK
+                                                 : 0;
+    if (call->number == SYS_clone3)
+        memory_read(space->memory, call->arguments[0], &flags, sizeof flags);
+    return flags;
+}
+
 uint64_t syscalls_clone_flags(const struct thread *thread)
 {
     enum { LEGACY_CLONE = 120, LEGACY_VFORK = 190 };
     const struct user_regs_struct *registers = &thread->tracee.registers;
-    uint64_t flags = 0;
-    switch ((int)registers->orig_rax) {
-    case SYS_clone:
-        return registers->rdi;
-    case LEGACY_CLONE:
+    struct system_call call = syscalls_call_in(registers, registers->orig_rax);
+    if (call.number == LEGACY_CLONE)
         return registers->rbx;
-    case SYS_clone3:
-        memory_read(thread->space->memory, registers->rdi, &flags, sizeof flags);
-        return flags;
-    case SYS_vfork:
-    case LEGACY_VFORK:
-        return CLONE_VM | CLONE_VFORK;
-    default:
-        return 0;
-    }
+    if (call.number == LEGACY_VFORK)
+        call.number = SYS_vfork;
+    return syscalls_clone_flags_of(thread->space, &call);
 }

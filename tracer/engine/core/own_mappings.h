@@ -1,4 +1,5 @@
-/* Maps memory of optally's own into the program. A forked child inherits none of it.
+/* Maps memory of optally's own into the program. A forked child inherits none of it, unless
+ * rewrite/areas.h allows that.
  *
  * Those that map return the address, or minus an error number with nothing left behind. */
 #ifndef CORE_OWN_MAPPINGS_H

@@ -23,6 +23,8 @@ static void inherit(struct space *child, const struct space *parent)
     child->may_force_writes = parent->may_force_writes;
     child->has_rseq = parent->has_rseq;
     child->rseq_signature = parent->rseq_signature;
+    if (child->strategy->fork)
+        child->strategy->fork(child, parent);
     NOTIFY_LAYERS(child->engine, space_forked, child, parent);
 }
 

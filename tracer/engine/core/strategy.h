@@ -23,6 +23,10 @@ struct strategy {
     void (*collect)(struct thread *thread);
     /* Collects the counts of a thread that leaves its space, and frees what it held. */
     void (*release)(struct thread *thread);
+    /* Before the stepper has a thread make a system call. */
+    void (*prepare_syscall)(struct thread *thread, const struct system_call *call);
+    /* For a child that has not run yet. */
+    void (*fork)(struct space *child, const struct space *parent);
     void (*add_code)(struct space *space, const struct code_range *range);
     void (*forget_code)(struct space *space, struct address_range addresses);
     /* Whether anything of ours is mapped there, and its removal. */

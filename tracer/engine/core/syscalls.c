@@ -79,20 +79,21 @@ struct syscall_handlers {
     /* At the stops at its entry and its exit, with thread->syscall filled in. */
     void (*enter)(struct thread *thread);
     void (*leave)(struct thread *thread);
+    enum syscall_watch watch; /* if less than WATCH_ALWAYS will do */
 };
 
-#define MAPPING_CALL                                                                               \
+#define MAPPING_CALL(how)                                                                          \
     {                                                                                              \
-        mapping_call_matters, mapping_call_prepare, .leave = mapping_call_leave                    \
+        mapping_call_matters, mapping_call_prepare, .leave = mapping_call_leave, .watch = (how)    \
     }
 
 static const struct syscall_handlers handlers[] = {
-    [SYS_mmap] = MAPPING_CALL,
-    [SYS_mprotect] = MAPPING_CALL,
-    [SYS_pkey_mprotect] = MAPPING_CALL,
-    [SYS_munmap] = MAPPING_CALL,
-    [SYS_mremap] = MAPPING_CALL,
-    [SYS_madvise] = MAPPING_CALL,
+    [SYS_mmap] = MAPPING_CALL(WATCH_ADDRESSES_OR_EXEC),
+    [SYS_mprotect] = MAPPING_CALL(WATCH_ADDRESSES_OR_EXEC),
+    [SYS_pkey_mprotect] = MAPPING_CALL(WATCH_ADDRESSES_OR_EXEC),
+    [SYS_munmap] = MAPPING_CALL(WATCH_ADDRESSES),
+    [SYS_mremap] = MAPPING_CALL(WATCH_ALWAYS),
+    [SYS_madvise] = MAPPING_CALL(WATCH_ADDRESSES),
     [SYS_open] = {forced_writes_open_matters, .prepare = forced_writes_prepare_open},
     [SYS_openat] = {forced_writes_open_matters, .prepare = forced_writes_prepare_open},
     [SYS_openat2] = {forced_writes_open_matters, .prepare = forced_writes_prepare_open},
@@ -124,11 +125,15 @@ static struct syscall_handlers handlers_of(long number)
                                                    : (struct syscall_handlers){0};
 }
 
-bool syscalls_may_matter(const struct space *space, long number)
+enum syscall_watch syscalls_watch_for(const struct space *space, long number)
 {
-    bool is_needless = forced_writes_is_open_call(number) && !space->watches_opens;
-    return (handlers_of(number).matters && !is_needless) ||
-           ANY_LAYER(space->engine, may_want_syscall, number);
+    struct syscall_handlers row = handlers_of(number);
+    if (ANY_LAYER(space->engine, may_want_syscall, number))
+        return WATCH_ALWAYS;
+    if (!row.matters || (forced_writes_is_open_call(number) && !space->watches_opens) ||
+        (row.matters == is_observed && !space->engine->options.observer))
+        return WATCH_NEVER;
+    return row.watch ? row.watch : WATCH_ALWAYS;
 }
 
 bool syscalls_matter(struct thread *thread, long number, const uint64_t arguments[6])
@@ -143,6 +148,8 @@ bool syscalls_matter(struct thread *thread, long number, const uint64_t argument
 
 void syscalls_prepare(struct thread *thread, const struct system_call *call)
 {
+    if (thread->space->strategy->prepare_syscall)
+        thread->space->strategy->prepare_syscall(thread, call);
     if (handlers_of(call->number).prepare)
         handlers_of(call->number).prepare(thread, call);
 }

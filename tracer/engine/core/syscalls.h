@@ -11,8 +11,16 @@ struct system_call syscalls_call_in(const struct user_regs_struct *registers, ui
 /* Whether the call that the thread is in, or has just left, is an `int $0x80`, whose numbers
  * differ. */
 bool syscalls_is_legacy(const struct thread *thread);
-/* Whether a call of this number can ever matter. */
-bool syscalls_may_matter(const struct space *space, long number);
+/* What it takes for a call of some number to matter. */
+enum syscall_watch {
+    WATCH_NEVER,
+    WATCH_ALWAYS, /* only syscalls_matter can tell */
+    /* Its first two arguments name addresses that have code, or something of ours. */
+    WATCH_ADDRESSES,
+    WATCH_ADDRESSES_OR_EXEC, /* that, or its third has PROT_EXEC */
+};
+
+enum syscall_watch syscalls_watch_for(const struct space *space, long number);
 /* Whether this call must be made under the tracer's eyes. */
 bool syscalls_matter(struct thread *thread, long number, const uint64_t arguments[6]);
 /* Gets ready for the call that the thread is about to make, and clears what is ours out of
@@ -20,6 +28,8 @@ bool syscalls_matter(struct thread *thread, long number, const uint64_t argument
 void syscalls_prepare(struct thread *thread, const struct system_call *call);
 void syscalls_enter(struct thread *thread, bool was_prepared);
 void syscalls_leave(struct thread *thread);
+/* Those that a call to clone, fork or their kin has or stands for. */
+uint64_t syscalls_clone_flags_of(const struct space *space, const struct system_call *call);
 /* At a STOP_CLONE. */
 uint64_t syscalls_clone_flags(const struct thread *thread);
 

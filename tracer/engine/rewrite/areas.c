@@ -24,9 +24,12 @@ const struct address_range *range_set_find(GTree *set, struct address_range addr
 
 /* What one address space has. */
 struct presence {
-    GTree *mapped; /* a range set of all that is ours there */
-    guint count;   /* of the areas, from the first */
+    GTree *mapped;   /* a range set of all that is ours there */
+    guint count;     /* of the areas, from the first */
+    guint heritable; /* how many there were when forked children were allowed them, or 0 */
 };
+
+#define SOME_HERITABLE G_MAXUINT
 
 static void free_presence(void *presence)
 {
@@ -96,6 +99,61 @@ size_t areas_missing(const struct areas *areas, const struct space *space)
 {
     const struct presence *presence = g_hash_table_lookup(areas->presences, space);
     return areas->views->len - (presence ? presence->count : 0);
+}
+
+struct advice {
+    GArray *calls;
+    int advice;
+};
+
+static gboolean add_advice(G_GNUC_UNUSED void *key, void *value, void *data)
+{
+    const struct address_range *range = value;
+    const struct advice *advice = data;
+    struct injected_call call = {
+        SYS_madvise, .arguments = {range->start, range->end - range->start, advice->advice}};
+    g_array_append_val(advice->calls, call);
+    return false;
+}
+
+bool areas_set_heritable(struct areas *areas, struct thread *thread, bool is_heritable,
+                         struct injection_room room)
+{
+    struct presence *presence = presence_in(areas, thread->space);
+    guint wanted = is_heritable ? presence->count : 0;
+    if (presence->heritable == wanted)
+        return true;
+    g_autoptr(GArray) calls = g_array_new(false, false, sizeof(struct injected_call));
+    g_tree_foreach(presence->mapped, add_advice,
+                   &(struct advice){calls, is_heritable ? MADV_DOFORK : MADV_DONTFORK});
+    struct injection injection = thread_begin_injection(thread);
+    size_t done = injection_syscalls(&injection, &g_array_index(calls, struct injected_call, 0),
+                                     calls->len, room);
+    thread_end_injection(thread, &injection);
+    presence->heritable = done == calls->len ? wanted : SOME_HERITABLE;
+    return done == calls->len;
+}
+
+bool areas_are_heritable(const struct areas *areas, const struct space *space)
+{
+    const struct presence *presence = g_hash_table_lookup(areas->presences, space);
+    return presence && presence->heritable;
+}
+
+static gboolean copy_range(G_GNUC_UNUSED void *key, void *range, void *set)
+{
+    range_set_add(set, *(const struct address_range *)range);
+    return false;
+}
+
+bool areas_inherit(struct areas *areas, const struct space *child, const struct space *parent)
+{
+    const struct presence *from = presence_in(areas, parent);
+    struct presence *to = presence_in(areas, child);
+    g_tree_foreach(from->mapped, copy_range, to->mapped);
+    to->count = from->count;
+    to->heritable = from->heritable;
+    return to->heritable == to->count;
 }
 
 static bool succeeded(struct areas *areas, int64_t result)

@@ -1,6 +1,6 @@
-/* Memory of ours in the program, which its forked children do not inherit. An *area* is mapped in
- * the tracer too. All are parts of one file in memory, which the program holds no descriptor of.
- * Several address spaces may have them, at the same addresses. */
+/* Memory of ours in the program, which its forked children do not inherit unless it is made
+ * heritable. An *area* is mapped in the tracer too. All are parts of one file in memory, which the
+ * program holds no descriptor of. Several address spaces may have them, at the same addresses. */
 #ifndef REWRITE_AREAS_H
 #define REWRITE_AREAS_H
 
@@ -35,6 +35,14 @@ size_t areas_missing(const struct areas *areas, const struct space *space);
 /* Maps those. Any with a prefix must have it from the first area, where the room lies too. A
  * failure leaves none of them there. */
 bool areas_map_missing(struct areas *areas, struct thread *thread, struct injection_room room);
+/* Says whether children that the thread forks get all that its space has now. The room lies in
+ * the first area. After a failure they may get any part. */
+bool areas_set_heritable(struct areas *areas, struct thread *thread, bool is_heritable,
+                         struct injection_room room);
+/* Whether a child would get any. */
+bool areas_are_heritable(const struct areas *areas, const struct space *space);
+/* For the new child of such a space. False if it may lack some, and can then only unmap them. */
+bool areas_inherit(struct areas *areas, const struct space *child, const struct space *parent);
 /* The first of our mappings in the space that overlaps these addresses, or NULL. */
 const struct address_range *areas_find(const struct areas *areas, const struct space *space,
                                        struct address_range addresses);

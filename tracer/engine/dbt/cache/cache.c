@@ -26,14 +26,23 @@ enum variant variant_of_thread(const struct thread *thread)
     return regions_is_excluding(thread) ? outer + VARIANT_EXCLUDED : outer;
 }
 
-bool cache_map_missing_areas(struct cache *cache, struct thread *thread)
+static struct injection_room room_for_calls(struct cache *cache)
 {
-    struct injection_room room = {
+    return (struct injection_room){
         cache->common_area.address + offsetof(struct common, moving_routine),
         cache->common->moving_routine, sizeof cache->common->moving_routine};
+}
+
+bool cache_map_missing_areas(struct cache *cache, struct thread *thread)
+{
     size_t missing = areas_missing(&cache->areas, thread->space);
-    return missing == 0 ||
-           (missing <= MOST_MOVED_AREAS && areas_map_missing(&cache->areas, thread, room));
+    return missing == 0 || (missing <= MOST_MOVED_AREAS &&
+                            areas_map_missing(&cache->areas, thread, room_for_calls(cache)));
+}
+
+bool cache_set_heritable(struct cache *cache, struct thread *thread, bool is_heritable)
+{
+    return areas_set_heritable(&cache->areas, thread, is_heritable, room_for_calls(cache));
 }
 
 bool cache_add_remote_area(struct cache *cache, struct thread *thread, struct area_request request,

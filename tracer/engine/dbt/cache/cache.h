@@ -102,6 +102,8 @@ static inline bool cache_is_shared(const struct cache *cache)
 enum { MOST_MOVED_AREAS = 64 };
 /* Maps the areas that the thread's space lacks. */
 bool cache_map_missing_areas(struct cache *cache, struct thread *thread);
+/* As areas_set_heritable. */
+bool cache_set_heritable(struct cache *cache, struct thread *thread, bool is_heritable);
 /* Maps an area that need be near nothing. */
 bool cache_add_remote_area(struct cache *cache, struct thread *thread, struct area_request request,
                            struct area *area);

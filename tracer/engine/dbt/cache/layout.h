@@ -42,6 +42,12 @@ struct call_frame {
     uint64_t entry_rsp, left_at, goroutine, depth;
 };
 
+/* Addresses without code, and without anything of ours. The copy only needs to add to these. */
+struct gap {
+    uint64_t negated_start, inverted_end;
+};
+
+enum { MOST_GAPS = 32 };
 enum { LOOKUP_ENTRIES = 1 << 16, COUNTERS_PER_SCALE = 7 << 18, MOST_SCALE = 6 };
 enum { GRANULE_COUNTERS = 64 };
 enum { RETURN_ENTRIES = 1 << 13, ASKER_FLAGS = 1 << 10 };
@@ -53,7 +59,8 @@ struct common {
     /* Where it goes next if too many targets share those bits, as page-aligned ones do. */
     _Atomic uint64_t overflow[VARIANT_COUNT][LOOKUP_ENTRIES];
     _Alignas(PAGE_BYTES) uint8_t moving_routine[1 << 16]; /* maps the rest into another process */
-    _Alignas(PAGE_BYTES) uint8_t watched_syscalls[256];   /* by the low byte of their number */
+    /* An enum syscall_watch, by the low 16 bits of their number. */
+    _Alignas(PAGE_BYTES) uint8_t watched_syscalls[1 << 16];
     uint32_t spins; /* before a waiting thread sleeps; 0 if it never may */
     /* Of suspensions.h: where a switch has to go for the tracer to hear of it. */
     uint64_t highest_suspended_frame;
@@ -87,6 +94,10 @@ struct shared_context {
     uint64_t fs_base;
     uint32_t has_siblings;   /* other threads, whose switches of stacks must be put in order */
     bool full_granules[256]; /* where a base means that its chunk is full */
+
+    /* Where the thread's mapping calls need not ask: runtime/watched_syscalls.h. */
+    uint32_t gap_bytes;
+    struct gap gaps[MOST_GAPS];
 
     /* The mailbox. */
     _Alignas(64) _Atomic uint32_t waiting;

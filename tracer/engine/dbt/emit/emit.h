@@ -104,6 +104,9 @@ void put_rsp_at_most(struct code *code, int32_t rise, int32_t offset);
 void emit_frame_check(struct emitter *emitter, enum variant variant, int32_t rise);
 void emit_trap_flag_check(struct emitter *emitter);
 void emit_pause_check(struct emitter *emitter);
+
+/* emit_syscall.c */
+
 void emit_syscall(struct emitter *emitter, const struct ir_instruction *instruction);
 
 /* emit_switch.c */

@@ -93,22 +93,3 @@ void emit_pause_check(struct emitter *emitter)
     if (spilled)
         emit_restore(emitter, GPR_RCX);
 }
-
-void emit_syscall(struct emitter *emitter, const struct ir_instruction *instruction)
-{
-    struct code *code = &emitter->code;
-    emit_spill(emitter, GPR_RCX);
-    ASM(code, MOVZX_ECX_AL);
-    ASM(code, MOVZX_ECX_FROM_GS_RCX);
-    asm_u32(code, (uint32_t)COMMON(watched_syscalls));
-    emit_exit_unless_rcx_zero(emitter, EXIT_SYSCALL);
-    asm_store_constant_32(code, CONTEXT(call_dated), false);
-    if (instruction->increment)
-        emit_count(emitter, instruction->block, INCREMENT_IN_BRANCH);
-    ASM(code, SYSCALL);
-    emitter->state.spilled = 0;
-    emitter->state.pending_fixup = RCX_FROM_SYSCALL;
-    emit_position(emitter, instruction->at + instruction->form->length);
-    asm_set(code, GPR_RCX, instruction_end(emitter->graph, instruction));
-    emitter->state.pending_fixup = NO_FIXUP;
-}

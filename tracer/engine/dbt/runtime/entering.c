@@ -10,6 +10,7 @@
 #include "running_total.h"
 #include "test_interrupts.h"
 #include "translate.h"
+#include "watched_syscalls.h"
 #include "write_guard.h"
 
 /* What a region's opening and closing cost on an idle machine, in microseconds. */
@@ -101,6 +102,7 @@ static void start(struct cache *cache, struct thread *thread, struct entry_point
     fill_context(thread);
     publish_suspensions(cache);
     mailbox_obey_call_rules(cache);
+    watched_syscalls_update(cache, thread);
     ring_begin(thread);
     context->interrupted = false;
     context->own_gs_base = registers->gs_base;

@@ -17,6 +17,7 @@
 #include "promotion.h"
 #include "records/stream_feed.h"
 #include "sharing.h"
+#include "watched_syscalls.h"
 #include "write_guard.h"
 
 static bool needs_stepper(struct thread *thread)
@@ -133,6 +134,7 @@ static void release(struct thread *thread)
 
 static void add_code(struct space *space, const struct code_range *range)
 {
+    watched_syscalls_forget_gaps(space);
     if (fast_cache_of(space) && !sharing_ends_with_change(space, range->addresses))
         dormant_wake(fast_cache_of(space), range);
 }
@@ -270,6 +272,8 @@ const struct strategy fast_strategy = {
     .settle = settle,
     .collect = collect,
     .release = release,
+    .prepare_syscall = sharing_prepare_call,
+    .fork = sharing_fork,
     .add_code = add_code,
     .forget_code = forget_code,
     .occupies = occupies,

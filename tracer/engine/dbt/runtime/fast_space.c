@@ -107,6 +107,7 @@ void fast_dismantle(struct thread *thread)
         cache->full        ? "full"
         : fast->must_leave ? "shared"
                            : "in the way");
+    fast->has_had_cache = cache->full || !fast->must_leave;
     fast->passes_cache_on = false;
     fast_give_up_cache(space);
 }
@@ -188,17 +189,18 @@ struct cache *fast_require_cache(struct thread *thread)
 {
     struct space *space = thread->space;
     struct fast_space *fast = fast_space_of(space);
-    if (!fast->has_had_cache)
-        take_from_pool(fast, thread);
-    else if (fast->cache)
+    if (fast->cache)
         sharing_settle(thread);
+    if (thread_is_stopped(thread) && fast->cache &&
+        !can_stay(fast, thread, wanted_mode(fast, thread)) && thread_is_stopped(thread))
+        fast_dismantle(thread);
+    if (thread_is_stopped(thread) && !fast->has_had_cache)
+        take_from_pool(fast, thread);
     fast->has_had_cache = true;
     if (!thread_is_stopped(thread))
         return NULL;
     struct cache_mode mode = wanted_mode(fast, thread);
-    if (fast->cache && !can_stay(fast, thread, mode) && thread_is_stopped(thread))
-        fast_dismantle(thread);
-    else if (thread_is_stopped(thread) && fast->cache && !cache_mode_equal(mode, fast->cache->mode))
+    if (fast->cache && !cache_mode_equal(mode, fast->cache->mode))
         change_mode(fast_cache_of(space), mode);
     if (!thread_is_stopped(thread))
         return NULL;

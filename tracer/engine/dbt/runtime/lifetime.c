@@ -7,6 +7,7 @@
 #include "dbt/cache/pages.h"
 #include "hook_stubs.h"
 #include "mailbox.h"
+#include "watched_syscalls.h"
 #include "write_guard.h"
 
 #include <errno.h>
@@ -21,6 +22,7 @@ static bool map_common(struct cache *cache, struct thread *thread)
         return false;
     cache->common = (struct common *)(void *)cache->common_area.view;
     mailbox_open(cache);
+    watched_syscalls_open(cache);
     contexts_add_first(cache);
     return true;
 }

@@ -12,7 +12,6 @@
 
 #include <inttypes.h>
 #include <linux/futex.h>
-#include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -32,18 +31,8 @@ static void follow_contention(struct cache *cache)
         cache->common->spins = spins;
 }
 
-static void watch_syscalls(struct cache *cache)
-{
-    enum { HIGHEST_SYSCALL = 1023 };
-    for (long number = 0; number <= HIGHEST_SYSCALL; number++)
-        if (syscalls_may_matter(cache->space, number))
-            cache->common->watched_syscalls[(uint8_t)number] = true;
-    cache->watches_opens = cache->space->watches_opens;
-}
-
 void mailbox_open(struct cache *cache)
 {
-    watch_syscalls(cache);
     cache->common->spins = SPINS;
     follow_contention(cache);
 }
@@ -56,13 +45,8 @@ static bool allows_futex(const struct cache *cache, int operation)
 
 void mailbox_obey_call_rules(struct cache *cache)
 {
-    struct common *common = cache->common;
-    if (cache->space->watches_opens && !cache->watches_opens)
-        watch_syscalls(cache);
-    if (cache->space->call_rules.judge_address)
-        memset(common->watched_syscalls, true, sizeof common->watched_syscalls);
     if (!allows_futex(cache, FUTEX_WAIT) || !allows_futex(cache, FUTEX_WAKE))
-        common->spins = 0;
+        cache->common->spins = 0;
 }
 
 /* The tracer can wait for one futex at most, so a thread waits for this one in its place. */

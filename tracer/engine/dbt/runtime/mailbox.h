@@ -5,8 +5,7 @@
 #include "dbt/cache/cache.h"
 
 void mailbox_open(struct cache *cache);
-/* Keeps the copy from making system calls that the tracer must now see, or that the program's own
- * rules would judge differently. */
+/* Keeps waiting threads from making system calls that the program's own rules forbid. */
 void mailbox_obey_call_rules(struct cache *cache);
 void mailbox_close(struct cache *cache);
 /* Answers each waiting thread, or stops it if that takes ptrace. False if none had asked. */

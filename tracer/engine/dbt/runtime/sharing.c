@@ -1,11 +1,14 @@
 #include "sharing.h"
 #include "core/core.h"
 #include "core/own_mappings.h"
+#include "core/syscalls.h"
 #include "dbt/cache/dormant.h"
 #include "dbt/cache/pages.h"
 #include "fast_space.h"
 #include "scope/hooks.h"
+#include "watched_syscalls.h"
 
+#include <sched.h>
 #include <string.h>
 #include <sys/syscall.h>
 
@@ -19,6 +22,12 @@ enum { LEAST_GAIN = 1 << 20 };
 static const long confining_calls[] = {SYS_setuid,  SYS_setreuid,  SYS_setresuid, SYS_capset,
                                        SYS_seccomp, SYS_prctl,     SYS_unshare,   SYS_setns,
                                        SYS_chroot,  SYS_pivot_root};
+
+static void watch_confining_calls(struct cache *cache)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(confining_calls); i++)
+        watched_syscalls_add(cache, confining_calls[i]);
+}
 
 /* A cache is writable code, so it never passes into or out of a sandbox, or to a process with other
  * rights. */
@@ -101,8 +110,7 @@ static struct cache *choose_host(const struct thread *thread)
         cache->metadata_bytes < fast_state(space)->cache->inherited_bytes + LEAST_GAIN)
         return NULL;
     /* First, so that the host cannot confine itself unseen once it has been looked at. */
-    for (size_t i = 0; i < G_N_ELEMENTS(confining_calls); i++)
-        cache->common->watched_syscalls[(uint8_t)confining_calls[i]] = true;
+    watch_confining_calls(cache);
     return sharing_is_possible(cache, thread) && is_unconfined(cache, host->threads->pdata[0]) &&
                    !has_private_code(space) && !has_private_code(host)
                ? cache
@@ -129,6 +137,7 @@ static void join(struct cache *cache, struct space *space)
 {
     g_ptr_array_add(cache->spaces, space);
     fast_state(space)->cache = cache;
+    fast_state(space)->has_had_cache = true;
     fast_state(space)->bytes_at_look = cache->metadata_bytes;
     statistic_add(cache->diagnostics, CACHE_JOINS, 1);
     LOG(cache->diagnostics, LOG_CACHE, "process %d shares the cache of process %d", space->pid,
@@ -196,7 +205,8 @@ void sharing_settle(struct thread *thread)
 {
     struct space *space = thread->space;
     struct fast_space *fast = fast_state(space);
-    if (fast->must_leave && is_oldest(space) && cache_map_missing_areas(fast->cache, thread))
+    if (fast->must_leave && is_oldest(space) && cache_map_missing_areas(fast->cache, thread) &&
+        cache_set_heritable(fast->cache, thread, false))
         send_others_away(space);
     else if (fast->wants_to_share)
         go_over(thread);
@@ -235,7 +245,8 @@ bool sharing_ends_with_change(struct space *space, struct address_range addresse
 bool sharing_ends_with_call(struct space *space, const struct system_call *call)
 {
     const struct cache *cache = fast_state(space)->cache;
-    if ((!cache_is_shared(cache) && areas_missing(&cache->areas, space) == 0) ||
+    if ((!cache_is_shared(cache) && areas_missing(&cache->areas, space) == 0 &&
+         !areas_are_heritable(&cache->areas, space)) ||
         (call->number == SYS_prctl && !call_rules_are_set_by(call)))
         return false;
     for (size_t i = 0; i < G_N_ELEMENTS(confining_calls); i++) {
@@ -245,4 +256,54 @@ bool sharing_ends_with_call(struct space *space, const struct system_call *call)
         }
     }
     return false;
+}
+
+/* Its only thread forks, so nothing changes between this answer and the call. */
+static bool can_share_with_child(const struct space *space)
+{
+    return space->threads->len == 1 && !space->engine->options.scope.no_children &&
+           is_candidate(space) && have_same_files(space, space);
+}
+
+static void prepare_fork(struct thread *thread, uint64_t flags)
+{
+    const uint64_t harmless =
+        CSIGNAL | CLONE_PARENT_SETTID | CLONE_CHILD_SETTID | CLONE_CHILD_CLEARTID | CLONE_PIDFD;
+    struct cache *cache = fast_cache_of(thread->space);
+    bool shares = !(flags & ~harmless) && can_share_with_child(thread->space) &&
+                  is_unconfined(cache, thread) && cache_map_missing_areas(cache, thread);
+    if (shares)
+        watch_confining_calls(cache);
+    if (!cache_set_heritable(cache, thread, shares))
+        fast_dismantle(thread);
+}
+
+void sharing_prepare_call(struct thread *thread, const struct system_call *call)
+{
+    struct space *space = thread->space;
+    if (!fast_cache_of(space))
+        return;
+    if (call->number == SYS_fork || call->number == SYS_clone || call->number == SYS_clone3) {
+        uint64_t flags = syscalls_clone_flags_of(space, call);
+        if (!(flags & CLONE_VM))
+            prepare_fork(thread, flags);
+    } else if (sharing_ends_with_call(space, call)) {
+        sharing_settle(thread);
+        if (fast_state(space)->must_leave)
+            fast_dismantle(thread);
+    }
+}
+
+void sharing_fork(struct space *child, const struct space *parent)
+{
+    const struct fast_space *from = fast_state(parent);
+    if (!from || !from->cache || !areas_are_heritable(&from->cache->areas, parent))
+        return;
+    struct fast_space *fast = fast_space_of(child);
+    fast->busy = from->busy;
+    fast->had_budget = from->had_budget;
+    /* A fork by `int $0x80` has not been prepared. */
+    fast->must_leave =
+        !areas_inherit(&from->cache->areas, child, parent) || !can_share_with_child(parent);
+    join(from->cache, child);
 }

@@ -1,9 +1,10 @@
 /* Processes that run at the same time share one cache while they have just the same code, as the
  * compilers of a parallel build do. Each thread still has its own context, and so its own counters.
  *
- * A process starts in a cache of its own, since it maps its libraries one by one. When it needs
- * more translated, it goes over to a larger cache of its kind. It parts from the others as soon as
- * its code changes, and before it confines itself. */
+ * A forked child inherits its parent's cache. A new program starts in one of its own, since it maps
+ * its libraries one by one; when it needs more translated, it goes over to a larger cache of its
+ * kind. A process parts from the others as soon as its code changes, and before it confines itself.
+ */
 #ifndef DBT_RUNTIME_SHARING_H
 #define DBT_RUNTIME_SHARING_H
 
@@ -25,5 +26,9 @@ void sharing_part(struct space *space);
 bool sharing_ends_with_change(struct space *space, struct address_range addresses);
 /* Whether the space must part from the others before this call. */
 bool sharing_ends_with_call(struct space *space, const struct system_call *call);
+
+/* The strategy's `prepare_syscall` and `fork`. */
+void sharing_prepare_call(struct thread *thread, const struct system_call *call);
+void sharing_fork(struct space *child, const struct space *parent);
 
 #endif
