@@ -191,7 +191,9 @@ size_t injection_syscalls(struct injection *injection, const struct injected_cal
     prepare(injection, write_routine(calls, count, room));
     while (!progress->is_over && resume(injection, RESUME_FREELY)) {
         syscall(SYS_futex, &progress->is_over, FUTEX_WAIT, 0, &patience);
-        tracee_interrupt(injection->tracee);
+        /* An interrupt of a thread that has stopped already would stop it again at once. */
+        if (progress->is_over || !tracee_load_registers(injection->tracee))
+            tracee_interrupt(injection->tracee);
         if (!await(injection, RESUME_TO_INTERRUPT, STOP_INTERRUPT))
             break;
     }
