@@ -1,5 +1,5 @@
 """Whether time and memory grow with the work: each row at one size, and at ten times that."""
-from measure import print_row, ratio
+from measure import megabytes, print_row, ratio
 
 TITLE = "Growth"
 
@@ -22,7 +22,7 @@ def measure(bench, name):
     (_, small), (native, large) = (bench.compare([program, name, str(each)], *options, runs=1)
                                    for each in (size, 10 * size))
     print_row(name, f"{10 * size:,}", f"{native.seconds:.3f} s", f"{large.seconds:.2f} s",
-              ratio(large.seconds / small.seconds), f"{large.peak_mb:.0f} MB")
+              ratio(large.seconds / small.seconds), megabytes(large.peak_mb))
 
 
 def run(bench, names):

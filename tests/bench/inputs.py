@@ -1,5 +1,6 @@
 """Seeded inputs for the workloads."""
 import itertools
+import json
 import random
 import string
 from pathlib import Path
@@ -52,3 +53,11 @@ def c_source(bench, functions):
                                        callee=f"f{rng.randint(0, index)}") + "\n"
             yield "return a + b;\n}\n"
     return generated(bench, f"source-{functions}.c", generate)
+
+
+def json_records(bench, count):
+    def generate(rng):
+        yield json.dumps([{"id": number, "name": f"n{rng.randrange(5000)}", "weight": rng.random(),
+                           "tags": [rng.randrange(100) for _ in range(8)]} for number in range(count)])
+
+    return generated(bench, f"records-{count}.json", generate)

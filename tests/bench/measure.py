@@ -71,6 +71,11 @@ def ratio(value):
     return "-" if value is None else f"{value:.2f}x"
 
 
+def megabytes(value):
+    """0 stands for a run that was too short to sample."""
+    return f"{value:.0f} MB" if value else "-"
+
+
 class Bench:
     def __init__(self, optally, cache, runs, with_cachegrind, baseline=None):
         self.optally = optally

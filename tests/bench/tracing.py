@@ -3,7 +3,7 @@ import tempfile
 from pathlib import Path
 from statistics import geometric_mean
 
-from measure import Failure, print_row, ratio
+from measure import Failure, megabytes, print_row, ratio
 
 TITLE = "Traces with memory"
 
@@ -44,7 +44,7 @@ def measure(bench, name):
                                                 f"--log-file={path}", *command])
     lead = lackey.seconds / ours.seconds
     print_row(name, f"{lines / 1e6:.1f} M", f"{ours.seconds:.2f} s", f"{lackey.seconds:.2f} s", ratio(lead),
-              f"{ours.peak_mb:.0f} MB")
+              megabytes(ours.peak_mb))
     return lead
 
 

@@ -5,7 +5,7 @@ from statistics import geometric_mean
 from typing import Callable
 
 import inputs
-from measure import PROGRAMS, print_row, ratio
+from measure import PROGRAMS, megabytes, print_row, ratio
 
 TITLE = "Whole programs"
 
@@ -73,7 +73,7 @@ def measure(bench, name):
     slowdown = counted.seconds / native.seconds
     lead = cachegrind and cachegrind / counted.seconds
     print_row(name + (" (-o)" if options else ""), f"{native.seconds:.2f} s", ratio(slowdown),
-              ratio(cachegrind and cachegrind / native.seconds), ratio(lead), f"{counted.peak_mb:.0f} MB")
+              ratio(cachegrind and cachegrind / native.seconds), ratio(lead), megabytes(counted.peak_mb))
     return slowdown, lead
 
 
