@@ -139,8 +139,9 @@ END
     for caches in '256,2,64 4096,8,64 8192,4,32' '1024,8,64 512,2,64 4096,4,128'; do
         read -r i1 d1 ll <<<"$caches"
         expected=$(python3 -B "$ROOT/tests/cache_reference.py" "$program" "$i1" "$d1" "$ll" <trace)
-        for hook in '' --test-all-hot; do
-            count fast $hook --I1 "$i1" --D1 "$d1" --LL "$ll" "$program"
+        for engine in step fast 'fast --test-all-hot'; do
+            # shellcheck disable=SC2086
+            count $engine --I1 "$i1" --D1 "$d1" --LL "$ll" "$program"
             assert_equal "$(query function '.totals
                 | "\(.l1i_misses) \(.l1d_misses) \(.ll_misses) \(.branch_misses)"')" "$expected"
         done

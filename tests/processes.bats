@@ -167,6 +167,11 @@ check_heirs() {
     check_heirs plain 'none 1 none 1' 0 --no-children
 }
 
+@test "a cache is not shared by processes that have fewer capabilities than optally" {
+    grep -q '^CapEff:.0*[1-9a-f]' /proc/self/status || skip "there are no capabilities to drop"
+    check_heirs without-capabilities 'same 1 other 1' 2
+}
+
 @test "a child that is forked with int 0x80 gets a cache of its own" {
     "$(compile processes/heirs.c)" legacy >/dev/null 2>&1 || skip "the kernel has no int 0x80"
     check_heirs legacy 'same 1 other 1' 2
@@ -181,4 +186,8 @@ check_heirs() {
     run -0 count fast --engine-stats -- "$(compile processes/successors.c)" load
     assert_figures function:changed=60
     assert_statistics "$output" '.cache.builds <= 2'
+}
+
+@test "a tree of processes that share, part and are killed has exact counts" {
+    check_case processes/family.c
 }

@@ -37,6 +37,19 @@ static inline size_t guess_index(program_address address)
     return (address & CODE_BIT ? GUESSES : 0) + (address >> USUAL_LINE_BITS) % GUESSES;
 }
 
+static inline void core_predict_direction(struct core *core, uint32_t *history,
+                                          struct planned_branch *branch, bool taken)
+{
+    branch->misses +=
+        core->counts & predictor_misses_direction(&core->predictor, history, branch->key, taken);
+}
+
+static inline void core_predict_target(struct core *core, struct planned_branch *branch,
+                                       program_address target)
+{
+    branch->misses += core->counts & predictor_misses_target(&core->predictor, branch->key, target);
+}
+
 /* Makes the touches that one of the plan's probes stands for. The two first caches share the clock,
  * which it returns. */
 uint64_t core_make_touches(struct core *core, const stream_word *record, const struct probe *probe,

@@ -50,12 +50,9 @@ static inline void decide(struct core *core, uint32_t *history, struct cache_pla
                           program_address target)
 {
     if (G_LIKELY(plan->prediction == PREDICT_DIRECTION))
-        plan->last_branch.misses +=
-            core->counts & predictor_misses_direction(&core->predictor, history,
-                                                      plan->last_branch.key, target != plan->end);
+        core_predict_direction(core, history, &plan->last_branch, target != plan->end);
     else if (plan->prediction == PREDICT_TARGET)
-        plan->last_branch.misses +=
-            core->counts & predictor_misses_target(&core->predictor, plan->last_branch.key, target);
+        core_predict_target(core, &plan->last_branch, target);
 }
 
 G_GNUC_NO_INLINE static void prepare(struct cache_sim *sim, const struct stream_block *block)
@@ -85,9 +82,7 @@ __attribute__((always_inline)) static inline struct core_state interpret(struct 
             state.clock = core_make_touches(core, record, probe, state.clock, plan);
     }
     for (size_t left = plan->branch_count; left > 0; left--, branch++)
-        branch->misses +=
-            core->counts & predictor_misses_direction(&core->predictor, &state.history, branch->key,
-                                                      branch->taken);
+        core_predict_direction(core, &state.history, branch, branch->taken);
     if (++plan->runs == RUNS_BEFORE_COMPILING && core->is_usual)
         plan->code = plan_compile(&sim->compiled, plan);
     return state;

@@ -131,7 +131,7 @@ static void put_last_direction(struct code *code, const struct cache_plan *plan)
 static struct core_state decide_target(struct core *core, struct planned_branch *branch,
                                        struct core_state state, program_address target)
 {
-    branch->misses += core->counts & predictor_misses_target(&core->predictor, branch->key, target);
+    core_predict_target(core, branch, target);
     return state;
 }
 

@@ -2,6 +2,7 @@
 // instructions. For each it prints whether the child had the parent's optally memory, other, or
 // none.
 #include "../seccomp.h"
+#include <linux/capability.h>
 #include <sched.h>
 
 int answer(void);
@@ -20,6 +21,13 @@ static unsigned long inode_of_optally(void)
     }
     (void)fclose(maps);
     return inode;
+}
+
+static void drop_capabilities(void)
+{
+    struct __user_cap_header_struct header = {_LINUX_CAPABILITY_VERSION_3, 0};
+    struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = {{0}};
+    REQUIRE(!syscall(SYS_capset, &header, none));
 }
 
 static void *rest(void *unused)
@@ -43,6 +51,8 @@ static pid_t fork_as(const char *way)
         return legacy_fork();
     if (strcmp(way, "confined") == 0)
         kill_at_unknown_calls();
+    else if (strcmp(way, "without-capabilities") == 0)
+        drop_capabilities();
     else if (strcmp(way, "threaded") == 0)
         start_thread(rest, NULL);
     else if (strcmp(way, "without-code") == 0)

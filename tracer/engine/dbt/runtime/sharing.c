@@ -91,9 +91,10 @@ static bool has_private_code(const struct space *space)
     return false;
 }
 
-static struct cache *choose_host(const struct thread *thread)
+/* The space of its kind that has the largest cache, if going over to that pays. */
+static const struct space *find_host(const struct space *space)
 {
-    const struct space *space = thread->space, *host = space;
+    const struct space *host = space;
     const GPtrArray *spaces = space->engine->spaces;
     if (!is_candidate(space))
         return NULL;
@@ -105,10 +106,17 @@ static struct cache *choose_host(const struct thread *thread)
             have_same_files(space, other))
             host = other;
     }
-    struct cache *cache = fast_state(host)->cache;
-    if (host == space ||
-        cache->metadata_bytes < fast_state(space)->cache->inherited_bytes + LEAST_GAIN)
+    size_t least = fast_state(space)->cache->inherited_bytes + LEAST_GAIN;
+    return host != space && fast_state(host)->cache->metadata_bytes >= least ? host : NULL;
+}
+
+/* That host's cache, if /proc has nothing against it. */
+static struct cache *choose_host(const struct thread *thread)
+{
+    const struct space *space = thread->space, *host = find_host(space);
+    if (!host)
         return NULL;
+    struct cache *cache = fast_state(host)->cache;
     /* First, so that the host cannot confine itself unseen once it has been looked at. */
     watch_confining_calls(cache);
     return sharing_is_possible(cache, thread) && is_unconfined(cache, host->threads->pdata[0]) &&
@@ -149,7 +157,7 @@ static void join(struct cache *cache, struct space *space)
 static void go_over(struct thread *thread)
 {
     struct fast_space *fast = fast_state(thread->space);
-    if (!choose_host(thread) || !fast_take_cache_out(thread))
+    if (!find_host(thread->space) || !fast_take_cache_out(thread))
         return;
     /* The host may have ended meanwhile. */
     struct cache *larger = choose_host(thread);
