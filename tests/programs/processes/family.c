@@ -39,8 +39,9 @@ static void run_generated_code(void)
 static void kill_new_child(void)
 {
     pid_t child = fork();
-    while (child == 0)
-        getppid();
+    if (child == 0)
+        for (;;)
+            getppid();
     usleep(choose(500));
     REQUIRE(!kill(child, SIGKILL) && reap(child) == 128 + SIGKILL);
 }

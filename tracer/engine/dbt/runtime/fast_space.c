@@ -107,7 +107,7 @@ void fast_dismantle(struct thread *thread)
         cache->full        ? "full"
         : fast->must_leave ? "shared"
                            : "in the way");
-    fast->has_had_cache = cache->full || !fast->must_leave;
+    fast->is_past_pool = cache->full || !fast->must_leave;
     fast->passes_cache_on = false;
     fast_give_up_cache(space);
 }
@@ -194,9 +194,9 @@ struct cache *fast_require_cache(struct thread *thread)
     if (thread_is_stopped(thread) && fast->cache &&
         !can_stay(fast, thread, wanted_mode(fast, thread)) && thread_is_stopped(thread))
         fast_dismantle(thread);
-    if (thread_is_stopped(thread) && !fast->has_had_cache)
+    if (thread_is_stopped(thread) && !fast->is_past_pool)
         take_from_pool(fast, thread);
-    fast->has_had_cache = true;
+    fast->is_past_pool = true;
     if (!thread_is_stopped(thread))
         return NULL;
     struct cache_mode mode = wanted_mode(fast, thread);

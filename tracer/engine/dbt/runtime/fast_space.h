@@ -13,7 +13,7 @@ struct fast_space {
     bool crowded;        /* --all-threads has had other threads to count */
     bool had_budget;
     unsigned scale;       /* of the next cache */
-    bool has_had_cache;   /* and has not had to leave it to others; so the pool has none for it */
+    bool is_past_pool;    /* it takes no cache from there, until it has to leave a shared one */
     bool passes_cache_on; /* to the pool, when the space is freed */
     int failure;          /* why a strategy that spills the cache cannot have one: an errno, or 0 */
 

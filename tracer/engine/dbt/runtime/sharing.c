@@ -145,7 +145,7 @@ static void join(struct cache *cache, struct space *space)
 {
     g_ptr_array_add(cache->spaces, space);
     fast_state(space)->cache = cache;
-    fast_state(space)->has_had_cache = true;
+    fast_state(space)->is_past_pool = true;
     fast_state(space)->bytes_at_look = cache->metadata_bytes;
     statistic_add(cache->diagnostics, CACHE_JOINS, 1);
     LOG(cache->diagnostics, LOG_CACHE, "process %d shares the cache of process %d", space->pid,

@@ -7,12 +7,20 @@
 
 enum { HIGHEST_SYSCALL = 1023 };
 
+static void watch_all(struct common *common)
+{
+    if (common->watched_syscalls[UINT16_MAX] != WATCH_ALWAYS)
+        memset(common->watched_syscalls, WATCH_ALWAYS, sizeof common->watched_syscalls);
+}
+
 void watched_syscalls_open(struct cache *cache)
 {
     uint8_t *watched = cache->common->watched_syscalls;
     for (long number = 0; number <= HIGHEST_SYSCALL; number++)
         if (watched[number] != WATCH_ALWAYS)
             watched[number] = syscalls_watch_for(cache->space, number);
+    if (syscalls_watch_for(cache->space, HIGHEST_SYSCALL + 1) != WATCH_NEVER)
+        watch_all(cache->common);
     cache->watches_opens = cache->space->watches_opens;
 }
 
@@ -51,11 +59,10 @@ static void list_gaps(const struct cache *cache, struct shared_context *shared)
 void watched_syscalls_update(struct cache *cache, const struct thread *thread)
 {
     const struct space *space = cache->space;
-    struct common *common = cache->common;
     if (space->watches_opens && !cache->watches_opens)
         watched_syscalls_open(cache);
-    if (space->call_rules.judge_address && common->watched_syscalls[UINT16_MAX] != WATCH_ALWAYS)
-        memset(common->watched_syscalls, WATCH_ALWAYS, sizeof common->watched_syscalls);
+    if (space->call_rules.judge_address)
+        watch_all(cache->common);
 
     /* Another thread or strategy could fill a gap while this one runs. */
     if (space->threads->len == 1 && !space->code_stale && !space->strategy->measures_time)
