@@ -6,13 +6,19 @@
 
 #include <unistd.h>
 
+enum { LONGEST_SEQUENCE = 20 * MOST_GAPS };
+
 static int steps_to_make(int most)
 {
     static GRand *random;
     if (!random)
         random = g_rand_new_with_seed((guint32)most);
-    /* Now and then further, or a sequence longer than that would never be passed. */
-    return g_rand_int_range(random, 1, (g_rand_int_range(random, 0, 8) ? most : 4 * most) + 1);
+    /* Now and then further, or a longer sequence would never be passed. The longest is the search
+     * through all gaps before a system call. */
+    for (int odds = 8; most < LONGEST_SEQUENCE * 2 && g_rand_int_range(random, 0, odds) == 0;
+         odds = 4)
+        most *= 4;
+    return g_rand_int_range(random, 1, most + 1);
 }
 
 /* These would show the trap flag. */
