@@ -85,7 +85,7 @@ load cases
     run -0 count fast --engine-stats -- sh -c 'for n in 1 2 1 1; do last=$("$0" ./lib$n.so); echo "${last% *}"; done
         "$0" "${last#* }"; echo $?' "$(compile processes/other_libraries.c)"
     assert_equal "$(grep -xE '[0-9]+' <<<"$output" | paste -sd ' ')" "1 2 1 1 139"
-    assert_statistics "$output" '.cache.reuses >= 4'
+    assert_statistics "$output" '.cache.reuses >= 4 and .cache.joins >= 4'
 }
 
 @test "a branch faults where only an earlier process had code" {

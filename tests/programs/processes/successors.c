@@ -1,9 +1,9 @@
 // Processes of one program follow each other, and take over each other's caches. Every other one
 // patches a cwd into its own copy of `changed`, and the others must not run that. With the argument
 // `fork` they do not call exec, and with `load` they all load a library instead of patching.
-// check fast: => mnemonic:cwd=10 function:changed=50 .cache.reuses>=19
+// check fast: => mnemonic:cwd=10 function:changed=50 .cache.reuses>=19 .cache.joins>=20
 // check fast: -f changed => calls=20 mnemonic:cwd=10 instructions=50 .cache.reuses>=20
-// check fast: --repeatable --call-graph => mnemonic:cwd=10 function:changed=50 .cache.reuses>=19
+// check fast: --repeatable --call-graph => mnemonic:cwd=10 function:changed=50 .cache.reuses>=19 .cache.joins>=20
 #include "../kernel.h"
 
 #include <dlfcn.h>
