@@ -101,21 +101,6 @@ size_t areas_missing(const struct areas *areas, const struct space *space)
     return areas->views->len - (presence ? presence->count : 0);
 }
 
-struct advice {
-    GArray *calls;
-    int advice;
-};
-
-static gboolean add_advice(G_GNUC_UNUSED void *key, void *value, void *data)
-{
-    const struct address_range *range = value;
-    const struct advice *advice = data;
-    struct injected_call call = {
-        SYS_madvise, .arguments = {range->start, range->end - range->start, advice->advice}};
-    g_array_append_val(advice->calls, call);
-    return false;
-}
-
 bool areas_set_heritable(struct areas *areas, struct thread *thread, bool is_heritable,
                          struct injection_room room)
 {
@@ -124,8 +109,13 @@ bool areas_set_heritable(struct areas *areas, struct thread *thread, bool is_her
     if (presence->heritable == wanted)
         return true;
     g_autoptr(GArray) calls = g_array_new(false, false, sizeof(struct injected_call));
-    g_tree_foreach(presence->mapped, add_advice,
-                   &(struct advice){calls, is_heritable ? MADV_DOFORK : MADV_DONTFORK});
+    uint64_t advice = is_heritable ? MADV_DOFORK : MADV_DONTFORK;
+    for (const struct address_range *range = address_tree_next(presence->mapped, 0); range;
+         range = address_tree_next(presence->mapped, range->end)) {
+        struct injected_call call = {
+            SYS_madvise, .arguments = {range->start, range->end - range->start, advice}};
+        g_array_append_val(calls, call);
+    }
     struct injection injection = thread_begin_injection(thread);
     size_t done = injection_syscalls(&injection, &g_array_index(calls, struct injected_call, 0),
                                      calls->len, room);
@@ -140,17 +130,13 @@ bool areas_are_heritable(const struct areas *areas, const struct space *space)
     return presence && presence->heritable;
 }
 
-static gboolean copy_range(G_GNUC_UNUSED void *key, void *range, void *set)
-{
-    range_set_add(set, *(const struct address_range *)range);
-    return false;
-}
-
 bool areas_inherit(struct areas *areas, const struct space *child, const struct space *parent)
 {
     const struct presence *from = presence_in(areas, parent);
     struct presence *to = presence_in(areas, child);
-    g_tree_foreach(from->mapped, copy_range, to->mapped);
+    for (const struct address_range *range = address_tree_next(from->mapped, 0); range;
+         range = address_tree_next(from->mapped, range->end))
+        range_set_add(to->mapped, *range);
     to->count = from->count;
     to->heritable = from->heritable;
     return to->heritable == to->count;

@@ -7,9 +7,14 @@
 
 enum { HIGHEST_SYSCALL = 1023 };
 
+static bool watches_all(const struct common *common)
+{
+    return common->watched_syscalls[UINT16_MAX] == WATCH_ALWAYS;
+}
+
 static void watch_all(struct common *common)
 {
-    if (common->watched_syscalls[UINT16_MAX] != WATCH_ALWAYS)
+    if (!watches_all(common))
         memset(common->watched_syscalls, WATCH_ALWAYS, sizeof common->watched_syscalls);
 }
 
@@ -65,7 +70,8 @@ void watched_syscalls_update(struct cache *cache, const struct thread *thread)
         watch_all(cache->common);
 
     /* Another thread or strategy could fill a gap while this one runs. */
-    if (space->threads->len == 1 && !space->code_stale && !space->strategy->measures_time)
+    if (space->threads->len == 1 && !space->code_stale && !space->strategy->measures_time &&
+        !watches_all(cache->common))
         list_gaps(cache, context_of(thread)->shared);
     else
         context_of(thread)->shared->gap_bytes = 0;
