@@ -99,7 +99,8 @@ static inline void count_whole_call(struct call_graph *graph, struct shadow *sha
     edge->counts.inclusive += piece->count;
     edge->counts.outermost += piece->count;
     charge_stack(shadow);
-    stack_of_callee(graph, shadow, piece->function)->self += piece->count;
+    stack_index stack = stack_of_callee(graph, shadow, piece->function);
+    graph->stacks.nodes[stack].self += piece->count;
     shadow->stack_charged_up_to = shadow->now += piece->count;
     shadow->at.call_rsp = 0;
     graph->bypassing_calls -= graph->bypassing_calls > 0;
@@ -243,6 +244,7 @@ static struct shadow *new_shadow(struct call_graph *graph)
     *shadow = (struct shadow){
         .at.last = &graph->sites.nowhere,
         .frames = g_new(struct frame, FIRST_CAPACITY),
+        .stacks = &graph->stacks,
         .capacity = FIRST_CAPACITY,
         .boundaries = g_array_new(false, false, sizeof(struct boundary)),
     };

@@ -9,18 +9,18 @@ static void prune_stacks(struct call_graph *graph)
     g_hash_table_iter_init(&shadows, graph->shadows);
     for (void *key; g_hash_table_iter_next(&shadows, &key, NULL);) {
         const struct shadow *shadow = key;
-        for (uint32_t i = 1; i <= shadow->top; i++)
-            g_ptr_array_add(in_use, shadow->frames[i].stack);
+        for (uint32_t i = 0; i <= shadow->top; i++)
+            g_ptr_array_add(in_use, &shadow->frames[i].stack);
     }
     stack_tree_prune(&graph->stacks, in_use);
 }
 
-struct stack_node *shadow_find_stack(struct call_graph *graph, struct stack_node *parent,
-                                     const struct profile_function *function)
+stack_index shadow_add_stack(struct call_graph *graph, const struct shadow *shadow,
+                             const struct profile_function *function)
 {
     if (stack_tree_is_full(&graph->stacks))
         prune_stacks(graph);
-    return stack_tree_child(&graph->stacks, parent, function);
+    return stack_tree_child(&graph->stacks, shadow->frames[shadow->running].stack, function);
 }
 
 void shadow_jump(struct call_graph *graph, struct shadow *shadow, struct piece *target, bool counts)

@@ -19,11 +19,11 @@
 struct frame {
     program_address entry_rsp; /* where the chain's return address lies */
     struct routine *routine;
-    struct stack_node *stack;
     struct edge *entered_by;
     uint64_t entered_at;
     struct edge *calling; /* NULL while it runs itself */
     uint64_t charged_up_to;
+    stack_index stack;
     uint32_t caller; /* frames */
     uint32_t chain;  /* the first of it */
     uint32_t outer;  /* the routine's frame before, or 0 */
@@ -88,6 +88,7 @@ struct shadow {
     struct position at;
     /* Frame 0 stands for whatever was there before counting began. */
     struct frame *frames;
+    struct stack_tree *stacks; /* the graph's */
     uint32_t top, running, capacity;
     /* Of the latest boundary, for the inner loop: the frame just above it, and its lowest_rsp. */
     uint32_t first_frame;
@@ -111,9 +112,9 @@ struct call_graph {
     bool has_lost_calls;
 };
 
-/* As stack_tree_child, but makes room first. */
-struct stack_node *shadow_find_stack(struct call_graph *graph, struct stack_node *parent,
-                                     const struct profile_function *function);
+/* The stack of a call that the running frame makes, if that may need a new node. */
+stack_index shadow_add_stack(struct call_graph *graph, const struct shadow *shadow,
+                             const struct profile_function *function);
 /* Goes on in another function without a call instruction. `counts` makes it a tail call. */
 void shadow_jump(struct call_graph *graph, struct shadow *shadow, struct piece *target,
                  bool counts);
@@ -139,7 +140,8 @@ void shadow_leave_first_chain(struct shadow *shadow);
 
 static inline void charge_stack(struct shadow *shadow)
 {
-    shadow->frames[shadow->running].stack->self += shadow->now - shadow->stack_charged_up_to;
+    shadow->stacks->nodes[shadow->frames[shadow->running].stack].self +=
+        shadow->now - shadow->stack_charged_up_to;
     shadow->stack_charged_up_to = shadow->now;
 }
 
@@ -179,16 +181,12 @@ static inline void pop_down_to(struct shadow *shadow, uint32_t top)
 }
 
 /* The stack of a call that the running frame makes. */
-static inline struct stack_node *stack_of_callee(struct call_graph *graph,
-                                                 const struct shadow *shadow,
-                                                 const struct profile_function *function)
+static inline stack_index stack_of_callee(struct call_graph *graph, const struct shadow *shadow,
+                                          const struct profile_function *function)
 {
-    struct stack_node *parent = shadow->frames[shadow->running].stack;
-    struct stack_node *node =
-        parent->has_had_child ? *stack_tree_bucket(&graph->stacks, parent, function) : NULL;
-    return G_LIKELY(node && node->parent == parent && node->function == function)
-               ? node
-               : shadow_find_stack(graph, parent, function);
+    stack_index child =
+        *stack_tree_link(&graph->stacks, shadow->frames[shadow->running].stack, function);
+    return G_LIKELY(child) ? child : shadow_add_stack(graph, shadow, function);
 }
 
 static inline struct edge *edge_to(struct call_graph *graph, const struct shadow *shadow,
@@ -217,7 +215,7 @@ __attribute__((always_inline)) static inline void push(struct call_graph *graph,
                                                        program_address entry_rsp, uint32_t chain)
 {
     struct routine *routine = target->routine;
-    struct stack_node *stack = stack_of_callee(graph, shadow, target->function);
+    stack_index stack = stack_of_callee(graph, shadow, target->function);
     if (routine->innermost)
         charge_call(shadow, &shadow->frames[routine->innermost]);
     if (G_UNLIKELY(++shadow->top == shadow->capacity)) {

@@ -1,60 +1,51 @@
 #include "stack_tree.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 void stack_tree_init(struct stack_tree *tree)
 {
-    *tree = (struct stack_tree){
-        .roots = g_hash_table_new_full(NULL, NULL, NULL, g_free),
-        .nodes = g_ptr_array_new(),
-        .buckets = g_new0(struct stack_node *, 1 << STACK_BUCKET_BITS),
-        .limit = STACK_TREE_MOST_NODES,
-    };
+    *tree =
+        (struct stack_tree){.roots = g_hash_table_new(NULL, NULL), .limit = STACK_TREE_MOST_NODES};
 }
 
-struct stack_node *stack_tree_root(struct stack_tree *tree, uint32_t region)
+static stack_index append(struct stack_tree *tree, struct stack_node node,
+                          struct stack_ancestry ancestry)
 {
-    struct stack_node *root = g_hash_table_lookup(tree->roots, GUINT_TO_POINTER(region));
-    if (!root) {
-        root = g_new(struct stack_node, 1);
-        *root = (struct stack_node){.index = NO_STACK, .region = region};
-        g_hash_table_insert(tree->roots, GUINT_TO_POINTER(region), root);
+    if (tree->count == tree->capacity) {
+        tree->capacity = MAX(2 * tree->capacity, STACK_MOST_DEPTH);
+        tree->nodes = g_renew(struct stack_node, tree->nodes, tree->capacity);
+        tree->ancestries = g_renew(struct stack_ancestry, tree->ancestries, tree->capacity);
     }
-    return root;
+    stack_index index = tree->count++;
+    tree->nodes[index] = node;
+    tree->ancestries[index] = ancestry;
+    if (node.function)
+        *stack_tree_link(tree, ancestry.parent, node.function) = index;
+    else
+        g_hash_table_insert(tree->roots, GUINT_TO_POINTER(ancestry.region),
+                            GUINT_TO_POINTER(index));
+    return index;
 }
 
-static void prepend(struct stack_node **list, struct stack_node *node)
+stack_index stack_tree_root(struct stack_tree *tree, uint32_t region)
 {
-    node->next = *list;
-    *list = node;
+    void *root = NULL;
+    if (g_hash_table_lookup_extended(tree->roots, GUINT_TO_POINTER(region), NULL, &root))
+        return GPOINTER_TO_UINT(root);
+    tree->limit++;
+    return append(tree, (struct stack_node){0}, (struct stack_ancestry){.region = region});
 }
 
-struct stack_node *stack_tree_child(struct stack_tree *tree, struct stack_node *parent,
-                                    const struct profile_function *function)
+stack_index stack_tree_child(struct stack_tree *tree, stack_index parent,
+                             const struct profile_function *function)
 {
-    if (parent->depth == STACK_MOST_DEPTH)
-        parent = parent->parent;
-    struct stack_node **bucket = stack_tree_bucket(tree, parent, function);
-    for (struct stack_node **link = bucket; parent->has_had_child && *link; link = &(*link)->next) {
-        struct stack_node *node = *link;
-        if (node->parent == parent && node->function == function) {
-            *link = node->next;
-            prepend(bucket, node);
-            return node;
-        }
-    }
-    struct stack_node *node = tree->spare ? tree->spare : g_new0(struct stack_node, 1);
-    tree->spare = node->next;
-    __builtin_prefetch(tree->spare, 1);
-    parent->has_had_child = true;
-    *node = (struct stack_node){.parent = parent,
-                                .function = function,
-                                .depth = parent->depth + 1,
-                                .region = parent->region};
-    prepend(bucket, node);
-    g_ptr_array_add(tree->nodes, node);
-    return node;
+    if (tree->nodes[parent].depth == STACK_MOST_DEPTH)
+        parent = tree->ancestries[parent].parent;
+    stack_index child = *stack_tree_link(tree, parent, function);
+    return child
+               ? child
+               : append(tree, (struct stack_node){function, .depth = tree->nodes[parent].depth + 1},
+                        (struct stack_ancestry){.parent = parent});
 }
 
 static int ascending(const void *one, const void *other)
@@ -62,73 +53,74 @@ static int ascending(const void *one, const void *other)
     return COMPARE(*(const uint64_t *)one, *(const uint64_t *)other);
 }
 
+#define INDISPENSABLE UINT64_MAX
+
 /* Works out each node's total, and returns about the median one. */
-static uint64_t weigh(struct stack_tree *tree)
+static uint64_t weigh(const struct stack_tree *tree, uint64_t *totals)
 {
     enum { SAMPLES = 1024 };
-    struct stack_node **nodes = (struct stack_node **)tree->nodes->pdata;
-    size_t count = tree->nodes->len;
-    for (size_t i = 0; i < count; i++)
-        nodes[i]->total = nodes[i]->self + nodes[i]->others;
-    for (size_t i = count; i-- > 0;)
-        nodes[i]->parent->total += nodes[i]->total;
+    for (size_t i = tree->count; i-- > 0;) {
+        totals[i] += tree->nodes[i].self + tree->ancestries[i].others;
+        if (tree->nodes[i].function)
+            totals[tree->ancestries[i].parent] += totals[i];
+        else
+            totals[i] = INDISPENSABLE;
+    }
+    /* Most roots come first. */
+    size_t roots = g_hash_table_size(tree->roots);
     uint64_t sample[SAMPLES];
     for (size_t i = 0; i < SAMPLES; i++)
-        sample[i] = nodes[i * count / SAMPLES]->total;
+        sample[i] = totals[roots + i * (tree->count - roots) / SAMPLES];
     qsort(sample, SAMPLES, sizeof *sample, ascending);
-    return sample[SAMPLES / 2];
+    return MIN(sample[SAMPLES / 2], INDISPENSABLE - 1);
 }
 
 void stack_tree_prune(struct stack_tree *tree, const GPtrArray *in_use)
 {
-    uint64_t light = weigh(tree);
+    const uint32_t count = tree->count;
+    g_autofree uint64_t *totals = g_new0(uint64_t, count);
+    uint64_t light = weigh(tree, totals);
     for (uint32_t i = 0; i < in_use->len; i++)
-        for (struct stack_node *node = in_use->pdata[i]; node->parent && node->total <= light;
-             node = node->parent)
-            node->total = UINT64_MAX;
+        for (stack_index node = *(stack_index *)in_use->pdata[i]; totals[node] <= light;
+             node = tree->ancestries[node].parent)
+            totals[node] = INDISPENSABLE;
 
-    /* Children go first. Those of a light node are all light. */
-    struct stack_node **nodes = (struct stack_node **)tree->nodes->pdata;
-    for (uint32_t i = tree->nodes->len; i-- > 0;) {
-        if (nodes[i]->total > light)
-            continue;
-        nodes[i]->parent->others += nodes[i]->self + nodes[i]->others;
-        prepend(&tree->spare, g_steal_pointer(&nodes[i]));
+    /* For each node, the new index of itself or of the nearest ancestor that stays. */
+    g_autofree stack_index *moved = g_new0(stack_index, count);
+    tree->count = 0;
+    for (size_t i = 0; i < count; i++) {
+        struct stack_node node = tree->nodes[i];
+        struct stack_ancestry ancestry = tree->ancestries[i];
+        moved[i] = ancestry.parent = moved[ancestry.parent];
+        if (totals[i] <= light)
+            tree->ancestries[ancestry.parent].others += node.self + ancestry.others;
+        else
+            moved[i] = append(
+                tree, (struct stack_node){node.function, node.self, .depth = node.depth}, ancestry);
     }
-    memset(tree->buckets, 0, sizeof(void *) << STACK_BUCKET_BITS);
-    int kept = 0;
-    for (uint32_t i = 0; i < tree->nodes->len; i++) {
-        if (!nodes[i])
-            continue;
-        prepend(stack_tree_bucket(tree, nodes[i]->parent, nodes[i]->function), nodes[i]);
-        nodes[kept++] = nodes[i];
-    }
-    g_ptr_array_set_size(tree->nodes, kept);
-    tree->limit = MAX(STACK_TREE_MOST_NODES, (size_t)kept * 3 / 2);
-}
-
-static void count_others(const struct stack_node *node, struct profile *profile)
-{
-    if (node->others)
-        profile_count_stack(profile, node->region, node->index, NULL, node->others);
+    for (uint32_t i = 0; i < in_use->len; i++)
+        *(stack_index *)in_use->pdata[i] = moved[*(stack_index *)in_use->pdata[i]];
+    uint32_t roots = g_hash_table_size(tree->roots);
+    tree->limit = roots + MAX(STACK_TREE_MOST_NODES, (tree->count - roots) * 3 / 2);
 }
 
 void stack_tree_finish(struct stack_tree *tree, struct profile *profile)
 {
-    GHashTableIter roots;
-    g_hash_table_iter_init(&roots, tree->roots);
-    for (void *root; g_hash_table_iter_next(&roots, NULL, &root);)
-        count_others(root, profile);
-    for (uint32_t i = 0; i < tree->nodes->len; i++) {
-        struct stack_node *node = tree->nodes->pdata[i];
-        node->index = profile_count_stack(profile, node->region, node->parent->index,
-                                          node->function, node->self);
-        count_others(node, profile);
+    g_autofree uint32_t *in_profile = g_new(uint32_t, tree->count);
+    for (size_t i = 0; i < tree->count; i++) {
+        const struct stack_node *node = &tree->nodes[i];
+        struct stack_ancestry *ancestry = &tree->ancestries[i];
+        in_profile[i] = NO_STACK;
+        if (node->function) {
+            ancestry->region = tree->ancestries[ancestry->parent].region;
+            in_profile[i] =
+                profile_count_stack(profile, ancestry->region, in_profile[ancestry->parent],
+                                    node->function, node->self);
+        }
+        if (ancestry->others)
+            profile_count_stack(profile, ancestry->region, in_profile[i], NULL, ancestry->others);
     }
-    for (struct stack_node *node = tree->spare; node; node = node->next)
-        g_ptr_array_add(tree->nodes, node);
-    g_ptr_array_set_free_func(tree->nodes, g_free);
-    g_ptr_array_unref(tree->nodes);
     g_hash_table_unref(tree->roots);
-    g_free(tree->buckets);
+    g_free(tree->nodes);
+    g_free(tree->ancestries);
 }
