@@ -64,6 +64,8 @@ struct memory_use {
 
 /* Worked out on first use, and kept as long as the form. */
 const struct memory_use *form_memory_use(const struct instruction_form *form);
+/* Adds to `rise` what the instruction adds to rsp. False unless that is a constant. */
+bool add_stack_rise(const struct instruction_form *form, const uint8_t *bytes, int64_t *rise);
 /* For the instruction of this form that has these bytes and stands at `address`. */
 struct address_formula access_formula(const struct memory_access *access,
                                       const struct instruction_form *form, const uint8_t *bytes,

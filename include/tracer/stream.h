@@ -24,7 +24,7 @@ enum {
 typedef uint64_t stream_word;
 
 enum { STREAM_SIZE_BITS = 8, STREAM_SIZE_MASK = (1 << STREAM_SIZE_BITS) - 1 };
-enum { STREAM_PREFETCH_WORDS = 256 };
+enum { STREAM_PREFETCH_WORDS = 256, STREAM_MOST_JOINED_INSTRUCTIONS = UINT8_MAX };
 
 /* One of a record's words plus a constant. What is known beforehand is relative to the header. */
 struct stream_value {
@@ -76,9 +76,8 @@ struct stream_block {
     struct stream_value rsp;
 
     /* With joins_blocks: the block that ran just before this one and has no record of its own, or
-     * NULL. It may have one before it too. None of them ends in a call, return or indirect jump, or
-     * is irregular. Their values come first in the record, and each is relative to its own
-     * block's header. */
+     * NULL. It may have one before it too. None of them is irregular. Their values come first in
+     * the record, and each is relative to its own block's header. */
     const struct stream_block *joined;
     uint8_t value_words;       /* of the record */
     uint16_t instructions_run; /* and counted, with those of the joined blocks */

@@ -82,8 +82,8 @@ const struct planned_block *block_table_plan(struct block_table *table,
 /* The block of another's first `count` instructions. */
 const struct planned_block *block_table_shorten(struct block_table *table,
                                                 const struct stream_block *block, size_t count);
-/* Whether a later block may take over its record. */
-bool block_can_be_joined_to(const struct planned_block *plan);
+/* Whether it may share a record with other blocks. */
+bool block_can_be_joined(const struct planned_block *plan);
 bool block_table_can_join(const struct planned_block *before, const struct planned_block *plan);
 /* The same block as `plan`, for a record that also stands for the one before. */
 const struct planned_block *block_table_join(struct block_table *table,

@@ -189,3 +189,23 @@ struct address_formula access_formula(const struct memory_access *access,
         formula.displacement = (int64_t)(address + form->length + (uint64_t)formula.displacement);
     return formula;
 }
+
+bool add_stack_rise(const struct instruction_form *form, const uint8_t *bytes, int64_t *rise)
+{
+    enum { REX_W = 0x48, WITH_IMM32 = 0x81, WITH_IMM8 = 0x83, ADD_RSP = 0xc4, SUB_RSP = 0xec };
+    const int64_t word = sizeof(program_address);
+    if (!(form->gprs_used >> GPR_RSP & 1))
+        return true;
+    if (is_call(form->flow)) {
+        *rise -= word;
+    } else if (form->flow == FLOW_RETURN) {
+        *rise += word + (uint16_t)instruction_immediate(form, bytes);
+    } else if (bytes[0] == REX_W && (bytes[1] == WITH_IMM32 || bytes[1] == WITH_IMM8) &&
+               (bytes[2] == ADD_RSP || bytes[2] == SUB_RSP)) {
+        *rise += (bytes[2] == ADD_RSP ? 1 : -1) * instruction_immediate(form, bytes);
+    } else {
+        *rise += form_memory_use(form)->stack_change;
+        return !(form_memory_use(form)->gprs_written >> GPR_RSP & 1);
+    }
+    return true;
+}

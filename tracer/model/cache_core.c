@@ -5,19 +5,19 @@ G_GNUC_NO_INLINE void core_serve_requests(struct core *core)
     const struct last_cache ll = core->shared->ll;
     for (size_t i = 0; i < core->request_count; i++) {
         const struct request *request = &core->requests[i];
-        request->misses->first_level += core->counts;
-        request->misses->last_level +=
+        core_count_miss(core, request->touch);
+        request->touch->misses.last_level +=
             last_cache_misses(&ll, request->first, request->last) & core->counts;
     }
     core->request_count = 0;
 }
 
 static inline void pass_on(struct core *core, program_address first, program_address last,
-                           struct misses *misses)
+                           struct touch *touch)
 {
     const struct last_cache *ll = &core->shared->ll;
     __builtin_prefetch(last_cache_set(ll, first >> ll->line_bits));
-    core->requests[core->request_count++] = (struct request){first, last, misses};
+    core->requests[core->request_count++] = (struct request){first, last, touch};
     if (core->request_count == MOST_REQUESTS)
         core_serve_requests(core);
 }
@@ -37,7 +37,7 @@ make_touch(struct core *core, struct touch *touch, program_address first, progra
         missed = first_cache_misses(cache, first | bit, last | bit);
     }
     if (missed)
-        pass_on(core, first, last, &touch->misses);
+        pass_on(core, first, last, touch);
 }
 
 /* How many accesses of the span, from that at `address` on, lie wholly in its line. At least 1. */
@@ -77,35 +77,34 @@ G_GNUC_NO_INLINE static void run_irregular(struct core *core, struct touch *touc
         run_in_turn(core, touches, spans + i, together);
 }
 
-G_GNUC_NO_INLINE static uint64_t make_each_touch(struct core *core, const stream_word *record,
-                                                 const struct probe *probe, uint64_t clock,
-                                                 struct cache_plan *plan)
+G_GNUC_NO_INLINE static void make_each_touch(struct core *core, const struct probe *probe)
 {
-    struct touch *touch = plan_touches(plan) + probe->first_touch;
-    core->i1.clock = core->d1.clock = clock;
+    struct touch *touch = touch_behind(probe, probe->touch);
+    core->i1.clock = core->d1.clock = core->clock;
     if (probe->touch_count == 0)
-        run_irregular(core, touch, record);
+        run_irregular(core, touch, core->record);
     for (const struct touch *end = touch + probe->touch_count; touch < end; touch++) {
-        program_address first = record[touch->word] + touch->offset;
+        program_address first = core->record[touch->word] + touch->offset;
         make_touch(core, touch, first, first + touch->last_byte);
     }
-    return MAX(core->i1.clock, core->d1.clock);
+    core->clock = MAX(core->i1.clock, core->d1.clock);
 }
 
 /* Most wrong probes are one miss of one line, which is settled without reading the touch. */
-uint64_t core_make_touches(struct core *core, const stream_word *record, const struct probe *probe,
-                           uint64_t clock, struct cache_plan *plan)
+void core_make_touches(struct core *core, const struct probe *probe)
 {
-    program_address first = record[probe->word] + probe->offset, last = first + probe->last_byte;
+    program_address first = core->record[probe->word] + probe->offset,
+                    last = first + probe->last_byte;
     struct first_cache *cache = probe->fetches ? &core->i1 : &core->d1;
-    if (!probe->is_touch || (first ^ last) >> USUAL_LINE_BITS || cache->ways != USUAL_WAYS)
-        return make_each_touch(core, record, probe, clock, plan);
+    if (!probe->is_touch || (first ^ last) >> USUAL_LINE_BITS || cache->ways != USUAL_WAYS) {
+        make_each_touch(core, probe);
+        return;
+    }
     bool missed = false;
-    cache->clock = clock;
+    cache->clock = core->clock++;
     core->guesses[guess_index(first)] =
         first_cache_use_in(cache, USUAL_WAYS, first >> USUAL_LINE_BITS, &missed);
     uint64_t bit = probe->fetches ? CODE_BIT : 0;
     if (missed)
-        pass_on(core, first ^ bit, last ^ bit, &plan_touches(plan)[probe->first_touch].misses);
-    return clock + 1;
+        pass_on(core, first ^ bit, last ^ bit, touch_behind(probe, probe->touch));
 }

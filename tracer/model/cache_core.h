@@ -9,7 +9,7 @@
 /* A first-level miss on its way to LL. */
 struct request {
     program_address first, last;
-    struct misses *misses;
+    struct touch *touch;
 };
 
 enum { MOST_REQUESTS = 64, GUESSES = CACHE_HINTS };
@@ -17,18 +17,22 @@ enum { MOST_REQUESTS = 64, GUESSES = CACHE_HINTS };
 struct core {
     /* For D1 and then I1, by a line's low bits: each is in that line's set, or is `nowhere`. */
     struct cache_way *guesses[2 * GUESSES];
-    struct shared_cache *shared;
-    uint32_t thread, region, part; /* the profile's */
-    /* The record whose last instruction has gone nobody yet knows where. */
-    struct cache_plan *undecided;
-    bool counts; /* its latest batch does */
+    struct predictor predictor;
+    const stream_word *record; /* that it is at */
+    uint64_t clock;            /* of both first caches */
     uint32_t history;
+    struct plan_runner *runner;
+    struct shared_cache *shared;
+    GPtrArray *missed; /* the touches that have misses; all cores share it, as they do those */
+    uint32_t thread, region, part; /* the profile's */
+    /* The record whose last instruction has gone nobody yet knows where, or NULL. */
+    const struct cache_plan *undecided;
+    bool counts; /* its latest batch does */
     /* They wait here while the host fetches their sets, and no longer than their batch lasts. */
     struct request requests[MOST_REQUESTS];
     size_t request_count;
     bool is_usual;             /* are both first caches; else no guess is ever right */
     struct first_cache i1, d1; /* I1's addresses have CODE_BIT */
-    struct predictor predictor;
     struct cache_way nowhere;
 };
 
@@ -37,23 +41,32 @@ static inline size_t guess_index(program_address address)
     return (address & CODE_BIT ? GUESSES : 0) + (address >> USUAL_LINE_BITS) % GUESSES;
 }
 
-static inline void core_predict_direction(struct core *core, uint32_t *history,
-                                          struct planned_branch *branch, bool taken)
+static inline void core_count_miss(const struct core *core, struct touch *touch)
 {
-    branch->misses +=
-        core->counts & predictor_misses_direction(&core->predictor, history, branch->key, taken);
+    if (core->counts && G_UNLIKELY(touch->misses.first_level++ == 0))
+        g_ptr_array_add(core->missed, touch);
 }
 
-static inline void core_predict_target(struct core *core, struct planned_branch *branch,
-                                       program_address target)
+static inline void core_predict(struct core *core, const struct planned_branch *branch,
+                                uint32_t outcome)
 {
-    branch->misses += core->counts & predictor_misses_target(&core->predictor, branch->key, target);
+    if (G_LIKELY(branch->prediction == PREDICT_DIRECTION)
+            ? predictor_misses_direction(&core->predictor, &core->history, branch->key, outcome)
+            : predictor_misses_target(&core->predictor, branch->key, outcome))
+        core_count_miss(core, touch_behind(branch, branch->touch));
 }
 
-/* Makes the touches that one of the plan's probes stands for. The two first caches share the clock,
- * which it returns. */
-uint64_t core_make_touches(struct core *core, const stream_word *record, const struct probe *probe,
-                           uint64_t clock, struct cache_plan *plan);
+/* For a record whose last instruction has gone to `target`. */
+static inline void core_decide(struct core *core, const struct cache_plan *plan,
+                               program_address target)
+{
+    const struct planned_branch *branch = &plan->last_branch;
+    if (branch->prediction != PREDICT_NOTHING)
+        core_predict(core, branch, branch_outcome(branch->prediction, plan->end, target));
+}
+
+/* Makes the touches that one of the present record's probes stands for. */
+void core_make_touches(struct core *core, const struct probe *probe);
 /* Takes the waiting misses to LL. */
 void core_serve_requests(struct core *core);
 

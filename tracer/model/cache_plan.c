@@ -42,7 +42,7 @@ static void add_probe(struct planner *planner, struct probe probe)
 static void add_byte_probe(struct planner *planner, uint64_t offset, size_t first, size_t count)
 {
     add_probe(planner, (struct probe){offset, touch_at(planner, first)->word, (uint8_t)count,
-                                      .first_touch = (uint16_t)first});
+                                      .touch = (uint16_t)first});
 }
 
 /* Whether it touches just what the access before it has: then it hits, and changes nothing. */
@@ -148,28 +148,42 @@ static void add_irregular(struct planner *planner, const struct stream_block *bl
 {
     const uint64_t never_cached = CODE_BIT | CODE_BIT >> 1;
     add_probe(planner, (struct probe){never_cached - stream_header(block),
-                                      .first_touch = (uint16_t)planner->touches->len});
+                                      .touch = (uint16_t)planner->touches->len});
     for (enum touch_kind kind = TOUCH_READ; kind <= TOUCH_WRITE; kind++)
         g_array_append_vals(planner->touches, (&(struct touch){.kind = kind, .block = block}), 1);
 }
 
-static struct planned_branch branch_of(const struct stream_block *block)
+static struct planned_branch add_branch(struct planner *planner, const struct stream_block *block)
 {
-    return (struct planned_branch){.key = predictor_key(block->address + block->size)};
+    struct planned_branch branch = {.key = predictor_key(block->address + block->size),
+                                    .touch = (uint16_t)planner->touches->len,
+                                    .prediction = prediction_for(block->flow)};
+    struct touch touch = {
+        .kind = TOUCH_BRANCH, .instruction = block->instruction_count - 1, .block = block};
+    if (branch.prediction != PREDICT_NOTHING)
+        g_array_append_val(planner->touches, touch);
+    return branch;
+}
+
+/* Those that lead to this block from the record's first. */
+static void add_inner_branches(struct planner *planner, const struct stream_block *block)
+{
+    const struct stream_block *before = block->joined;
+    if (!before)
+        return;
+    add_inner_branches(planner, before);
+    struct planned_branch branch = add_branch(planner, before);
+    branch.outcome =
+        branch_outcome(branch.prediction, before->address + before->size, block->address);
+    if (branch.prediction != PREDICT_NOTHING)
+        g_array_append_val(planner->branches, branch);
 }
 
 /* With the blocks that are joined to it. */
 static void add_block(struct planner *planner, const struct stream_block *block)
 {
-    const struct stream_block *before = block->joined;
-    if (before)
-        add_block(planner, before);
-    if (before && prediction_for(before->flow) == PREDICT_DIRECTION) {
-        struct planned_branch branch = branch_of(before);
-        branch.taken = block->address != before->address + before->size;
-        g_array_append_val(planner->branches, branch);
-    }
-
+    if (block->joined)
+        add_block(planner, block->joined);
     const struct stream_access *access = block->accesses, *end = access + block->access_count;
     for (size_t i = 0; i < block->instruction_count; i++) {
         add_fetch(planner, block, i);
@@ -179,10 +193,47 @@ static void add_block(struct planner *planner, const struct stream_block *block)
     }
 }
 
-static void *append(void *place, GArray *elements)
+static size_t size_of(GArray *elements)
 {
-    size_t size = (size_t)elements->len * g_array_get_element_size(elements);
-    return (char *)memcpy(place, elements->data, size) + size;
+    return (size_t)elements->len * g_array_get_element_size(elements);
+}
+
+/* Turns a touch's number into its distance from `place`. */
+static void locate(const void *place, const struct touch *touches, uint16_t *touch)
+{
+    size_t distance = (size_t)((const char *)&touches[*touch] - (const char *)place) / TOUCH_UNIT;
+    g_assert(distance <= UINT16_MAX);
+    *touch = (uint16_t)distance;
+}
+
+/* In one allocation, with what is needed for every run first. */
+static struct cache_plan *keep_plan(const struct planner *planner,
+                                    struct planned_branch last_branch)
+{
+    const struct stream_block *block = planner->last;
+    size_t start_of_touches = (sizeof(struct cache_plan) + size_of(planner->probes) +
+                               size_of(planner->branches) + _Alignof(struct touch) - 1) &
+                              -_Alignof(struct touch);
+    struct cache_plan *plan = g_malloc(start_of_touches + size_of(planner->touches));
+    *plan = (struct cache_plan){
+        .address = stream_first_block(block)->address,
+        .end = block->address + block->size,
+        .block = block,
+        .last_branch = last_branch,
+        .probe_count = (uint16_t)planner->probes->len,
+        .branch_count = (uint16_t)planner->branches->len,
+    };
+    memcpy(plan->probes, planner->probes->data, size_of(planner->probes));
+    struct planned_branch *branches = memcpy(plan->probes + plan->probe_count,
+                                             planner->branches->data, size_of(planner->branches));
+    const struct touch *touches =
+        memcpy((char *)plan + start_of_touches, planner->touches->data, size_of(planner->touches));
+    for (size_t i = 0; i < plan->probe_count; i++)
+        locate(&plan->probes[i], touches, &plan->probes[i].touch);
+    for (size_t i = 0; i < plan->branch_count; i++)
+        locate(&branches[i], touches, &branches[i].touch);
+    locate(&plan->last_branch, touches, &plan->last_branch.touch);
+    return plan;
 }
 
 struct cache_plan *cache_plan_new(const struct stream_block *block, const struct first_cache *i1,
@@ -198,58 +249,23 @@ struct cache_plan *cache_plan_new(const struct stream_block *block, const struct
     probe_accesses(&planner);
     if (block->irregular)
         add_irregular(&planner, block);
-
-    struct cache_plan *plan = g_malloc(sizeof *plan + probes->len * sizeof(struct probe) +
-                                       branches->len * sizeof(struct planned_branch) +
-                                       touches->len * sizeof(struct touch));
-    *plan = (struct cache_plan){
-        .address = stream_first_block(block)->address,
-        .end = block->address + block->size,
-        .last_branch = branch_of(block),
-        .prediction = prediction_for(block->flow),
-        .branch_count = (uint8_t)branches->len,
-        .probe_count = (uint16_t)probes->len,
-        .touch_count = (uint16_t)touches->len,
-        .block = block,
-    };
-    append(append(append(plan->probes, probes), branches), touches);
-    return plan;
+    add_inner_branches(&planner, block);
+    return keep_plan(&planner, add_branch(&planner, block));
 }
 
-static void hand_over_touch(struct touch *touch, struct profile *profile, uint32_t part)
+void touch_hand_over(struct touch *touch, struct profile *profile, uint32_t part)
 {
     static const enum extra events[][2] = {
         [TOUCH_FETCH] = {EXTRA_I1_MISSES, EXTRA_LL_INSTRUCTION_MISSES},
         [TOUCH_READ] = {EXTRA_D1_READ_MISSES, EXTRA_LL_READ_MISSES},
         [TOUCH_WRITE] = {EXTRA_D1_WRITE_MISSES, EXTRA_LL_WRITE_MISSES},
+        [TOUCH_BRANCH] = {EXTRA_BRANCH_MISSES},
     };
-    if (!touch->misses.first_level || touch->block->is_excluded)
-        return;
     struct extras extras = {0};
-    extras.count[events[touch->kind][0]] = touch->misses.first_level;
-    extras.count[events[touch->kind][1]] = touch->misses.last_level;
-    profile_count_extras(profile, part, profile_block_of(profile, touch->block, touch->instruction),
-                         &extras);
-    touch->misses = (struct misses){0};
-}
-
-static void hand_over_branch(struct planned_branch *branch, const struct stream_block *block,
-                             struct profile *profile, uint32_t part)
-{
-    if (branch->misses && !block->is_excluded)
+    extras.count[events[touch->kind][0]] += touch->misses.first_level;
+    extras.count[events[touch->kind][1]] += touch->misses.last_level;
+    if (!touch->block->is_excluded)
         profile_count_extras(profile, part,
-                             profile_block_of(profile, block, block->instruction_count - 1U),
-                             &(struct extras){.count[EXTRA_BRANCH_MISSES] = branch->misses});
-    branch->misses = 0;
-}
-
-void cache_plan_hand_over(struct cache_plan *plan, struct profile *profile, uint32_t part)
-{
-    for (size_t i = 0; i < plan->touch_count; i++)
-        hand_over_touch(&plan_touches(plan)[i], profile, part);
-    hand_over_branch(&plan->last_branch, plan->block, profile, part);
-    struct planned_branch *branch = plan_branches(plan) + plan->branch_count;
-    for (const struct stream_block *block = plan->block->joined; block; block = block->joined)
-        if (prediction_for(block->flow) == PREDICT_DIRECTION)
-            hand_over_branch(--branch, block, profile, part);
+                             profile_block_of(profile, touch->block, touch->instruction), &extras);
+    touch->misses = (struct misses){0};
 }

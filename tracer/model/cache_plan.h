@@ -26,9 +26,10 @@ struct misses {
     uint64_t first_level, last_level;
 };
 
-enum touch_kind { TOUCH_FETCH, TOUCH_READ, TOUCH_WRITE };
+enum touch_kind { TOUCH_FETCH, TOUCH_READ, TOUCH_WRITE, TOUCH_BRANCH };
 
-/* A data access, or the fetch of an instruction that goes on in another line of I1. */
+/* What can miss: a data access, the fetch of an instruction that goes on in another line of I1, or
+ * a branch, whose misses are of the first level. */
 struct touch {
     struct misses misses;
     uint64_t offset; /* this and the next are a stream_value */
@@ -48,50 +49,48 @@ struct probe {
     uint64_t offset;
     uint8_t word;
     uint8_t touch_count; /* 0 for the accesses of an irregular block */
-    uint16_t last_byte, first_touch;
-    bool is_touch; /* its bytes are just those of its one touch, and both caches are usual */
-    bool fetches;  /* with is_touch */
+    uint16_t last_byte;
+    uint16_t touch; /* the first, as a distance for touch_behind */
+    bool is_touch;  /* its bytes are just those of its one touch, and both caches are usual */
+    bool fetches;   /* with is_touch */
 };
 
 struct planned_branch {
-    uint64_t misses;
     uint32_t key;
-    bool taken; /* unless it ends the record */
+    uint32_t outcome; /* as branch_outcome gives it, unless the branch ends the record */
+    uint16_t touch;   /* as a distance for touch_behind */
+    uint8_t prediction;
 };
 
-/* What changes with nearly every record, and so stays in registers. */
-struct core_state {
-    uint32_t history;
-    uint64_t clock;
-};
+enum { TOUCH_UNIT = 4 };
 
-struct core;
-/* Runs a record whose last instruction has gone to `target`. */
-typedef struct core_state plan_code(struct core *core, const stream_word *record,
-                                    struct core_state state, program_address target);
+static inline struct touch *touch_behind(const void *place, uint16_t distance)
+{
+    return (struct touch *)(void *)((char *)place + (size_t)distance * TOUCH_UNIT);
+}
 
 struct cache_plan {
-    plan_code *code; /* NULL unless it has been compiled */
+    const uint8_t *code; /* NULL unless it has been compiled */
     program_address address, end;
-    struct planned_branch last_branch;
-    uint8_t prediction; /* for that */
-    uint8_t branch_count;
-    uint16_t probe_count, touch_count;
-    uint32_t runs;                    /* in the interpreter */
     const struct stream_block *block; /* the last */
-    /* Behind these lie the conditional branches within the record, and then the touches. An
-     * irregular block's last two stand for its reads and its writes. */
+    struct planned_branch last_branch;
+    uint32_t runs; /* in the interpreter */
+    uint16_t probe_count, branch_count;
+    /* Behind these lie the other branches that are predicted, and then the touches. An irregular
+     * block has one for its reads and one for its writes. */
     struct probe probes[];
 };
 
-static inline struct planned_branch *plan_branches(struct cache_plan *plan)
+static inline const struct planned_branch *plan_branches(const struct cache_plan *plan)
 {
-    return (struct planned_branch *)(plan->probes + plan->probe_count);
+    return (const struct planned_branch *)(plan->probes + plan->probe_count);
 }
 
-static inline struct touch *plan_touches(struct cache_plan *plan)
+/* Whether a conditional branch that ends at `end` is taken, or the low half of another's target. */
+static inline uint32_t branch_outcome(enum prediction prediction, program_address end,
+                                      program_address target)
 {
-    return (struct touch *)(plan_branches(plan) + plan->branch_count);
+    return prediction == PREDICT_DIRECTION ? target != end : (uint32_t)target;
 }
 
 /* Unless `merges`, which takes caches that are both usual, each touch has a probe of its own. The
@@ -99,6 +98,6 @@ static inline struct touch *plan_touches(struct cache_plan *plan)
 struct cache_plan *cache_plan_new(const struct stream_block *block, const struct first_cache *i1,
                                   bool merges);
 /* Moves the misses so far to the profile. */
-void cache_plan_hand_over(struct cache_plan *plan, struct profile *profile, uint32_t part);
+void touch_hand_over(struct touch *touch, struct profile *profile, uint32_t part);
 
 #endif

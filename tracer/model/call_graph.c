@@ -62,23 +62,17 @@ static void enter_region(struct call_graph *graph, struct shadow *shadow, uint32
     switch_to(graph, shadow);
 }
 
-/* For a block that is called, that is of another function than the last, or that has several.
- * Returns its last piece. */
-__attribute__((always_inline)) static inline struct piece *
-enter_block(struct call_graph *graph, struct shadow *shadow, struct piece *piece)
+__attribute__((always_inline)) static inline void
+enter_piece(struct call_graph *graph, struct shadow *shadow, struct piece *piece)
 {
-    for (;; piece = piece->next) {
-        if (shadow->at.call_rsp) {
-            call(graph, shadow, piece, shadow->at.call_rsp);
-            graph->bypassing_calls -= graph->bypassing_calls > 0;
-        } else if (piece->function != shadow->at.last->function) {
-            shadow_jump(graph, shadow, piece, piece->is_entry);
-        }
-        shadow->at = (struct position){.last = piece};
-        shadow->now += piece->count;
-        if (G_LIKELY(piece->end != END_CONTINUED))
-            return piece;
+    if (shadow->at.call_rsp) {
+        call(graph, shadow, piece, shadow->at.call_rsp);
+        graph->bypassing_calls -= graph->bypassing_calls > 0;
+    } else if (piece->function != shadow->at.last->function) {
+        shadow_jump(graph, shadow, piece, piece->is_entry);
     }
+    shadow->at = (struct position){.last = piece};
+    shadow->now += piece->count;
 }
 
 /* Whether a piece is called, and ends that call. */
@@ -117,7 +111,7 @@ G_GNUC_NO_INLINE static void run_landing(struct call_graph *graph, struct shadow
     else
         counted = fiber_calls_enter(graph, shadow, piece, block);
     shadow->now -= counted;
-    piece = enter_block(graph, shadow, piece);
+    enter_piece(graph, shadow, piece);
     if (piece->end == END_PLAIN)
         return;
     program_address rsp = rsp_at_end(piece, record);
@@ -130,9 +124,10 @@ G_GNUC_NO_INLINE static void run_landing(struct call_graph *graph, struct shadow
 __attribute__((always_inline)) static inline void
 follow(struct call_graph *graph, struct shadow *shadow, struct record_cursor rest)
 {
-    struct piece *piece = rest.is_entered ? rest.piece : enter_block(graph, shadow, rest.piece);
-    if (piece->end != END_PLAIN)
-        end_piece(graph, shadow, piece, rsp_at_end(piece, rest.record));
+    if (!rest.is_entered)
+        enter_piece(graph, shadow, rest.piece);
+    if (rest.piece->end != END_PLAIN)
+        end_piece(graph, shadow, rest.piece, rsp_at_end(rest.piece, rest.record));
 }
 
 /* A return that reaches a boundary, and a handler's lowest rsp, are the shadow stack's to see. */
@@ -142,40 +137,62 @@ static bool can_use_contexts(const struct call_graph *graph, const struct shadow
            shadow->top >= shadow->first_frame && !shadow->lowest_rsp;
 }
 
-/* Returns the next record. */
-G_GNUC_NO_INLINE static const stream_word *run_with_contexts(struct call_graph *graph,
-                                                             struct shadow *shadow,
-                                                             const stream_word *record,
-                                                             const struct stream_batch *batch)
+/* Returns the last piece that it has dealt with, or else the batch's end. */
+G_GNUC_NO_INLINE static struct record_cursor run_with_contexts(struct call_graph *graph,
+                                                               struct shadow *shadow,
+                                                               struct record_cursor from,
+                                                               const struct stream_batch *batch)
 {
-    struct record_cursor rest = context_tree_add(graph, record, batch);
-    if (!rest.piece)
-        return rest.record;
-    follow(graph, shadow, rest);
-    return record_after(rest.record);
+    struct record_cursor rest = context_tree_add(graph, from, batch);
+    if (rest.piece)
+        follow(graph, shadow, rest);
+    return rest;
+}
+
+/* Asks the host for the first piece of a record that is still to come. Returns the one after. */
+static inline const stream_word *prefetch_piece(struct piece *const *chunks,
+                                                const stream_word *record,
+                                                const struct stream_batch *batch)
+{
+    if (!is_block_record(record, batch))
+        return record;
+    __builtin_prefetch(piece_of_record(chunks, record));
+    return record_after(record);
 }
 
 static void run(struct model *model, void *thread, struct stream_batch *batch)
 {
+    enum { PREFETCH_WORDS = 24 };
     struct call_graph *graph = (struct call_graph *)model;
     struct shadow *shadow = thread;
     enter_region(graph, shadow, batch->region);
-    void *const *pieces = block_table_for(graph->sites.pieces, batch);
+    struct piece *const *chunks = call_sites_chunks(&graph->sites, batch);
     const struct stream_batch whole = *batch;
-    const stream_word *record = whole.next;
-    while (is_block_record(record, &whole)) {
-        if (G_UNLIKELY(can_use_contexts(graph, shadow))) {
-            record = run_with_contexts(graph, shadow, record, batch);
-            continue;
+    const stream_word *record = whole.next, *ahead = record;
+    for (struct piece *piece = NULL; piece || is_block_record(record, &whole);) {
+        if (!piece) {
+            ahead = prefetch_piece(chunks, ahead, &whole);
+            piece = call_sites_first_piece(&graph->sites, chunks, record, &whole);
         }
-        struct piece *piece = call_sites_first_piece(&graph->sites, pieces, record, &whole);
-        if (G_UNLIKELY(shadow->landing.state))
+        if (G_UNLIKELY(can_use_contexts(graph, shadow))) {
+            struct record_cursor last = run_with_contexts(
+                graph, shadow, (struct record_cursor){record, piece, false}, batch);
+            ahead = record = last.record;
+            piece = last.piece;
+            if (!piece)
+                break;
+        } else if (G_UNLIKELY(shadow->landing.state)) {
             run_landing(graph, shadow, piece, whole.blocks[record_block_index(record)], record);
-        else if (is_whole_call(shadow, piece, record))
+        } else if (is_whole_call(shadow, piece, record)) {
             count_whole_call(graph, shadow, piece);
-        else
+        } else {
             follow(graph, shadow, (struct record_cursor){record, piece, false});
-        record = record_after(record);
+        }
+        piece = piece->next;
+        if (!piece)
+            record = record_after(record);
+        if (G_UNLIKELY(ahead < record + PREFETCH_WORDS))
+            ahead = prefetch_piece(chunks, ahead, &whole);
     }
     batch->next = record;
 }
@@ -242,7 +259,7 @@ static struct shadow *new_shadow(struct call_graph *graph)
     enum { FIRST_CAPACITY = 16 };
     struct shadow *shadow = g_new(struct shadow, 1);
     *shadow = (struct shadow){
-        .at.last = &graph->sites.nowhere,
+        .at.last = graph->sites.nowhere,
         .frames = g_new(struct frame, FIRST_CAPACITY),
         .stacks = &graph->stacks,
         .capacity = FIRST_CAPACITY,

@@ -32,58 +32,61 @@ static bool is_same_place(struct instruction_place a, struct instruction_place b
 
 static guint site_hash(const void *piece)
 {
-    return place_hash(((const struct piece *)piece)->last);
+    return place_hash(((const struct piece *)piece)->ends->last);
 }
 
 static gboolean site_equal(const void *one, const void *other)
 {
     const struct piece *a = one, *b = other;
-    return a->function == b->function && is_same_place(a->last, b->last);
+    return a->function == b->function && is_same_place(a->ends->last, b->ends->last);
 }
 
 static guint target_hash(const void *piece)
 {
-    return place_hash(((const struct piece *)piece)->first);
+    return place_hash(((const struct piece *)piece)->ends->first);
 }
 
 static gboolean target_equal(const void *one, const void *other)
 {
     const struct piece *a = one, *b = other;
-    return a->function == b->function && is_same_place(a->first, b->first);
+    return a->function == b->function && is_same_place(a->ends->first, b->ends->first);
 }
 
-static void init_memory(struct obstack *memory)
+static void init_memory(struct obstack *memory, size_t alignment)
 {
     enum { CHUNK_BYTES = 1 << 18 };
-    obstack_specify_allocation(memory, CHUNK_BYTES, sizeof(void *), g_malloc, g_free);
+    obstack_specify_allocation(memory, CHUNK_BYTES, alignment, g_malloc, g_free);
 }
 
 void call_sites_init(struct call_sites *sites, struct profile *profile)
 {
     *sites = (struct call_sites){
         .profile = profile,
-        .pieces = g_ptr_array_new(),
+        .chunks = g_ptr_array_new(),
         .routines = g_hash_table_new(NULL, NULL),
-        .nowhere.as_site = &sites->nowhere,
         .sites = g_hash_table_new(site_hash, site_equal),
         .targets = g_hash_table_new(target_hash, target_equal),
         .edges = g_hash_table_new(edge_hash, edge_equal),
         .listed = g_ptr_array_new(),
     };
-    init_memory(&sites->piece_memory);
-    init_memory(&sites->routine_memory);
-    init_memory(&sites->edge_memory);
+    init_memory(&sites->piece_memory, _Alignof(struct piece));
+    init_memory(&sites->ends_memory, _Alignof(struct piece_ends));
+    init_memory(&sites->routine_memory, _Alignof(struct routine));
+    init_memory(&sites->edge_memory, _Alignof(struct edge));
+    sites->nowhere = obstack_alloc(&sites->piece_memory, sizeof *sites->nowhere);
+    *sites->nowhere = (struct piece){.as_site = sites->nowhere};
 }
 
 void call_sites_clear(struct call_sites *sites)
 {
-    g_ptr_array_unref(sites->pieces);
+    g_ptr_array_unref(sites->chunks);
     g_hash_table_unref(sites->routines);
     g_hash_table_unref(sites->sites);
     g_hash_table_unref(sites->targets);
     g_hash_table_unref(sites->edges);
     g_ptr_array_unref(sites->listed);
     obstack_free(&sites->piece_memory, NULL);
+    obstack_free(&sites->ends_memory, NULL);
     obstack_free(&sites->routine_memory, NULL);
     obstack_free(&sites->edge_memory, NULL);
 }
@@ -117,22 +120,36 @@ static enum piece_end end_of(enum flow flow)
     }
 }
 
-static struct piece *new_piece(struct call_sites *sites, const struct profile_function *function,
-                               struct instruction_place first, object_address address)
+struct piece *const *call_sites_chunks(struct call_sites *sites, const struct stream_batch *batch)
 {
-    struct piece *piece = obstack_alloc(&sites->piece_memory, sizeof *piece);
+    const size_t size = PIECES_PER_CHUNK * sizeof(struct piece);
+    while ((uint64_t)sites->chunks->len * PIECES_PER_CHUNK < batch->block_count)
+        g_ptr_array_add(sites->chunks, memset(obstack_alloc(&sites->piece_memory, size), 0, size));
+    return (struct piece *const *)sites->chunks->pdata;
+}
+
+/* Begins a piece behind this one, or this one if it is still empty. */
+static struct piece *begin_piece(struct call_sites *sites, struct piece *piece,
+                                 const struct profile_function *function,
+                                 struct instruction_place first, object_address address)
+{
+    if (piece->function)
+        piece = piece->next = obstack_alloc(&sites->piece_memory, sizeof *piece);
     *piece = (struct piece){.function = function,
-                            .end = END_CONTINUED,
                             .is_entry = address == function->start,
                             .routine = routine_of(sites, function),
-                            .first = first};
+                            .ends = obstack_alloc(&sites->ends_memory, sizeof *piece->ends)};
+    piece->ends->first = first;
     return piece;
 }
 
-/* Adds a block's instructions to the list that ends with `piece`, and returns its new end. */
+/* Adds the instructions of a block, and of those joined to it, to the list that ends with `piece`.
+ * Returns its new end. */
 static struct piece *extend(struct call_sites *sites, struct piece *piece,
                             const struct stream_block *block)
 {
+    if (block->joined)
+        piece = extend(sites, piece, block->joined);
     object_address known_up_to = 0;
     for (size_t i = 0; i < block->instruction_count; i++) {
         struct instruction_place place = {block, i};
@@ -143,30 +160,39 @@ static struct piece *extend(struct call_sites *sites, struct piece *piece,
             function =
                 profile_function_at(sites->profile, block->object_index, address, &known_up_to);
         }
-        if (function != piece->function) {
-            piece->next = new_piece(sites, function, place, address);
-            piece = piece->next;
-        }
+        if (function != piece->function || piece->end != END_PLAIN)
+            piece = begin_piece(sites, piece, function, place, address);
         piece->count += !block->is_excluded;
-        piece->last = place;
+        piece->ends->last = place;
     }
+    piece->end = end_of(block->flow);
+    piece->rsp_word = (uint8_t)block->rsp.word;
+    piece->rsp_offset = (int32_t)block->rsp.offset;
     return piece;
 }
 
-struct piece *call_sites_add_block(struct call_sites *sites, const struct stream_block *block)
+struct piece *call_sites_closing_return(const struct piece *site)
 {
-    g_autoptr(GSList) in_order = g_slist_prepend(NULL, (void *)block);
-    for (const struct stream_block *each = block->joined; each; each = each->joined)
-        in_order = g_slist_prepend(in_order, (void *)each);
-    struct piece before_first = {0};
-    struct piece *last = &before_first;
-    for (const GSList *link = in_order; link; link = link->next)
-        last = extend(sites, last, link->data);
-    last->end = end_of(block->flow);
-    last->rsp_word = (uint8_t)block->rsp.word;
-    last->rsp_offset = (int32_t)block->rsp.offset;
-    g_assert(before_first.next);
-    return sites->pieces->pdata[block->index] = before_first.next;
+    int64_t entry_offset = (int64_t)site->rsp_offset - (int64_t)sizeof(program_address);
+    for (struct piece *piece = site->next; piece; piece = piece->next) {
+        if (piece->end == END_PLAIN)
+            continue;
+        if (piece->rsp_word != site->rsp_word || piece->rsp_offset > entry_offset)
+            return NULL;
+        if (piece->end == END_RETURN)
+            return piece->rsp_offset == entry_offset ? piece : NULL;
+        if (piece->end == END_CALL && !(piece = call_sites_closing_return(piece)))
+            return NULL;
+    }
+    return NULL;
+}
+
+void call_sites_add_block(struct call_sites *sites, const struct stream_block *block,
+                          struct piece *first)
+{
+    extend(sites, first, block);
+    for (struct piece *piece = first; piece; piece = piece->next)
+        piece->ends_in_closed_call = piece->end == END_CALL && call_sites_closing_return(piece);
 }
 
 static struct piece *first_like(GHashTable *pieces, struct piece *piece)
@@ -220,7 +246,7 @@ struct edge *call_sites_edge(struct call_sites *sites, struct piece *site, struc
 
 static uint32_t block_in_profile(struct profile *profile, struct instruction_place place)
 {
-    return place.block ? profile_block_of(profile, place.block, place.number) : NO_CALL_SITE;
+    return profile_block_of(profile, place.block, place.number);
 }
 
 void call_sites_hand_over(struct call_sites *sites, uint32_t part)
@@ -229,8 +255,10 @@ void call_sites_hand_over(struct call_sites *sites, uint32_t part)
     for (uint32_t i = 0; i < sites->listed->len; i++) {
         struct edge *edge = sites->listed->pdata[i];
         if (edge->counts.calls || edge->counts.inclusive || edge->counts.outermost)
-            profile_count_calls(profile, part, block_in_profile(profile, edge->site->last),
-                                block_in_profile(profile, edge->target->first), &edge->counts);
+            profile_count_calls(
+                profile, part,
+                edge->site->ends ? block_in_profile(profile, edge->site->ends->last) : NO_CALL_SITE,
+                block_in_profile(profile, edge->target->ends->first), &edge->counts);
         edge->counts = (struct call_counts){0};
         edge->listed = false;
     }

@@ -17,7 +17,6 @@ struct routine {
 
 enum piece_end {
     END_PLAIN,
-    END_CONTINUED, /* its block goes on in another function */
     END_CALL,
     END_RETURN,
     END_INDIRECT_JUMP,
@@ -28,21 +27,27 @@ struct instruction_place {
     size_t number;
 };
 
-/* The instructions of a record that are of one function, which nearly always is all of them. */
+struct piece_ends {
+    struct instruction_place first, last;
+};
+
+/* Instructions of a record that are of one function, up to a call, return or indirect jump. It
+ * fills one line of the host's cache. */
 struct piece {
-    const struct profile_function *function;
+    _Alignas(64) const struct profile_function *function; /* NULL until its block has run */
     uint16_t count;
-    uint8_t end;
-    uint8_t rsp_word; /* this and the next are the block's stream_value */
+    uint8_t rsp_word; /* this and rsp_offset are the block's stream_value */
+    uint8_t end : 2;
+    bool is_entry : 1;            /* it starts where its function does */
+    bool ends_in_closed_call : 1; /* as call_sites_closing_return defines it */
     int32_t rsp_offset;
     /* Blocks are cut and joined in many ways. One piece stands for all that end with the same
      * instruction, and one for all that start with it. Each is NULL until it is needed. */
     struct piece *as_site, *as_target;
-    struct piece *next;  /* with END_CONTINUED */
+    struct piece *next;  /* of the same record, or NULL */
     struct edge *latest; /* of those from here */
     struct routine *routine;
-    bool is_entry; /* it starts where its function does */
-    struct instruction_place first, last;
+    struct piece_ends *ends;
 };
 
 static inline program_address rsp_at_end(const struct piece *piece, const stream_word *record)
@@ -59,14 +64,14 @@ struct edge {
     bool is_call;
 };
 
-enum { RECENT_EDGE_BITS = 12 };
+enum { RECENT_EDGE_BITS = 12, PIECES_PER_CHUNK = 1 << 12 };
 
 struct call_sites {
     struct profile *profile;
     /* Each kind lies close together, since following a call is mostly cache misses. */
-    struct obstack piece_memory, routine_memory, edge_memory;
-    GPtrArray *pieces;           /* each block's first */
-    struct piece nowhere;        /* the site of what has no caller */
+    struct obstack piece_memory, ends_memory, routine_memory, edge_memory;
+    GPtrArray *chunks;           /* of each block's first piece, by its index */
+    struct piece *nowhere;       /* the site of what has no caller */
     GHashTable *routines;        /* by their function, or a stub's interned name */
     GHashTable *sites, *targets; /* the pieces that stand for others */
     GHashTable *edges;
@@ -77,17 +82,32 @@ struct call_sites {
 void call_sites_init(struct call_sites *sites, struct profile *profile);
 void call_sites_clear(struct call_sites *sites);
 
-/* Returns the first piece of a block that has none yet. */
-struct piece *call_sites_add_block(struct call_sites *sites, const struct stream_block *block);
-/* `pieces` is the array that sites->pieces has during this batch. */
-static inline struct piece *call_sites_first_piece(struct call_sites *sites, void *const *pieces,
+/* Returns the chunks, with room for the batch's blocks. */
+struct piece *const *call_sites_chunks(struct call_sites *sites, const struct stream_batch *batch);
+/* Fills in the first piece of a block, and adds the others. */
+void call_sites_add_block(struct call_sites *sites, const struct stream_block *block,
+                          struct piece *first);
+
+static inline struct piece *piece_of_record(struct piece *const *chunks, const stream_word *record)
+{
+    size_t index = record_block_index(record);
+    return chunks[index / PIECES_PER_CHUNK] + index % PIECES_PER_CHUNK;
+}
+
+static inline struct piece *call_sites_first_piece(struct call_sites *sites,
+                                                   struct piece *const *chunks,
                                                    const stream_word *record,
                                                    const struct stream_batch *batch)
 {
-    size_t index = record_block_index(record);
-    return G_LIKELY(pieces[index]) ? pieces[index]
-                                   : call_sites_add_block(sites, batch->blocks[index]);
+    struct piece *piece = piece_of_record(chunks, record);
+    if (G_UNLIKELY(!piece->function))
+        call_sites_add_block(sites, batch->blocks[record_block_index(record)], piece);
+    return piece;
 }
+
+/* The piece whose return ends the call that this one makes, or NULL unless the call is *closed*:
+ * it lies within the record, and is well nested whatever rsp it starts with. */
+struct piece *call_sites_closing_return(const struct piece *site);
 
 /* Return the piece's as_site and as_target. */
 struct piece *call_sites_site(struct call_sites *sites, struct piece *piece);

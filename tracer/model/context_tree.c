@@ -25,8 +25,22 @@ struct open_call {
     struct piece *site;
 };
 
+/* Closed calls that follow each other in a record add the same to a context each time. So once
+ * they have gone through the tree, they are only counted here, until the next replay. */
+struct repetition {
+    struct context *context;
+    struct piece *site; /* of the first call; with the context, the key */
+    struct piece *last_site, *last_return;
+    uint64_t times;
+};
+
+enum { REPETITION_BITS = 11 };
+
 struct context_tree {
     struct context slots[SLOTS], root;
+    struct repetition repetitions[1 << REPETITION_BITS];
+    struct repetition *used_repetitions[1 << REPETITION_BITS];
+    size_t repetition_count;
     struct context *current;
     struct open_call *top;
     size_t count;
@@ -109,27 +123,6 @@ static void empty(struct context_tree *tree)
     tree->top = tree->calls;
 }
 
-void context_tree_replay(struct call_graph *graph)
-{
-    struct context_tree *tree = graph->contexts;
-    struct shadow *shadow = graph->present;
-    if (!shadow)
-        return;
-    shadow->now += tree->root.self;
-    const struct position at = shadow->at;
-    for (const struct context *context = tree->root.first_child; context;
-         context = context->first_child ? context->first_child : leave(graph, context)) {
-        enter(graph, context, context->entries, UNKNOWN_RSP);
-        shadow->now += context->self;
-    }
-    for (const struct open_call *open = tree->calls + 1; open <= tree->top; open++)
-        enter_again(graph, open < tree->top ? open[1].caller : tree->current, open->entry_rsp);
-    shadow->at = at;
-    graph->times = 1;
-    empty(tree);
-    judge(graph);
-}
-
 /* The parent takes no multiplication, since each lookup waits for the one before. */
 static inline struct context *first_slot(struct context_tree *tree, const struct context *parent,
                                          const struct piece *site, const struct piece *target)
@@ -170,6 +163,7 @@ struct walk {
     struct context *context;
     struct open_call *top;
     struct position at;
+    uint64_t times; /* that each piece counts */
 };
 
 __attribute__((always_inline)) static inline bool
@@ -182,7 +176,7 @@ descend(struct call_graph *graph, struct walk *walk, struct piece *to, bool jump
         if (!child)
             return false;
     }
-    child->entries++;
+    child->entries += walk->times;
     walk->context = child;
     return true;
 }
@@ -203,7 +197,7 @@ __attribute__((always_inline)) static inline bool add_piece(struct call_graph *g
         return false;
     }
     walk->at = (struct position){.last = piece};
-    walk->context->self += piece->count;
+    walk->context->self += piece->count * walk->times;
     return true;
 }
 
@@ -225,40 +219,128 @@ add_branch(struct walk *walk, const struct piece *piece, program_address rsp)
     return true;
 }
 
-__attribute__((always_inline)) static inline struct record_cursor
-add_records(struct call_graph *graph, struct walk *walk, const stream_word *record,
-            const struct stream_batch batch)
+/* No step can fail, since the calls have gone this way before. */
+static void add_repetition(struct call_graph *graph, const struct repetition *repetition)
 {
-    void *const *pieces = graph->sites.pieces->pdata;
-    for (; is_block_record(record, &batch); record = record_after(record)) {
-        struct piece *piece = call_sites_first_piece(&graph->sites, pieces, record, &batch);
-        for (;; piece = piece->next) {
-            if (G_UNLIKELY(!add_piece(graph, walk, piece)))
-                return (struct record_cursor){record, piece, false};
-            if (piece->end == END_PLAIN)
-                break;
-            if (G_UNLIKELY(piece->end == END_CONTINUED))
-                continue;
-            if (G_UNLIKELY(!add_branch(walk, piece, rsp_at_end(piece, record))))
-                return (struct record_cursor){record, piece, true};
-            break;
-        }
+    const program_address any_rsp = UINT64_C(1) << 40;
+    struct open_call calls[1 + STREAM_MOST_JOINED_INSTRUCTIONS];
+    calls[0].entry_rsp = UNKNOWN_RSP;
+    struct piece *piece = repetition->site;
+    struct walk walk = {
+        graph->contexts, repetition->context, calls, {.last = piece}, repetition->times};
+    for (; walk.times && piece != repetition->last_return; piece = piece->next) {
+        if (piece->end != END_PLAIN)
+            add_branch(&walk, piece, any_rsp + piece->rsp_offset);
+        add_piece(graph, &walk, piece->next);
     }
-    return (struct record_cursor){record, NULL, false};
 }
 
-struct record_cursor context_tree_add(struct call_graph *graph, const stream_word *record,
+/* Whether a record goes on in the same function and frame, up to another closed call. */
+static bool calls_again(const struct piece *site, const struct piece *next)
+{
+    return next && next->ends_in_closed_call && next->function == site->function &&
+           next->rsp_word == site->rsp_word && next->rsp_offset <= site->rsp_offset;
+}
+
+G_GNUC_NO_INLINE static void begin_repetition(struct call_graph *graph, struct repetition *slot,
+                                              struct context *context, struct piece *site)
+{
+    struct context_tree *tree = graph->contexts;
+    if (slot->site)
+        add_repetition(graph, slot);
+    else
+        NEXT_IN(tree->used_repetitions, tree->repetition_count) = slot;
+    *slot = (struct repetition){context, site, site, call_sites_closing_return(site), 0};
+    while (calls_again(site, slot->last_return->next)) {
+        slot->last_site = slot->last_return->next;
+        slot->last_return = call_sites_closing_return(slot->last_site);
+    }
+}
+
+/* After a closed call's branch. Returns the last piece that it has dealt with. */
+__attribute__((always_inline)) static inline struct piece *
+repeat_calls(struct call_graph *graph, struct walk *walk, struct piece *site)
+{
+    struct repetition *slot =
+        &walk->tree->repetitions[pointer_pair_bits(site, walk->context, REPETITION_BITS)];
+    if (G_UNLIKELY(slot->context != walk->context || slot->site != site)) {
+        begin_repetition(graph, slot, walk->context, site);
+        return site;
+    }
+    slot->times++;
+    walk->at = (struct position){.last = slot->last_site};
+    return slot->last_return;
+}
+
+__attribute__((always_inline)) static inline struct record_cursor
+add_records(struct call_graph *graph, struct walk *walk, struct record_cursor from,
+            const struct stream_batch batch)
+{
+    struct piece *const *chunks = (struct piece *const *)graph->sites.chunks->pdata;
+    const stream_word *record = from.record;
+    for (struct piece *piece = from.piece;;) {
+        if (G_UNLIKELY(!add_piece(graph, walk, piece)))
+            return (struct record_cursor){record, piece, false};
+        if (piece->end != END_PLAIN) {
+            if (G_UNLIKELY(!add_branch(walk, piece, rsp_at_end(piece, record))))
+                return (struct record_cursor){record, piece, true};
+            if (piece->ends_in_closed_call)
+                piece = repeat_calls(graph, walk, piece);
+        }
+        piece = piece->next;
+        if (piece)
+            continue;
+        record = record_after(record);
+        if (!is_block_record(record, &batch))
+            return (struct record_cursor){record, NULL, false};
+        piece = call_sites_first_piece(&graph->sites, chunks, record, &batch);
+    }
+}
+
+struct record_cursor context_tree_add(struct call_graph *graph, struct record_cursor from,
                                       const struct stream_batch *batch)
 {
     struct context_tree *tree = graph->contexts;
     struct shadow *shadow = graph->present;
-    struct walk walk = {tree, tree->current, tree->top, shadow->at};
+    struct walk walk = {tree, tree->current, tree->top, shadow->at, 1};
     tree->calls[0].entry_rsp = shadow->frames[shadow->top].entry_rsp;
-    struct record_cursor rest = add_records(graph, &walk, record, *batch);
+    struct record_cursor rest = add_records(graph, &walk, from, *batch);
     tree->current = walk.context;
     tree->top = walk.top;
     shadow->at = walk.at;
     if (rest.piece)
         context_tree_replay(graph);
     return rest;
+}
+
+static void end_repetitions(struct call_graph *graph)
+{
+    struct context_tree *tree = graph->contexts;
+    while (tree->repetition_count > 0) {
+        struct repetition *slot = tree->used_repetitions[--tree->repetition_count];
+        add_repetition(graph, slot);
+        *slot = (struct repetition){0};
+    }
+}
+
+void context_tree_replay(struct call_graph *graph)
+{
+    struct context_tree *tree = graph->contexts;
+    struct shadow *shadow = graph->present;
+    if (!shadow)
+        return;
+    end_repetitions(graph);
+    shadow->now += tree->root.self;
+    const struct position at = shadow->at;
+    for (const struct context *context = tree->root.first_child; context;
+         context = context->first_child ? context->first_child : leave(graph, context)) {
+        enter(graph, context, context->entries, UNKNOWN_RSP);
+        shadow->now += context->self;
+    }
+    for (const struct open_call *open = tree->calls + 1; open <= tree->top; open++)
+        enter_again(graph, open < tree->top ? open[1].caller : tree->current, open->entry_rsp);
+    shadow->at = at;
+    graph->times = 1;
+    empty(tree);
+    judge(graph);
 }

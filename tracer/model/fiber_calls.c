@@ -166,13 +166,15 @@ static void land(struct call_graph *graph, struct shadow *shadow, struct piece *
     }
 }
 
-/* How many instructions a record has up to its first direct jump, or 0 if it has none. */
+/* How many instructions a record has up to its first branch if that is a direct jump; else 0. */
 static uint16_t instructions_to_jump(const struct stream_block *block)
 {
     uint16_t count = 0;
     for (; block; block = block->joined)
         if (block->flow == FLOW_JUMP || block->flow == FLOW_CONDITIONAL || block->flow == FLOW_LOOP)
             count = block->instructions_run;
+        else if (shows_stack(block->flow))
+            count = 0;
     return count;
 }
 

@@ -1,194 +1,350 @@
-/* The code has the core in rdi, the record in rsi, the history in edx, the clock in rcx and the
- * target in r11. */
+/* The code has the core in rbx and the batch's end in r13. The core's record, clock and history
+ * are in r14, r12 and ebp, except while a routine calls C. */
 #include "plan_compiler.h"
-#include "cache_core.h"
+
+#include "tracer/assembler.h"
 
 #include <sys/mman.h>
 
-enum { CODE_BYTES = 32 << 20, CODE_ALIGNMENT = 16 };
-/* For a probe, for a branch, and for the rest of a plan. */
-enum { MOST_BYTES_PER_PART = 96 };
+/* Of each of the two areas. */
+enum { CODE_BYTES = 16 << 20, MOST_BYTES_PER_PART = 96 };
+enum { MOST_LINKS = 4, LEAST_SAMPLES_FOR_LINK = 2 };
+enum { NOT_BELOW = 3, NOT_EQUAL = 5 };
 
-#define CORE(member) ((uint32_t)offsetof(struct core, member))
+#define CORE(member) ((int32_t)offsetof(struct core, member))
 
-void plan_compiler_init(struct code *code)
+/* A plan that is about to be compiled, or that is linked to before it is. */
+struct candidate {
+    const struct cache_plan *successors[SAMPLED_SUCCESSORS];
+    size_t successor_count;
+    GSList *links; /* the ends of the jumps that are to lead to it */
+};
+
+struct plan_compiler {
+    /* The time goes in fetching the code, so the usual way through it lies close together. */
+    struct code usual, rare;
+    uint64_t entry, resumption;
+    uint64_t touching, predicting, falling_back; /* routines */
+    GHashTable *candidates;                      /* by their plans */
+};
+
+static void put_core_move(struct code *code, uint8_t rex, uint8_t opcode, enum gpr gpr,
+                          int32_t member)
 {
-    uint8_t *memory = mmap(NULL, CODE_BYTES, PROT_READ | PROT_WRITE | PROT_EXEC,
+    ASM(code, rex | (gpr >> 3) << 2, opcode);
+    asm_operand(code, gpr, GPR_RBX, member, true);
+}
+
+enum { REX = 0x40, REX_W = 0x48, STORE = 0x89, LOAD = 0x8b };
+
+static void put_state_moves(struct code *code, uint8_t opcode)
+{
+    put_core_move(code, REX_W, opcode, GPR_R14, CORE(record));
+    put_core_move(code, REX_W, opcode, GPR_R12, CORE(clock));
+    put_core_move(code, REX, opcode, GPR_RBP, CORE(history));
+}
+
+/* Calls a function with the core, rsi and rdx. The push aligns the stack. */
+static uint64_t put_routine(struct code *code, uintptr_t function)
+{
+    uint64_t start = code_here(code);
+    put_state_moves(code, STORE);
+    ASM(code, 0x53, 0x48, 0x89, 0xdf); /* push rbx; mov rdi, rbx */
+    asm_set(code, GPR_RAX, function);
+    ASM(code, 0xff, 0xd0, 0x5b); /* call rax; pop rbx */
+    put_state_moves(code, LOAD);
+    ASM(code, RET);
+    return start;
+}
+
+static void put_call(struct code *code, uint64_t routine, const void *argument)
+{
+    asm_set(code, GPR_RSI, (uintptr_t)argument);
+    asm_aim_far(code, asm_call_far(code), routine);
+}
+
+/* Each has its own indirect jump, for the CPU to predict. */
+static void put_fallback(struct plan_compiler *compiler, const struct cache_plan *undecided)
+{
+    put_call(&compiler->rare, compiler->falling_back, undecided);
+    ASM(&compiler->rare, 0x48, 0x85, 0xc0); /* test rax, rax */
+    asm_aim_far(&compiler->rare, asm_skip_far_if(&compiler->rare, NOT_EQUAL ^ 1),
+                compiler->rare.address);
+    ASM(&compiler->rare, 0xff, 0xe0); /* jmp rax */
+}
+
+static void predict(struct core *core, const struct planned_branch *branch, uint32_t outcome)
+{
+    core_predict(core, branch, outcome);
+}
+
+/* The way out comes first. */
+static void put_shared_code(struct plan_compiler *compiler, plan_fallback *fallback)
+{
+    struct code *code = &compiler->rare;
+    ASM(code, 0x41, 0x5e, 0x41, 0x5d, 0x41, 0x5c, 0x5d, 0x5b,
+        RET); /* pop r14, r13, r12, rbp, rbx */
+    compiler->entry = code_here(code);
+    ASM(code, 0x53, 0x55, 0x41, 0x54, 0x41, 0x55, 0x41, 0x56); /* push rbx, rbp, r12, r13, r14 */
+    ASM(code, 0x48, 0x89, 0xfb, 0x49, 0x89, 0xf5);             /* mov rbx, rdi; mov r13, rsi */
+    put_state_moves(code, LOAD);
+    ASM(code, 0xff, 0xe2); /* jmp rdx */
+    compiler->touching = put_routine(code, (uintptr_t)core_make_touches);
+    compiler->predicting = put_routine(code, (uintptr_t)predict);
+    compiler->falling_back = put_routine(code, (uintptr_t)fallback);
+    compiler->resumption = code_here(code);
+    put_fallback(compiler, NULL);
+}
+
+static void free_candidate(void *candidate)
+{
+    g_slist_free(((struct candidate *)candidate)->links);
+    g_free(candidate);
+}
+
+struct plan_compiler *plan_compiler_new(plan_fallback *fallback)
+{
+    struct plan_compiler *compiler = g_new0(struct plan_compiler, 1);
+    compiler->candidates = g_hash_table_new_full(NULL, NULL, NULL, free_candidate);
+    uint8_t *memory = mmap(NULL, (size_t)2 * CODE_BYTES, PROT_READ | PROT_WRITE | PROT_EXEC,
                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (memory == MAP_FAILED)
-        return;
-    madvise(memory, CODE_BYTES, MADV_HUGEPAGE);
-    *code = code_in(memory, CODE_BYTES, (uintptr_t)memory);
+        return compiler;
+    madvise(memory, (size_t)2 * CODE_BYTES, MADV_HUGEPAGE);
+    compiler->usual = code_in(memory, CODE_BYTES, (uintptr_t)memory);
+    compiler->rare = code_in(memory + CODE_BYTES, CODE_BYTES, (uintptr_t)memory + CODE_BYTES);
+    put_shared_code(compiler, fallback);
+    return compiler;
 }
 
-void plan_compiler_clear(struct code *code)
+void plan_compiler_free(struct plan_compiler *compiler)
 {
-    if (code->start)
-        munmap(code->start, CODE_BYTES);
+    if (compiler->usual.start)
+        munmap(compiler->usual.start, (size_t)2 * CODE_BYTES);
+    g_hash_table_unref(compiler->candidates);
+    g_free(compiler);
 }
 
-static void put_sum(struct code *code, enum gpr target, enum gpr source, int32_t value)
+void plan_compiler_enter(const struct plan_compiler *compiler, struct core *core,
+                         const stream_word *end, const uint8_t *code)
 {
-    if (value || target != source)
-        asm_add_constant(code, target, source, value);
+    ((void (*)(struct core *, const stream_word *, const uint8_t *))compiler->entry)(core, end,
+                                                                                     code);
 }
 
-/* These two leave the guess in rax, and the line that it should hold in r8. */
+/* These two leave the guess in rax, and the line that it should hold in rcx. */
 
 static void put_fixed_guess(struct code *code, const struct probe *probe, program_address address)
 {
-    size_t guess = guess_index(address);
-    asm_set(code, GPR_R8, (address + probe->last_byte) >> USUAL_LINE_BITS);
-    ASM(code, 0x48, 0x8b); /* mov rax, [rdi + guess] */
-    asm_operand(code, GPR_RAX, GPR_RDI, (int32_t)(CORE(guesses) + guess * sizeof(void *)), true);
+    asm_set(code, GPR_RCX, (address + probe->last_byte) >> USUAL_LINE_BITS);
+    put_core_move(code, REX_W, LOAD, GPR_RAX,
+                  CORE(guesses) + (int32_t)(guess_index(address) * sizeof(void *)));
 }
 
 static void put_recorded_guess(struct code *code, const struct probe *probe)
 {
-    ASM(code, 0x48, 0x8b); /* mov rax, [rsi + word] */
-    asm_operand(code, GPR_RAX, GPR_RSI, probe->word * (int32_t)sizeof(stream_word), true);
-    if (fits_32_bits(probe->offset)) {
-        put_sum(code, GPR_RAX, GPR_RAX, (int32_t)probe->offset);
-    } else {
-        asm_set(code, GPR_R8, probe->offset);
-        asm_add(code, GPR_RAX, GPR_RAX, GPR_R8, 0);
+    ASM(code, 0x49, LOAD); /* mov rax, [r14 + word] */
+    asm_operand(code, GPR_RAX, GPR_R14, probe->word * (int32_t)sizeof(stream_word), true);
+    if (!fits_32_bits(probe->offset)) {
+        asm_set(code, GPR_RCX, probe->offset);
+        asm_add(code, GPR_RAX, GPR_RAX, GPR_RCX, 0);
+    } else if (probe->offset) {
+        asm_add_constant(code, GPR_RAX, GPR_RAX, (int32_t)probe->offset);
     }
-    put_sum(code, GPR_R8, GPR_RAX, probe->last_byte);
+    asm_add_constant(code, GPR_RCX, GPR_RAX, probe->last_byte);
     ASM(code, 0xc1, 0xe8, USUAL_LINE_BITS);       /* shr eax */
-    ASM(code, 0x49, 0xc1, 0xe8, USUAL_LINE_BITS); /* shr r8 */
+    ASM(code, 0x48, 0xc1, 0xe9, USUAL_LINE_BITS); /* shr rcx */
     ASM(code, 0x25);                              /* and eax */
     asm_u32(code, GUESSES - 1);
     G_STATIC_ASSERT(CORE(guesses) == 0);
-    ASM(code, 0x48, 0x8b, 0x04, 0xc7); /* mov rax, [rdi + rax * 8] */
+    ASM(code, REX_W, LOAD, 0x04, 0xc3); /* mov rax, [rbx + rax * 8] */
 }
 
-enum { STAMP_BYTES = 7 };
-
-/* Returns the end of the branch that a wrong probe takes. It goes on STAMP_BYTES further. */
-static uint8_t *put_probe(struct code *code, const struct cache_plan *plan,
-                          const struct probe *probe)
+static void put_probe(struct plan_compiler *compiler, const struct cache_plan *plan,
+                      const struct probe *probe)
 {
     G_STATIC_ASSERT(offsetof(struct cache_way, line) == 0);
-    enum { NOT_EQUAL = 5 };
+    struct code *code = &compiler->usual;
     if (probe->word == 0)
         put_fixed_guess(code, probe, stream_header(plan->block) + probe->offset);
     else
         put_recorded_guess(code, probe);
-    ASM(code, 0x4c, 0x39, 0x00); /* cmp [rax], r8 */
-    uint8_t *wrong = asm_skip_far_if(code, NOT_EQUAL);
-    ASM(code, 0x48, 0xff, 0xc1);                                      /* inc rcx */
-    ASM(code, 0x48, 0x89, 0x48, offsetof(struct cache_way, used_at)); /* mov [rax + used_at], rcx */
-    return wrong;
+    ASM(code, REX_W, 0x39, 0x08); /* cmp [rax], rcx */
+    asm_aim_far(code, asm_skip_far_if(code, NOT_EQUAL), code_here(&compiler->rare));
+    ASM(code, 0x49, 0xff, 0xc4); /* inc r12 */
+    ASM(code, 0x4c, STORE, 0x60,
+        offsetof(struct cache_way, used_at)); /* mov [rax + used_at], r12 */
+    put_call(&compiler->rare, compiler->touching, probe);
+    asm_jump(&compiler->rare, code_here(code));
 }
 
-/* Adds r8, which is 1 after a miss and else 0, to the misses of a branch. r9 holds the plan. */
-static void put_count(struct code *code, const struct cache_plan *plan,
-                      const struct planned_branch *branch)
-{
-    ASM(code, 0x44, 0x22); /* and r8b, [rdi + counts] */
-    asm_operand(code, GPR_R8, GPR_RDI, (int32_t)CORE(counts), true);
-    ASM(code, 0x4d, 0x01); /* add [r9 + misses], r8 */
-    asm_operand(code, GPR_R8, GPR_R9, (int32_t)((uintptr_t)&branch->misses - (uintptr_t)plan),
-                true);
-}
+/* These two do all that core_predict would if the predictor has nothing to learn. Each returns the
+ * end of the branch that is taken otherwise. */
 
-/* As predictor_misses_direction. r10 holds the outcomes, or for the last branch those of its way.
- */
-static void put_direction(struct code *code, const struct cache_plan *plan,
-                          const struct planned_branch *branch)
+static uint8_t *put_direction(struct code *code, uint32_t key, bool taken)
 {
-    G_STATIC_ASSERT(sizeof(struct outcome) == 2 && offsetof(struct outcome, is_missed) == 1);
     G_STATIC_ASSERT(1 << PREDICTOR_HISTORY_BITS <= PREDICTOR_COUNTERS);
-    ASM(code, 0x89, 0xd0, 0x35); /* mov eax, edx; xor eax */
-    asm_u32(code, branch->key % PREDICTOR_COUNTERS);
-    ASM(code, 0x44, 0x0f, 0xb6, 0x84, 0x07); /* movzx r8d, byte [rdi + rax + counters] */
-    asm_u32(code, CORE(predictor.counters));
-    /* movzx r8d, word [r10 + r8 * 2 + taken] */
-    ASM(code, 0x47, 0x0f, 0xb7, 0x44, 0x42, branch->taken * sizeof predictor_outcomes[0]);
-    ASM(code, 0x44, 0x88, 0x84, 0x07); /* mov [rdi + rax + counters], r8b */
-    asm_u32(code, CORE(predictor.counters));
-    ASM(code, 0x41, 0xc1, 0xe8, CHAR_BIT); /* shr r8d */
-    put_count(code, plan, branch);
-    if (branch == &plan->last_branch)
-        ASM(code, 0x41, 0x8d, 0x14, 0x53); /* lea edx, [r11 + rdx * 2] */
+    G_STATIC_ASSERT(CORE(predictor.counters) % PREDICTOR_COUNTERS == 0);
+    ASM(code, 0x89, 0xe8, 0x35); /* mov eax, ebp; xor eax */
+    asm_u32(code, CORE(predictor.counters) + key % PREDICTOR_COUNTERS);
+    ASM(code, 0x80, 0x3c, 0x03,
+        taken ? STRONGLY_TAKEN : STRONGLY_NOT_TAKEN); /* cmp byte [rbx + rax] */
+    uint8_t *learns = asm_skip_far_if(code, NOT_EQUAL);
+    if (taken)
+        ASM(code, 0x8d, 0x6c, 0x2d, 1); /* lea ebp, [rbp + rbp + 1] */
     else
-        ASM(code, 0x8d, 0x54, 0x12, branch->taken); /* lea edx, [rdx + rdx + taken] */
-    ASM(code, 0x81, 0xe2);                          /* and edx */
+        ASM(code, 0x01, 0xed); /* add ebp, ebp */
+    ASM(code, 0x81, 0xe5);     /* and ebp */
     asm_u32(code, (1 << PREDICTOR_HISTORY_BITS) - 1);
+    return learns;
 }
 
-static void put_last_direction(struct code *code, const struct cache_plan *plan)
+static uint8_t *put_target(struct code *code, uint32_t key, uint32_t target)
 {
-    G_STATIC_ASSERT(sizeof predictor_outcomes[0] == 8);
-    ASM(code, 0x4d, 0x3b); /* cmp r11, [r9 + end] */
-    asm_operand(code, GPR_R11, GPR_R9, offsetof(struct cache_plan, end), true);
-    ASM(code, 0x0f, 0x95, 0xc0);       /* setne al */
-    ASM(code, 0x44, 0x0f, 0xb6, 0xd8); /* movzx r11d, al */
-    ASM(code, 0x4f, 0x8d, 0x14, 0xda); /* lea r10, [r10 + r11 * 8] */
-    put_direction(code, plan, &plan->last_branch);
+    put_core_move(code, REX, LOAD, GPR_RAX, CORE(predictor.last_target_key));
+    ASM(code, 0x35); /* xor eax */
+    asm_u32(code, key);
+    ASM(code, 0xc1, 0xe8, 32 - PREDICTOR_TARGET_BITS); /* shr eax */
+    ASM(code, 0x81, 0xbc, 0x83);                       /* cmp dword [rbx + rax * 4 + targets] */
+    asm_u32(code, CORE(predictor.targets));
+    asm_u32(code, target);
+    uint8_t *learns = asm_skip_far_if(code, NOT_EQUAL);
+    ASM(code, 0xc7, 0x83); /* mov dword [rbx + last_target_key] */
+    asm_u32(code, CORE(predictor.last_target_key));
+    asm_u32(code, predictor_key(target));
+    return learns;
 }
 
-static struct core_state decide_target(struct core *core, struct planned_branch *branch,
-                                       struct core_state state, program_address target)
+static void put_branch(struct plan_compiler *compiler, const struct planned_branch *branch,
+                       uint32_t outcome)
 {
-    core_predict_target(core, branch, target);
-    return state;
+    struct code *code = &compiler->usual;
+    if (branch->prediction == PREDICT_NOTHING)
+        return;
+    uint8_t *learns = branch->prediction == PREDICT_DIRECTION
+                          ? put_direction(code, branch->key, outcome)
+                          : put_target(code, branch->key, outcome);
+    asm_aim_far(code, learns, code_here(&compiler->rare));
+    asm_set(&compiler->rare, GPR_RDX, outcome);
+    put_call(&compiler->rare, compiler->predicting, branch);
+    asm_jump(&compiler->rare, code_here(code));
 }
 
-static void put_branches_and_return(struct code *code, struct cache_plan *plan)
+static struct candidate *candidate_for(struct plan_compiler *compiler,
+                                       const struct cache_plan *plan)
 {
-    if (plan->branch_count || plan->prediction == PREDICT_DIRECTION) {
-        asm_set(code, GPR_R9, (uintptr_t)plan);
-        asm_set(code, GPR_R10, (uintptr_t)predictor_outcomes);
+    struct candidate *candidate = g_hash_table_lookup(compiler->candidates, plan);
+    if (!candidate)
+        g_hash_table_insert(compiler->candidates, (void *)plan,
+                            candidate = g_new0(struct candidate, 1));
+    return candidate;
+}
+
+/* Goes on in the successor if the record is its. Returns the end of the branch for any other. */
+static uint8_t *put_link(struct plan_compiler *compiler, const struct cache_plan *plan,
+                         const struct cache_plan *successor)
+{
+    struct code *code = &compiler->usual;
+    ASM(code, 0x49, 0x81, 0x3e); /* cmp qword [r14] */
+    asm_u32(code, (uint32_t)stream_header(successor->block));
+    uint8_t *other = asm_skip_far_if(code, NOT_EQUAL);
+    put_branch(compiler, &plan->last_branch,
+               branch_outcome(plan->last_branch.prediction, plan->end, successor->address));
+    asm_jump(code, successor->code ? (uintptr_t)successor->code : compiler->resumption);
+    if (!successor->code) {
+        struct candidate *candidate = candidate_for(compiler, successor);
+        candidate->links = g_slist_prepend(candidate->links, code->next);
     }
+    return other;
+}
+
+/* Takes the most frequent out of the samples. NULL if none is worth a link. */
+static const struct cache_plan *take_successor(struct candidate *candidate)
+{
+    const struct cache_plan **samples = candidate->successors, *best = NULL;
+    size_t most = LEAST_SAMPLES_FOR_LINK - 1;
+    for (size_t i = 0; i < SAMPLED_SUCCESSORS; i++) {
+        size_t count = 0;
+        for (size_t j = i; samples[i] && j < SAMPLED_SUCCESSORS; j++)
+            count += samples[j] == samples[i];
+        if (count > most && fits_32_bits(stream_header(samples[i]->block))) {
+            most = count;
+            best = samples[i];
+        }
+    }
+    for (size_t i = 0; i < SAMPLED_SUCCESSORS; i++)
+        if (samples[i] == best)
+            samples[i] = NULL;
+    return best;
+}
+
+static void put_ending(struct plan_compiler *compiler, const struct cache_plan *plan,
+                       struct candidate *candidate)
+{
+    struct code *code = &compiler->usual;
+    uint64_t fallback = code_here(&compiler->rare);
+    put_fallback(compiler, plan);
+    asm_add_constant(code, GPR_R14, GPR_R14,
+                     (1 + plan->block->value_words) * (int32_t)sizeof(stream_word));
+    ASM(code, 0x4d, 0x39, 0xee); /* cmp r14, r13 */
+    asm_aim_far(code, asm_skip_far_if(code, NOT_BELOW), fallback);
+    uint8_t *other = NULL;
+    const struct cache_plan *successor = NULL;
+    for (size_t i = 0; i < MOST_LINKS && (successor = take_successor(candidate)); i++) {
+        if (other)
+            asm_land_far(code, other);
+        other = put_link(compiler, plan, successor);
+    }
+    asm_aim_far(code, other ? other : asm_skip_far(code), fallback);
+}
+
+/* Another core has written the records. */
+static void put_prefetches(struct code *code, const struct cache_plan *plan)
+{
+    enum { LINE_WORDS = 8 };
+    for (int32_t word = 0; word <= plan->block->value_words; word += LINE_WORDS) {
+        ASM(code, 0x41, 0x0f, 0x18); /* prefetcht0 [r14 + distance] */
+        asm_operand(code, 1, GPR_R14, (word + STREAM_PREFETCH_WORDS) * (int32_t)sizeof(stream_word),
+                    true);
+    }
+}
+
+static bool has_room(const struct code *code, const struct cache_plan *plan)
+{
+    return code->end - code->next >= (ptrdiff_t)(plan->probe_count + plan->branch_count +
+                                                 MOST_LINKS + 2 + plan->block->value_words) *
+                                         MOST_BYTES_PER_PART;
+}
+
+static void compile(struct plan_compiler *compiler, struct cache_plan *plan,
+                    struct candidate *candidate)
+{
+    struct code *code = &compiler->usual;
+    /* The plan before falls into this one, where it would jump. */
+    if (candidate->links && candidate->links->data == code->next) {
+        candidate->links = g_slist_delete_link(candidate->links, candidate->links);
+        code->next -= JUMP_SIZE;
+    }
+    plan->code = code->next;
+    for (const GSList *link = candidate->links; link; link = link->next)
+        asm_land_far(code, link->data);
+    put_prefetches(code, plan);
+    for (size_t i = 0; i < plan->probe_count; i++)
+        put_probe(compiler, plan, &plan->probes[i]);
     for (size_t i = 0; i < plan->branch_count; i++)
-        put_direction(code, plan, &plan_branches(plan)[i]);
-    if (plan->prediction == PREDICT_DIRECTION)
-        put_last_direction(code, plan);
-    if (plan->prediction == PREDICT_TARGET) {
-        ASM(code, 0x4d, 0x89, 0xd8); /* mov r8, r11 */
-        asm_set(code, GPR_RSI, (uintptr_t)&plan->last_branch);
-        asm_jump_anywhere(code, (uintptr_t)decide_target);
-    } else {
-        ASM(code, 0x89, 0xd0, 0x48, 0x89, 0xca, RET); /* mov eax, edx; mov rdx, rcx */
-    }
+        put_branch(compiler, &plan_branches(plan)[i], plan_branches(plan)[i].outcome);
+    put_ending(compiler, plan, candidate);
 }
 
-/* A routine for core_make_touches, with the probe's distance from the plan in eax. Its own call and
- * four pushes align the stack. */
-static void put_touching(struct code *code, struct cache_plan *plan)
+void plan_compiler_note_successor(struct plan_compiler *compiler, struct cache_plan *plan,
+                                  const struct cache_plan *successor)
 {
-    ASM(code, 0x57, 0x56, 0x52, 0x41, 0x53); /* push rdi, rsi, rdx, r11 */
-    asm_set(code, GPR_R8, (uintptr_t)plan);
-    asm_add(code, GPR_RDX, GPR_R8, GPR_RAX, 0);
-    asm_set(code, GPR_RAX, (uintptr_t)core_make_touches);
-    ASM(code, 0xff, 0xd0);                   /* call rax */
-    ASM(code, 0x48, 0x89, 0xc1);             /* mov rcx, rax */
-    ASM(code, 0x41, 0x5b, 0x5a, 0x5e, 0x5f); /* pop r11, rdx, rsi, rdi */
-    ASM(code, RET);
-}
-
-plan_code *plan_compile(struct code *code, struct cache_plan *plan)
-{
-    if ((size_t)(code->end - code->next) <
-        (plan->probe_count + plan->branch_count + 2U) * MOST_BYTES_PER_PART)
-        return NULL;
-    uint64_t touching = code_here(code);
-    put_touching(code, plan);
-    code->next += -code_here(code) % CODE_ALIGNMENT;
-    uint8_t *start = code->next;
-    const size_t probes = plan->probe_count;
-    uint8_t **wrong = g_new(uint8_t *, probes);
-    ASM(code, 0x4d, 0x89, 0xc3); /* mov r11, r8 */
-    for (size_t i = 0; i < probes; i++)
-        wrong[i] = put_probe(code, plan, &plan->probes[i]);
-    put_branches_and_return(code, plan);
-    for (size_t i = 0; i < probes; i++) {
-        asm_land_far(code, wrong[i]);
-        asm_set(code, GPR_RAX, offsetof(struct cache_plan, probes) + i * sizeof(struct probe));
-        asm_aim_far(code, asm_call_far(code), touching);
-        asm_jump(code, (uintptr_t)wrong[i] + STAMP_BYTES);
-    }
-    g_free(wrong);
-    return (plan_code *)(uintptr_t)start;
+    if (!has_room(&compiler->usual, plan) || !has_room(&compiler->rare, plan))
+        return;
+    struct candidate *candidate = candidate_for(compiler, plan);
+    NEXT_IN(candidate->successors, candidate->successor_count) = successor;
+    if (candidate->successor_count < SAMPLED_SUCCESSORS)
+        return;
+    compile(compiler, plan, candidate);
+    g_hash_table_remove(compiler->candidates, plan);
 }

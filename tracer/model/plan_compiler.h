@@ -1,15 +1,26 @@
-/* Writes machine code for the cache plans that run often. It does what cache_sim.c's interpreter
- * does, in half the instructions and without the loops, whose ends the CPU mispredicts. */
+/* Writes machine code for the cache plans that run often. It does what plan_runner.c's interpreter
+ * does, in half the instructions and without the loops, whose ends the CPU mispredicts. A plan's
+ * code jumps straight to that of the plans which have mostly followed it. */
 #ifndef MODEL_PLAN_COMPILER_H
 #define MODEL_PLAN_COMPILER_H
 
-#include "cache_plan.h"
-#include "tracer/assembler.h"
+#include "cache_core.h"
 
-void plan_compiler_init(struct code *code);
-void plan_compiler_clear(struct code *code);
-/* For a core whose caches are usual. NULL if there is no room, as where the system allows no
- * memory that is both writable and executable. */
-plan_code *plan_compile(struct code *code, struct cache_plan *plan);
+/* Goes on from the core's record, which follows `undecided` unless that is NULL. Returns the code
+ * of the first record that has some, or NULL at the batch's end. */
+typedef const uint8_t *plan_fallback(struct core *core, struct cache_plan *undecided);
+
+struct plan_compiler *plan_compiler_new(plan_fallback *fallback);
+void plan_compiler_free(struct plan_compiler *compiler);
+
+enum { SAMPLED_SUCCESSORS = 32 };
+
+/* For a core whose caches are usual. With the last sample the plan gets its code, unless there is
+ * no room, as where the system allows no memory that is both writable and executable. */
+void plan_compiler_note_successor(struct plan_compiler *compiler, struct cache_plan *plan,
+                                  const struct cache_plan *successor);
+/* Runs the code of the core's record, and all the records that follow before `end`. */
+void plan_compiler_enter(const struct plan_compiler *compiler, struct core *core,
+                         const stream_word *end, const uint8_t *code);
 
 #endif

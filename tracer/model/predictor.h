@@ -27,9 +27,9 @@ static const struct outcome predictor_outcomes[2][4] = {
 
 /* Starts as all zero. */
 struct predictor {
-    uint32_t last_target;
     uint8_t counters[PREDICTOR_COUNTERS];         /* an enum leaning */
     uint32_t targets[1 << PREDICTOR_TARGET_BITS]; /* their low halves */
+    uint32_t last_target_key;
 };
 
 /* What stands for a branch's address in the two functions below. */
@@ -55,9 +55,10 @@ static inline bool predictor_misses_direction(struct predictor *predictor, uint3
 static inline bool predictor_misses_target(struct predictor *predictor, uint32_t key,
                                            program_address target)
 {
-    uint32_t index = (key ^ predictor_key(predictor->last_target)) >> (32 - PREDICTOR_TARGET_BITS);
+    uint32_t index = (key ^ predictor->last_target_key) >> (32 - PREDICTOR_TARGET_BITS);
     bool missed = predictor->targets[index] != (uint32_t)target;
-    predictor->targets[index] = predictor->last_target = (uint32_t)target;
+    predictor->targets[index] = (uint32_t)target;
+    predictor->last_target_key = predictor_key((uint32_t)target);
     return missed;
 }
 

@@ -336,20 +336,42 @@ static gboolean same_join(const void *one, const void *other)
     return a->joined == b->joined && a->bytes == b->bytes;
 }
 
-static bool is_plain(const struct planned_block *plan)
+bool block_can_be_joined(const struct planned_block *plan)
 {
     return !plan->block.irregular && !plan->block.has_masks && !(plan->header & RECORDED_SWITCH);
 }
 
-bool block_can_be_joined_to(const struct planned_block *plan)
-{
-    return is_plain(plan) && !shows_stack(plan->block.flow);
-}
-
 bool block_table_can_join(const struct planned_block *before, const struct planned_block *plan)
 {
-    return block_can_be_joined_to(before) && is_plain(plan) &&
+    return block_can_be_joined(before) && block_can_be_joined(plan) &&
            before->block.value_words + plan->block.value_words <= STREAM_SIZE_MASK;
+}
+
+static bool add_rises(const struct stream_block *block, size_t first, size_t end, int64_t *rise)
+{
+    for (const struct stream_instruction *each = block->instructions + first;
+         each < block->instructions + end; each++)
+        if (!each->form || !add_stack_rise(each->form, block->bytes + each->offset, rise))
+            return false;
+    return true;
+}
+
+/* Tells a join's `rsp` from that of an earlier block, if only constants have been added since. */
+static bool derive_rsp(struct stream_block *join)
+{
+    const struct stream_block *shown = join->joined;
+    while (shown && !shows_stack(shown->flow))
+        shown = shown->joined;
+    int64_t rise = 0;
+    for (const struct stream_block *each = join; shown && each != shown->joined;
+         each = each->joined)
+        if (!add_rises(each, each == shown ? each->instruction_count - 1U : 0,
+                       each->instruction_count - (each == join), &rise))
+            return false;
+    if (!shown || ABS(rise + (int64_t)shown->rsp.offset) > INT32_MAX)
+        return false;
+    join->rsp = (struct stream_value){shown->rsp.offset + (uint64_t)rise, shown->rsp.word};
+    return true;
 }
 
 static void move_to_join(struct stream_value *value, const struct planned_block *plan,
@@ -373,6 +395,9 @@ const struct planned_block *block_table_join(struct block_table *table,
     like.block.data = NULL;
     like.block.index = table->blocks->len;
     like.block.instructions_run += before->block.instructions_run;
+    bool derives_rsp = plan->block.rsp.word && derive_rsp(&like.block);
+    if (derives_rsp && plan->block.access_count == 0)
+        like.block.value_words = like.capture_count = 0;
     like.block.value_words += before->block.value_words;
     like.header = stream_header(&like.block);
     join = g_malloc(sizeof like + like.block.access_count * sizeof(struct stream_access));
@@ -383,7 +408,8 @@ const struct planned_block *block_table_join(struct block_table *table,
         move_to_join(&accesses[i].address, plan, join);
     }
     join->block.accesses = accesses;
-    move_to_join(&join->block.rsp, plan, join);
+    if (!derives_rsp)
+        move_to_join(&join->block.rsp, plan, join);
     g_ptr_array_add(table->blocks, join);
     g_hash_table_add(table->joins, join);
     return join;

@@ -41,7 +41,7 @@ void record_instruction(struct emitter *emitter, const struct ir_instruction *in
 void record_end_of_block(struct emitter *emitter);
 /* Whether a branch that leaves the superblock here must first call record_pay. */
 bool record_is_owed(const struct emitter *emitter);
-void record_pay(struct emitter *emitter);
+void record_pay(struct emitter *emitter, enum gpr scratch);
 /* In the branch of a `ret` that ends this variant's call, if that is recorded. */
 void record_closing_return(struct emitter *emitter, enum variant variant);
 /* At the start of an inline region entry or exit, if there is an observer. */

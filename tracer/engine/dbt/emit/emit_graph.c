@@ -230,8 +230,9 @@ static void emit_detours(struct writer *writer)
         if (is_call(detour->instruction->form->flow))
             continue;
         emit_begin_side_exit(emitter, detour);
-        record_pay(emitter);
-        if (is_indirect(detour->instruction->form->flow))
+        bool is_guess = is_indirect(detour->instruction->form->flow);
+        record_pay(emitter, is_guess ? GPR_RCX : GPR_R11); /* a guess has its target in r11 */
+        if (is_guess)
             emit_wrong_guess(emitter, detour->instruction);
         else
             emit_way(writer, block, graph_jumping_way(writer->graph, block), false);

@@ -81,11 +81,12 @@ static void emit_capture(struct emitter *emitter, const struct capture *capture,
     emit_restore_all(emitter, (uint16_t)~LOOKUP_REGISTERS);
 }
 
-static void emit_owed_header(struct emitter *emitter)
+static void emit_owed_header(struct emitter *emitter, enum gpr base)
 {
     struct record_run *run = &emitter->run;
     if (run->owed)
-        emit_word(emitter, run->owed->word, run->owed->plan->header);
+        record_store_constant(&emitter->code, emit_place(emitter, base, run->owed->word),
+                              run->owed->plan->header);
     run->owed = NULL;
 }
 
@@ -95,11 +96,11 @@ bool record_is_owed(const struct emitter *emitter)
            (emitter->run.owed || emitter->run.used != emitter->run.words);
 }
 
-void record_pay(struct emitter *emitter)
+void record_pay(struct emitter *emitter, enum gpr scratch)
 {
     if (!emitter->state.recording)
         return;
-    emit_owed_header(emitter);
+    emit_owed_header(emitter, scratch);
     emit_used(emitter, emitter->run.words);
 }
 
@@ -123,7 +124,7 @@ static struct placed_record *add_record(struct emitter *emitter, const struct bl
         plan = block_table_join(table, run->record->plan, plan);
         run->words = run->record->word;
     } else {
-        emit_owed_header(emitter);
+        emit_owed_header(emitter, GPR_R11);
     }
     run->record = &NEXT_IN(emitter->records, emitter->draft.record_count);
     *run->record = (struct placed_record){plan, (uint16_t)run->words, .at = (uint16_t)at};
@@ -138,7 +139,7 @@ static bool often_leaves_superblock(const struct graph *graph, size_t block)
 {
     if (block + 1 == graph->block_count || !graph->blocks[block + 1].continues)
         return true;
-    return forks(&graph->blocks[block]) &&
+    return is_conditional(&graph->blocks[block]) &&
            (graph_last_instruction(graph, block)->form->flow != FLOW_CONDITIONAL ||
             !graph_jumps_rarely(graph, block));
 }
@@ -154,11 +155,11 @@ static void emit_header(struct emitter *emitter, const struct ir_instruction *in
     for (; run->prefetched < run->words; run->prefetched += LINE_WORDS)
         record_prefetch(&emitter->code,
                         emit_place(emitter, GPR_R11, run->prefetched + PREFETCH_WORDS));
-    if (!joins_records(emitter) || !block_can_be_joined_to(record->plan))
-        emit_owed_header(emitter);
+    if (!joins_records(emitter) || !block_can_be_joined(record->plan))
+        emit_owed_header(emitter, GPR_R11);
     if (record->at + record->plan->block.size == block->at + block->size &&
         often_leaves_superblock(emitter->graph, instruction->block))
-        record_pay(emitter);
+        record_pay(emitter, GPR_R11);
 }
 
 /* The values that the latest record has yet to take at this place among the graph's bytes. */

@@ -5,6 +5,8 @@
 
 #include "dbt/ir/graph.h"
 
+#include "tracer/stream.h"
+
 /* growth_pass.c, for the hottest code */
 
 struct merge_set;
@@ -20,7 +22,7 @@ void graph_lay_out(struct graph *graph, const struct graph *unordered);
 
 /* superblock_pass.c, for records */
 
-enum { MOST_SUPERBLOCK_INSTRUCTIONS = UINT8_MAX };
+enum { MOST_SUPERBLOCK_INSTRUCTIONS = STREAM_MOST_JOINED_INSTRUCTIONS };
 
 void graph_form_superblocks(struct graph *graph);
 
