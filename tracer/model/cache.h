@@ -89,12 +89,12 @@ static inline uint64_t *last_cache_set(const struct last_cache *cache, uint64_t 
     return cache->lines + (cache->sets & mask ? line % cache->sets : line & mask) * cache->ways;
 }
 
-/* Brings in a line, and returns whether it was missing. */
-static inline bool last_cache_misses_line(const struct last_cache *cache, uint64_t line)
+/* These two bring in a line, and return whether it was missing. */
+
+static inline bool last_cache_misses_in(uint64_t *set, size_t ways, uint64_t line)
 {
-    uint64_t *set = last_cache_set(cache, line);
     uint64_t moved = line;
-    for (size_t way = 0; way < cache->ways; way++) {
+    for (size_t way = 0; way < ways; way++) {
         uint64_t found = set[way];
         set[way] = moved;
         if (found == line)
@@ -102,6 +102,11 @@ static inline bool last_cache_misses_line(const struct last_cache *cache, uint64
         moved = found;
     }
     return true;
+}
+
+static inline bool last_cache_misses_line(const struct last_cache *cache, uint64_t line)
+{
+    return last_cache_misses_in(last_cache_set(cache, line), cache->ways, line);
 }
 
 /* These bring in the bytes from `first` to `last`, and return whether any was missing. */

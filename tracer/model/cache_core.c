@@ -2,24 +2,48 @@
 
 G_GNUC_NO_INLINE void core_serve_requests(struct core *core)
 {
-    const struct last_cache ll = core->shared->ll;
-    for (size_t i = 0; i < core->request_count; i++) {
-        const struct request *request = &core->requests[i];
-        core_count_miss(core, request->touch);
-        request->touch->misses.last_level +=
-            last_cache_misses(&ll, request->first, request->last) & core->counts;
+    const size_t ways = core->shared->ll.ways;
+    const struct request *end = core->requests + core->request_count;
+    for (const struct request *request = core->requests; request < end; request++) {
+        if (G_LIKELY(request->set[0] == request->line) ||
+            !last_cache_misses_in(request->set, ways, request->line))
+            continue;
+        request->touch->misses.last_level += core->counts && request->clock != core->latest_ll_miss;
+        core->latest_ll_miss = request->clock;
     }
     core->request_count = 0;
 }
 
-static inline void pass_on(struct core *core, program_address first, program_address last,
-                           struct touch *touch)
+static inline void request_line(struct core *core, uint64_t line, struct touch *touch,
+                                uint64_t clock)
 {
-    const struct last_cache *ll = &core->shared->ll;
-    __builtin_prefetch(last_cache_set(ll, first >> ll->line_bits));
-    core->requests[core->request_count++] = (struct request){first, last, touch};
+    uint64_t *set = last_cache_set(&core->shared->ll, line);
+    __builtin_prefetch(set);
+    core->requests[core->request_count++] = (struct request){set, line, touch, clock};
     if (core->request_count == MOST_REQUESTS)
         core_serve_requests(core);
+}
+
+G_GNUC_NO_INLINE static void request_lines(struct core *core, uint64_t first, uint64_t last,
+                                           struct touch *touch, uint64_t clock)
+{
+    for (uint64_t line = first; line <= last; line++)
+        request_line(core, line, touch, clock);
+    core_count_miss(core, touch, true);
+}
+
+/* Each way ends in its only call, so that no register need be saved. */
+__attribute__((always_inline)) static inline void pass_on(struct core *core, program_address first,
+                                                          program_address last, struct touch *touch,
+                                                          uint64_t clock)
+{
+    unsigned bits = core->shared->ll.line_bits;
+    if (G_UNLIKELY(first >> bits != last >> bits || touch->misses.first_level == 0)) {
+        request_lines(core, first >> bits, last >> bits, touch, clock);
+    } else {
+        touch->misses.first_level += core->counts;
+        request_line(core, first >> bits, touch, clock);
+    }
 }
 
 __attribute__((always_inline)) static inline void
@@ -37,7 +61,7 @@ make_touch(struct core *core, struct touch *touch, program_address first, progra
         missed = first_cache_misses(cache, first | bit, last | bit);
     }
     if (missed)
-        pass_on(core, first, last, touch);
+        pass_on(core, first, last, touch, cache->clock);
 }
 
 /* How many accesses of the span, from that at `address` on, lie wholly in its line. At least 1. */
@@ -95,7 +119,8 @@ void core_make_touches(struct core *core, const struct probe *probe)
 {
     program_address first = core->record[probe->word] + probe->offset,
                     last = first + probe->last_byte;
-    struct first_cache *cache = probe->fetches ? &core->i1 : &core->d1;
+    uint64_t bit = first & CODE_BIT;
+    struct first_cache *cache = bit ? &core->i1 : &core->d1;
     if (!probe->is_touch || (first ^ last) >> USUAL_LINE_BITS || cache->ways != USUAL_WAYS) {
         make_each_touch(core, probe);
         return;
@@ -104,7 +129,7 @@ void core_make_touches(struct core *core, const struct probe *probe)
     cache->clock = core->clock++;
     core->guesses[guess_index(first)] =
         first_cache_use_in(cache, USUAL_WAYS, first >> USUAL_LINE_BITS, &missed);
-    uint64_t bit = probe->fetches ? CODE_BIT : 0;
     if (missed)
-        pass_on(core, first ^ bit, last ^ bit, touch_behind(probe, probe->touch));
+        pass_on(core, (first ^ bit) - probe->lead, last ^ bit, touch_behind(probe, probe->touch),
+                cache->clock);
 }

@@ -6,10 +6,12 @@
 #include "predictor.h"
 #include "shared_cache.h"
 
-/* A first-level miss on its way to LL. */
+/* A line of LL that a first-level miss asks for. */
 struct request {
-    program_address first, last;
+    uint64_t *set;
+    uint64_t line;
     struct touch *touch;
+    uint64_t clock; /* tells the accesses apart, since each is one miss at most */
 };
 
 enum { MOST_REQUESTS = 64, GUESSES = CACHE_HINTS };
@@ -31,6 +33,7 @@ struct core {
     /* They wait here while the host fetches their sets, and no longer than their batch lasts. */
     struct request requests[MOST_REQUESTS];
     size_t request_count;
+    uint64_t latest_ll_miss;   /* its request's clock */
     bool is_usual;             /* are both first caches; else no guess is ever right */
     struct first_cache i1, d1; /* I1's addresses have CODE_BIT */
     struct cache_way nowhere;
@@ -41,19 +44,28 @@ static inline size_t guess_index(program_address address)
     return (address & CODE_BIT ? GUESSES : 0) + (address >> USUAL_LINE_BITS) % GUESSES;
 }
 
-static inline void core_count_miss(const struct core *core, struct touch *touch)
+/* Does not branch on `missed`, which the host cannot predict either. */
+static inline void core_count_miss(const struct core *core, struct touch *touch, bool missed)
 {
-    if (core->counts && G_UNLIKELY(touch->misses.first_level++ == 0))
+    uint64_t before = touch->misses.first_level, added = missed & core->counts;
+    touch->misses.first_level = before + added;
+    if (G_UNLIKELY(before < added))
         g_ptr_array_add(core->missed, touch);
+}
+
+static inline bool core_mispredicts(struct core *core, const struct planned_branch *branch,
+                                    uint32_t outcome)
+{
+    return G_LIKELY(branch->prediction == PREDICT_DIRECTION)
+               ? predictor_misses_direction(&core->predictor, &core->history, branch->key, outcome)
+               : predictor_misses_target(&core->predictor, branch->key, outcome);
 }
 
 static inline void core_predict(struct core *core, const struct planned_branch *branch,
                                 uint32_t outcome)
 {
-    if (G_LIKELY(branch->prediction == PREDICT_DIRECTION)
-            ? predictor_misses_direction(&core->predictor, &core->history, branch->key, outcome)
-            : predictor_misses_target(&core->predictor, branch->key, outcome))
-        core_count_miss(core, touch_behind(branch, branch->touch));
+    if (core_mispredicts(core, branch, outcome))
+        core_count_miss(core, touch_behind(branch, branch->touch), true);
 }
 
 /* For a record whose last instruction has gone to `target`. */

@@ -91,7 +91,7 @@ static size_t probe_run(struct planner *planner, size_t first, size_t end)
     }
     if (count < LEAST_WORTH_MERGING) {
         add_probe(planner, (struct probe){start->offset, start->word, 1, start->last_byte,
-                                          (uint16_t)first, planner->merges, false});
+                                          (uint16_t)first, planner->merges, 0});
         return 1;
     }
     add_byte_probe(planner, start->offset + (uint64_t)lowest, first, count);
@@ -134,12 +134,12 @@ static void add_fetch(struct planner *planner, const struct stream_block *block,
                           .block = block};
     size_t number = planner->probed++;
     g_array_append_val(planner->touches, fetch);
-    if (planner->merges && last_line == first_line) {
-        add_probe(planner, (struct probe){fetch.offset + CODE_BIT, 0, 1, fetch.last_byte,
-                                          (uint16_t)number, true, true});
+    if (planner->merges && (last_line == first_line || !starts_anew)) {
+        add_probe(planner, (struct probe){fetch.offset + fetch.last_byte + CODE_BIT, 0, 1, 0,
+                                          (uint16_t)number, true, (uint8_t)fetch.last_byte});
         return;
     }
-    if (planner->merges && starts_anew)
+    if (planner->merges)
         add_byte_probe(planner, fetch.offset + CODE_BIT, number, 1);
     add_byte_probe(planner, fetch.offset + fetch.last_byte + CODE_BIT, number, 1);
 }

@@ -51,8 +51,8 @@ struct probe {
     uint8_t touch_count; /* 0 for the accesses of an irregular block */
     uint16_t last_byte;
     uint16_t touch; /* the first, as a distance for touch_behind */
-    bool is_touch;  /* its bytes are just those of its one touch, and both caches are usual */
-    bool fetches;   /* with is_touch */
+    bool is_touch;  /* it has the only line of one touch that can miss, and both caches are usual */
+    uint8_t lead;   /* with is_touch: how many bytes before its own the touch begins */
 };
 
 struct planned_branch {
@@ -70,11 +70,11 @@ static inline struct touch *touch_behind(const void *place, uint16_t distance)
 }
 
 struct cache_plan {
-    const uint8_t *code; /* NULL unless it has been compiled */
+    uint8_t *code; /* NULL unless it has been compiled */
     program_address address, end;
     const struct stream_block *block; /* the last */
     struct planned_branch last_branch;
-    uint32_t runs; /* in the interpreter */
+    uint32_t countdown; /* of the runs that end in the interpreter, until it is compiled */
     uint16_t probe_count, branch_count;
     /* Behind these lie the other branches that are predicted, and then the touches. An irregular
      * block has one for its reads and one for its writes. */

@@ -13,11 +13,17 @@ enum { NOT_BELOW = 3, NOT_EQUAL = 5 };
 
 #define CORE(member) ((int32_t)offsetof(struct core, member))
 
-/* A plan that is about to be compiled, or that is linked to before it is. */
+enum { SAMPLED_SUCCESSORS = 32 };
+/* The records that follow a plan change when their code is laid out again, so one whose links
+ * often fail is compiled anew. Since some have too many successors, that gets rarer each time. */
+enum { FIRST_TOLERATED_FALLBACKS = 1000, BACKOFF = 4 };
+
+/* A plan that runs often, or that such a one is linked to. */
 struct candidate {
+    uint32_t tolerated_fallbacks;
     const struct cache_plan *successors[SAMPLED_SUCCESSORS];
     size_t successor_count;
-    GSList *links; /* the ends of the jumps that are to lead to it */
+    GSList *links; /* the ends of the jumps that lead to it */
 };
 
 struct plan_compiler {
@@ -73,9 +79,11 @@ static void put_fallback(struct plan_compiler *compiler, const struct cache_plan
     ASM(&compiler->rare, 0xff, 0xe0); /* jmp rax */
 }
 
+/* As core_predict, where a miss is as likely as not. */
 static void predict(struct core *core, const struct planned_branch *branch, uint32_t outcome)
 {
-    core_predict(core, branch, outcome);
+    core_count_miss(core, touch_behind(branch, branch->touch),
+                    core_mispredicts(core, branch, outcome));
 }
 
 /* The way out comes first. */
@@ -234,9 +242,11 @@ static struct candidate *candidate_for(struct plan_compiler *compiler,
                                        const struct cache_plan *plan)
 {
     struct candidate *candidate = g_hash_table_lookup(compiler->candidates, plan);
-    if (!candidate)
-        g_hash_table_insert(compiler->candidates, (void *)plan,
-                            candidate = g_new0(struct candidate, 1));
+    if (!candidate) {
+        candidate = g_new(struct candidate, 1);
+        *candidate = (struct candidate){.tolerated_fallbacks = FIRST_TOLERATED_FALLBACKS};
+        g_hash_table_insert(compiler->candidates, (void *)plan, candidate);
+    }
     return candidate;
 }
 
@@ -251,10 +261,8 @@ static uint8_t *put_link(struct plan_compiler *compiler, const struct cache_plan
     put_branch(compiler, &plan->last_branch,
                branch_outcome(plan->last_branch.prediction, plan->end, successor->address));
     asm_jump(code, successor->code ? (uintptr_t)successor->code : compiler->resumption);
-    if (!successor->code) {
-        struct candidate *candidate = candidate_for(compiler, successor);
-        candidate->links = g_slist_prepend(candidate->links, code->next);
-    }
+    struct candidate *candidate = candidate_for(compiler, successor);
+    candidate->links = g_slist_prepend(candidate->links, code->next);
     return other;
 }
 
@@ -336,15 +344,33 @@ static void compile(struct plan_compiler *compiler, struct cache_plan *plan,
     put_ending(compiler, plan, candidate);
 }
 
+/* What leads to its code goes to the interpreter instead. */
+static void discard_code(const struct plan_compiler *compiler, struct cache_plan *plan,
+                         struct candidate *candidate)
+{
+    struct code entry = code_in(plan->code, JUMP_SIZE, (uintptr_t)plan->code);
+    asm_jump(&entry, compiler->resumption);
+    candidate->links = g_slist_prepend(candidate->links, entry.next);
+    plan->code = NULL;
+}
+
 void plan_compiler_note_successor(struct plan_compiler *compiler, struct cache_plan *plan,
                                   const struct cache_plan *successor)
 {
+    plan->countdown = UINT32_MAX;
     if (!has_room(&compiler->usual, plan) || !has_room(&compiler->rare, plan))
         return;
     struct candidate *candidate = candidate_for(compiler, plan);
+    plan->countdown = 1;
+    if (plan->code) {
+        discard_code(compiler, plan, candidate);
+        return;
+    }
     NEXT_IN(candidate->successors, candidate->successor_count) = successor;
     if (candidate->successor_count < SAMPLED_SUCCESSORS)
         return;
     compile(compiler, plan, candidate);
-    g_hash_table_remove(compiler->candidates, plan);
+    candidate->successor_count = 0;
+    plan->countdown = candidate->tolerated_fallbacks;
+    candidate->tolerated_fallbacks = MIN(plan->countdown, UINT32_MAX / BACKOFF) * BACKOFF;
 }

@@ -13,10 +13,9 @@ typedef const uint8_t *plan_fallback(struct core *core, struct cache_plan *undec
 struct plan_compiler *plan_compiler_new(plan_fallback *fallback);
 void plan_compiler_free(struct plan_compiler *compiler);
 
-enum { SAMPLED_SUCCESSORS = 32 };
-
-/* For a core whose caches are usual. With the last sample the plan gets its code, unless there is
- * no room, as where the system allows no memory that is both writable and executable. */
+/* For a plan whose countdown has run out, on a core whose caches are usual. After some such samples
+ * it gets its code, unless there is no room, as where the system allows no memory that is both
+ * writable and executable. */
 void plan_compiler_note_successor(struct plan_compiler *compiler, struct cache_plan *plan,
                                   const struct cache_plan *successor);
 /* Runs the code of the core's record, and all the records that follow before `end`. */

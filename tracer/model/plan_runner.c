@@ -1,21 +1,27 @@
 #include "plan_runner.h"
 #include "plan_compiler.h"
 
-enum { RUNS_BEFORE_COMPILING = 4000 };
+enum { RUNS_BEFORE_COMPILING = 4000, PREFETCHED_WORDS = 24 };
 
 struct plan_runner {
     GPtrArray *plans; /* by block */
     struct stream_batch batch;
+    const stream_word *prefetched; /* the records before this have had their plans asked for */
     struct plan_compiler *compiler;
 };
+
+static struct cache_plan *new_plan(const struct core *core, const struct stream_block *block)
+{
+    struct cache_plan *plan = cache_plan_new(block, &core->i1, core->is_usual);
+    plan->countdown = RUNS_BEFORE_COMPILING;
+    return plan;
+}
 
 static inline struct cache_plan *plan_of(const struct core *core, const stream_word *record)
 {
     size_t index = record_block_index(record);
     void **plan = &core->runner->plans->pdata[index];
-    if (G_UNLIKELY(!*plan))
-        *plan = cache_plan_new(core->runner->batch.blocks[index], &core->i1, core->is_usual);
-    return *plan;
+    return G_LIKELY(*plan) ? *plan : (*plan = new_plan(core, core->runner->batch.blocks[index]));
 }
 
 /* All of a record but its last branch. plan_compiler.c writes the same as machine code. */
@@ -37,20 +43,18 @@ static inline void interpret(struct core *core, const struct cache_plan *plan)
         core_predict(core, branch, branch->outcome);
 }
 
-/* Asks the host for the plans of the records behind this one, so that its misses overlap. */
-static inline void prefetch_plans(const struct plan_runner *runner, const stream_word *record)
+/* Asks the host for the plans of many records at once, so that its misses overlap. */
+G_GNUC_NO_INLINE static void prefetch_plans(struct plan_runner *runner, const stream_word *record)
 {
-    enum { RECORDS = 3, LINES = 2, HOST_LINE = 64 };
-#pragma GCC unroll 4
-    for (size_t i = 0; i < RECORDS; i++) {
-        record = record_after(record);
-        if (!is_block_record(record, &runner->batch))
-            return;
+    enum { RECORDS = 16, LINES = 3, HOST_LINE = 64 };
+    for (size_t i = 0; i < RECORDS && is_block_record(record, &runner->batch); i++) {
         const char *plan = runner->plans->pdata[record_block_index(record)];
 #pragma GCC unroll 4
         for (size_t line = 0; line < LINES; line++)
             __builtin_prefetch(plan + line * HOST_LINE);
+        record = record_after(record);
     }
+    runner->prefetched = record;
 }
 
 static const uint8_t *run_uncompiled(struct core *core, struct cache_plan *undecided)
@@ -61,13 +65,12 @@ static const uint8_t *run_uncompiled(struct core *core, struct cache_plan *undec
         struct cache_plan *plan = plan_of(core, core->record);
         if (undecided)
             core_decide(core, undecided, plan->address);
-        if (undecided && !undecided->code &&
-            G_UNLIKELY(++undecided->runs - RUNS_BEFORE_COMPILING < SAMPLED_SUCCESSORS) &&
-            core->is_usual)
+        if (undecided && G_UNLIKELY(--undecided->countdown == 0) && core->is_usual)
             plan_compiler_note_successor(runner->compiler, undecided, plan);
         if (plan->code)
             return plan->code;
-        prefetch_plans(runner, core->record);
+        if (G_UNLIKELY(runner->prefetched < core->record + PREFETCHED_WORDS))
+            prefetch_plans(runner, MAX(runner->prefetched, core->record));
         interpret(core, plan);
         undecided = plan;
     }
@@ -80,7 +83,7 @@ void plan_runner_run(struct core *core, struct stream_batch *batch)
     struct plan_runner *runner = core->runner;
     block_table_for(runner->plans, batch);
     runner->batch = *batch;
-    core->record = batch->next;
+    core->record = runner->prefetched = batch->next;
     const uint8_t *code = run_uncompiled(core, NULL);
     if (code)
         plan_compiler_enter(runner->compiler, core, batch->end, code);
