@@ -63,7 +63,8 @@ static struct graph *random_graph(GRand *random, bool hot)
     graph_connect(&unordered);
     graph_cut_loops(&unordered);
     if (hot)
-        graph_lay_out(&ordered, &unordered);
+        graph_lay_out(&ordered, &unordered,
+                      tuning_for(below(random, 2) ? &(struct observer){0} : NULL));
     return hot ? &ordered : &unordered;
 }
 

@@ -8,7 +8,7 @@
 
 /* Of each of the two areas. */
 enum { CODE_BYTES = 16 << 20, MOST_BYTES_PER_PART = 96 };
-enum { MOST_LINKS = 4, LEAST_SAMPLES_FOR_LINK = 2 };
+enum { MOST_LINKS = 8 };
 enum { NOT_BELOW = 3, NOT_EQUAL = 5 };
 
 #define CORE(member) ((int32_t)offsetof(struct core, member))
@@ -266,11 +266,11 @@ static uint8_t *put_link(struct plan_compiler *compiler, const struct cache_plan
     return other;
 }
 
-/* Takes the most frequent out of the samples. NULL if none is worth a link. */
+/* Takes the most frequent out of the samples. NULL if none is left. */
 static const struct cache_plan *take_successor(struct candidate *candidate)
 {
     const struct cache_plan **samples = candidate->successors, *best = NULL;
-    size_t most = LEAST_SAMPLES_FOR_LINK - 1;
+    size_t most = 0;
     for (size_t i = 0; i < SAMPLED_SUCCESSORS; i++) {
         size_t count = 0;
         for (size_t j = i; samples[i] && j < SAMPLED_SUCCESSORS; j++)

@@ -76,3 +76,9 @@ uint32_t cache_bank_word(struct cache *cache, uint32_t region)
                         GUINT_TO_POINTER(cache->counters));
     return cache->counters++;
 }
+
+size_t cache_context_bytes(const struct cache *cache)
+{
+    return sizeof(struct shared_context) + cache_counter_capacity(cache) * sizeof(uint64_t) +
+           (cache->space->engine->options.observer ? RECORD_CHUNKS * RECORD_CHUNK_BYTES : 0);
+}

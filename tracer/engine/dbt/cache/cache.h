@@ -50,6 +50,7 @@ struct cache {
     struct space *space;             /* the one that it is working for */
     struct diagnostics *diagnostics; /* the engine's */
     const GArray *avoided;           /* address ranges that the program has claimed */
+    const struct tuning *tuning;
     struct cache_mode mode;
     bool keeps_totals; /* of runtime/running_total.h, in VARIANT_IDLE too */
     bool full;
@@ -112,10 +113,7 @@ static inline size_t cache_counter_capacity(const struct cache *cache)
     return (size_t)cache->scale * COUNTERS_PER_SCALE;
 }
 
-static inline size_t cache_context_bytes(const struct cache *cache)
-{
-    return sizeof(struct shared_context) + cache_counter_capacity(cache) * sizeof(uint64_t);
-}
+size_t cache_context_bytes(const struct cache *cache);
 
 /* The cache is full once there are too many. */
 uint16_t cache_origin(struct cache *cache, const struct code_range *range);

@@ -1,8 +1,9 @@
 /* The memory that copied code reaches through gs, and shares with the tracer.
  *
  * Below a thread's gs base lies `struct common`, the same pages in every thread. Above it lies the
- * thread's own `struct shared_context`. The program can scribble on both, so nothing read there is
- * trusted as an index. */
+ * thread's own `struct shared_context`, and behind its counters the chunks of records, if there is
+ * an observer. The program can scribble on all that, so nothing read there is trusted as an index.
+ */
 #ifndef DBT_CACHE_LAYOUT_H
 #define DBT_CACHE_LAYOUT_H
 
@@ -51,7 +52,7 @@ enum { MOST_GAPS = 32 };
 enum { LOOKUP_ENTRIES = 1 << 16, COUNTERS_PER_SCALE = 7 << 18, MOST_SCALE = 6 };
 enum { GRANULE_COUNTERS = 64 };
 enum { RETURN_ENTRIES = 1 << 13, ASKER_FLAGS = 1 << 10 };
-enum { RECORD_CHUNKS = 2, RECORD_CHUNK_BYTES = 1 << 19, RECORD_GRANULE_BITS = 16 };
+enum { RECORD_CHUNKS = 2, RECORD_CHUNK_BYTES = HUGE_PAGE_BYTES, RECORD_GRANULE_BITS = 16 };
 
 struct common {
     /* Where an indirect branch goes first, by the low 16 bits of its target. */
@@ -111,7 +112,6 @@ struct shared_context {
     /* Where the copy of the latest call returns to, by the low bits of its return address. */
     _Alignas(PAGE_BYTES) cache_address returns[VARIANT_COUNT][RETURN_ENTRIES];
 
-    _Alignas(PAGE_BYTES) uint8_t records[RECORD_CHUNKS][RECORD_CHUNK_BYTES];
     _Alignas(PAGE_BYTES) uint32_t
         changed_granules[MOST_SCALE * COUNTERS_PER_SCALE / GRANULE_COUNTERS];
     _Alignas(PAGE_BYTES) uint64_t counters[]; /* as many as the cache's scale says */

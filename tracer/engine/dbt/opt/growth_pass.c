@@ -5,11 +5,6 @@
 #include "merge_set.h"
 #include "passes.h"
 
-enum {
-    MOST_CLONED_INSTRUCTIONS = 400,
-    MOST_INLINED_INSTRUCTIONS = 100,
-    MOST_TAIL_INSTRUCTIONS = 50
-};
 /* Shares of what enters a clone. What leaks out of an inlined callee returns without having been
  * called, which upsets the CPU's predictions of the returns after it. */
 static const double least_inlined = 0.01, least_in_tail = 0.15, most_leaked = 0.02;
@@ -165,8 +160,8 @@ static void try_inlining(struct growth *growth, size_t block)
     struct graph *graph = growth->graph;
     size_t instructions = graph->instruction_count, size = graph->size;
     double calls = (double)graph_runs(graph, block);
-    struct job job = begin_job(growth, MOST_INLINED_INSTRUCTIONS, graph->blocks[block].onward,
-                               calls * least_inlined);
+    struct job job = begin_job(growth, growth->cache->tuning->most_inlined,
+                               graph->blocks[block].onward, calls * least_inlined);
     if (job.returns_to == OUTSIDE || graph_last_instruction(graph, block)->form->flow != FLOW_CALL)
         return;
     graph->blocks[block].calls = false;
@@ -185,7 +180,8 @@ static void try_inlining(struct growth *growth, size_t block)
 static void add_tail(struct growth *growth, size_t block, enum way way)
 {
     double flow = (double)graph_flow(growth->graph, block, way);
-    struct job job = begin_job(growth, MOST_TAIL_INSTRUCTIONS, OUTSIDE, flow * least_in_tail);
+    struct job job =
+        begin_job(growth, growth->cache->tuning->most_in_tail, OUTSIDE, flow * least_in_tail);
     guess_jump(growth, block);
     flow_on(&job, block, way, flow);
 }
@@ -229,7 +225,7 @@ void graph_grow(struct graph *graph, struct cache *cache, const struct merge_set
 {
     struct growth growth = {graph, cache, merge_set, graph->block_count,
                             .instruction_limit =
-                                graph->instruction_count + MOST_CLONED_INSTRUCTIONS};
+                                graph->instruction_count + cache->tuning->most_cloned};
     while (grow_busiest(&growth, often))
         continue;
 }

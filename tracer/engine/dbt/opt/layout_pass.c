@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-enum { UNROLLED_INSTRUCTIONS = 32, TURNS_WORTH_UNROLLING = 16, NONE = OUTSIDE };
+enum { NONE = OUTSIDE };
 
 struct link {
     uint64_t weight;
@@ -14,6 +14,7 @@ struct link {
 
 struct layout {
     const struct graph *unordered;
+    const struct tuning *tuning;
     uint8_t next[MOST_BLOCKS], previous[MOST_BLOCKS]; /* in chains that fall through */
     uint8_t order[MOST_BLOCKS];
     uint8_t places[MOST_BLOCKS + 1]; /* of each block's first copy, and OUTSIDE for that */
@@ -93,12 +94,13 @@ struct room {
     size_t blocks, instructions, bytes;
 };
 
-static bool turns_often(const struct graph *graph, size_t latch, size_t head)
+static bool turns_often(const struct layout *layout, size_t latch, size_t head)
 {
+    const struct graph *graph = layout->unordered;
     const struct block_plan *plan = &graph->plans[latch];
     uint64_t runs = graph_runs(graph, head);
-    return plan->loop_head == head &&
-           graph_flow(graph, latch, plan->loop_way) > runs - runs / TURNS_WORTH_UNROLLING;
+    return plan->loop_head == head && graph_flow(graph, latch, plan->loop_way) >
+                                          runs - runs / layout->tuning->turns_worth_unrolling;
 }
 
 static bool take_room(struct room *spare, struct room loop, size_t times)
@@ -121,10 +123,10 @@ static struct stretch find_loop(const struct layout *layout, size_t head, struct
         loop.blocks++;
         loop.instructions += blocks[i].instructions;
         loop.bytes += blocks[i].size + 1U;
-        size_t copies = UNROLLED_INSTRUCTIONS / loop.instructions;
+        size_t copies = layout->tuning->most_unrolled / loop.instructions;
         if (copies < 2)
             break;
-        if (turns_often(layout->unordered, i, head) && take_room(spare, loop, copies - 1))
+        if (turns_often(layout, i, head) && take_room(spare, loop, copies - 1))
             return (struct stretch){(uint8_t)loop.blocks, (uint8_t)copies};
     }
     return (struct stretch){1, 1};
@@ -216,10 +218,11 @@ static void rejoin_last_turn(struct graph *graph, size_t head, struct stretch st
     }
 }
 
-void graph_lay_out(struct graph *graph, const struct graph *unordered)
+void graph_lay_out(struct graph *graph, const struct graph *unordered, const struct tuning *tuning)
 {
     static struct layout layout;
     layout.unordered = unordered;
+    layout.tuning = tuning;
     make_chains(&layout);
     order_chains(&layout);
     find_places(&layout);

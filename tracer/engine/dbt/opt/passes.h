@@ -4,8 +4,7 @@
 #define DBT_OPT_PASSES_H
 
 #include "dbt/ir/graph.h"
-
-#include "tracer/stream.h"
+#include "tuning.h"
 
 /* growth_pass.c, for the hottest code */
 
@@ -18,7 +17,7 @@ void graph_grow(struct graph *graph, struct cache *cache, const struct merge_set
 /* layout_pass.c, for hot code */
 
 /* Fills `graph` with the blocks of `unordered`, in the order that their traffic suggests. */
-void graph_lay_out(struct graph *graph, const struct graph *unordered);
+void graph_lay_out(struct graph *graph, const struct graph *unordered, const struct tuning *tuning);
 
 /* superblock_pass.c, for records */
 

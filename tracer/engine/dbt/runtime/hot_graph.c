@@ -95,7 +95,7 @@ bool hot_graph_replace(struct cache *cache, struct fragment *old, const uint64_t
     if (grows)
         graph_grow(&unordered, cache, &merge_set, often);
     graph_cut_loops(&unordered);
-    graph_lay_out(&graph, &unordered);
+    graph_lay_out(&graph, &unordered, cache->tuning);
     graph.layouts = old->layouts + 1;
 
     for (size_t i = 0; i < merge_set.member_count; i++)

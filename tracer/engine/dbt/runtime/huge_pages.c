@@ -8,14 +8,17 @@ enum { LARGE_HOT_CODE = 96 * 1024, MOST_THREADS = 8 };
 /* In microseconds. The move takes longer than a short run, or an idle thread, could gain. */
 enum { LEAST_AGE = 300000 };
 
-/* Advice only: a kernel before 6.1 refuses it. `done` is how far the area has had it. */
+void huge_pages_collapse(const struct area *area, size_t start, size_t end)
+{
+    for (size_t at = start & -(size_t)HUGE_PAGE_BYTES; at < end; at += HUGE_PAGE_BYTES)
+        madvise(area->view + at, HUGE_PAGE_BYTES, MADV_COLLAPSE);
+}
+
+/* `done` is how far the area has been. */
 static void collapse(const struct area *area, size_t start, size_t end, uint32_t *done)
 {
-    for (size_t at = MAX(*done, start & -(size_t)HUGE_PAGE_BYTES); at < end;
-         at += HUGE_PAGE_BYTES) {
-        madvise(area->view + at, HUGE_PAGE_BYTES, MADV_COLLAPSE);
-        *done = (uint32_t)at + HUGE_PAGE_BYTES;
-    }
+    huge_pages_collapse(area, MAX(*done, start), end);
+    *done = (uint32_t)MAX(*done, (end + HUGE_PAGE_BYTES - 1) & -(size_t)HUGE_PAGE_BYTES);
 }
 
 static size_t used(const struct zone *zone)

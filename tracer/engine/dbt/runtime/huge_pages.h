@@ -5,6 +5,8 @@
 
 #include "dbt/cache/cache.h"
 
+/* Advice only: a kernel before 6.1 refuses it. */
+void huge_pages_collapse(const struct area *area, size_t start, size_t end);
 /* Moves what is in use to huge pages, once the program has shown that it is large. */
 void huge_pages_tend(struct cache *cache);
 

@@ -5,6 +5,7 @@
 #include "dbt/cache/arenas.h"
 #include "dbt/cache/dormant.h"
 #include "dbt/cache/pages.h"
+#include "dbt/opt/tuning.h"
 #include "hook_stubs.h"
 #include "mailbox.h"
 #include "watched_syscalls.h"
@@ -36,6 +37,7 @@ struct cache *cache_build(struct thread *thread, struct cache_mode mode, unsigne
         .space = thread->space,
         .diagnostics = thread->engine->diagnostics,
         .avoided = avoided,
+        .tuning = tuning_for(thread->engine->options.observer),
         .mode = mode,
         .scale = scale,
         .keeps_totals = thread->engine->options.pinning.repeatable,

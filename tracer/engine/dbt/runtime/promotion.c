@@ -1,14 +1,11 @@
 #include "promotion.h"
 #include "collection.h"
+#include "dbt/opt/tuning.h"
 #include "hot_graph.h"
 #include "huge_pages.h"
 #include "write_guard.h"
 
-/* A graph that has run so often is expected to run as often again, which pays for its layout. With
- * records there is more to save. */
-enum { HOT_RUNS = 8000, HOT_RECORDED_RUNS = 2000, GROWTH = 4 };
-/* Clones take room in the CPU's caches, which a program with a flat profile cannot spare. */
-enum { VERY_HOT_RUNS = 100000 };
+enum { GROWTH = 4 };
 /* Looking takes cache lines from the program, so it gets rarer while nothing is found. */
 enum {
     FIRST_INTERVAL = 2000,
@@ -31,9 +28,7 @@ static void set_threshold(struct cache *cache, size_t counter, uint64_t value)
 
 static uint64_t hot_runs(const struct cache *cache)
 {
-    if (cache->diagnostics->test_hooks.all_hot)
-        return 1;
-    return cache->space->engine->options.observer ? HOT_RECORDED_RUNS : HOT_RUNS;
+    return cache->diagnostics->test_hooks.all_hot ? 1 : cache->tuning->hot_runs;
 }
 
 static uint64_t graph_threshold(const struct cache *cache, const struct fragment *graph)
@@ -45,7 +40,7 @@ static uint64_t graph_threshold(const struct cache *cache, const struct fragment
 static bool should_grow(const struct cache *cache, const struct fragment *graph, uint64_t runs)
 {
     return cache->diagnostics->test_hooks.all_hot || graph->has_grown ||
-           (graph->is_hot && runs >= VERY_HOT_RUNS);
+           (graph->is_hot && runs >= cache->tuning->very_hot_runs);
 }
 
 static uint64_t first_threshold(const struct cache *cache, struct fragment *owner)

@@ -2,6 +2,7 @@
 #include "contexts.h"
 #include "core/core.h"
 #include "dbt/opt/passes.h"
+#include "huge_pages.h"
 #include "records/stream_feed.h"
 
 #include <x86intrin.h>
@@ -13,9 +14,17 @@ enum { MOST_RUN_BYTES = sizeof(stream_word) * MOST_SUPERBLOCK_INSTRUCTIONS * IRR
 /* A thread can run two more superblocks once its base is in the granule that counts as full. */
 _Static_assert(2 * MOST_RUN_BYTES < GRANULE_BYTES, "a chunk can overflow");
 
-static uint32_t chunk_start(size_t number)
+/* Each swap costs the wake-up of a thread that has waited. But most threads, and short programs,
+ * are better off with a part of each chunk, which takes less memory. */
+enum {
+    FIRST_CHUNK_BYTES = RECORD_CHUNK_BYTES / 4,
+    SWAPS_BEFORE_WHOLE_CHUNKS = 64,
+    MOST_THREADS_WITH_WHOLE_CHUNKS = 8
+};
+
+static uint32_t chunk_start(const struct thread_context *context, size_t number)
 {
-    return (uint32_t)CONTEXT(records) + (uint32_t)number * RECORD_CHUNK_BYTES;
+    return (uint32_t)(context->area.size - (RECORD_CHUNKS - number) * RECORD_CHUNK_BYTES);
 }
 
 static stream_word *word_at(const struct thread_context *context, uint32_t distance)
@@ -117,17 +126,34 @@ static void use_chunk(struct thread_context *context, uint32_t chunk)
     context->shared->record_used = 0;
 }
 
+static void set_full_at(struct thread_context *context, uint32_t bytes, bool is_full)
+{
+    for (size_t i = 0; i < RECORD_CHUNKS; i++)
+        context->shared
+            ->full_granules[(uint8_t)((chunk_start(context, i) + bytes) / GRANULE_BYTES - 1)] =
+            is_full;
+}
+
+static void count_swap(const struct thread *thread, struct thread_context *context)
+{
+    if (thread->space->threads->len > MOST_THREADS_WITH_WHOLE_CHUNKS ||
+        ++context->swaps != SWAPS_BEFORE_WHOLE_CHUNKS)
+        return;
+    set_full_at(context, FIRST_CHUNK_BYTES, false);
+    huge_pages_collapse(&context->area, chunk_start(context, 0), context->area.size);
+}
+
 void ring_begin(struct thread *thread)
 {
     struct thread_context *context = context_of(thread);
     if (!thread->engine->options.observer)
         return;
-    for (size_t next = 1; next <= RECORD_CHUNKS; next++)
-        context->shared->full_granules[chunk_start(next) / GRANULE_BYTES - 1] = true;
+    set_full_at(context, RECORD_CHUNK_BYTES, true);
+    set_full_at(context, FIRST_CHUNK_BYTES, context->swaps < SWAPS_BEFORE_WHOLE_CHUNKS);
     context->shared->fs_base = thread_registers(thread)->fs_base;
     context->shared->has_siblings = thread->space->threads->len > 1;
-    context->ring = (struct ring){.read = chunk_start(0)};
-    use_chunk(context, chunk_start(0));
+    context->ring = (struct ring){.read = chunk_start(context, 0)};
+    use_chunk(context, chunk_start(context, 0));
 }
 
 void ring_swap(struct thread *thread)
@@ -135,7 +161,8 @@ void ring_swap(struct thread *thread)
     struct thread_context *context = context_of(thread);
     deliver_full_chunk(thread, RECORD_CHUNK_BYTES);
     context->ring.full_end = end_of_runs(context, context->shared->record_used);
-    use_chunk(context, chunk_start(context->ring.chunk == chunk_start(0)));
+    count_swap(thread, context);
+    use_chunk(context, chunk_start(context, context->ring.chunk == chunk_start(context, 0)));
 }
 
 bool rings_drain(const struct cache *cache)
