@@ -138,61 +138,41 @@ static bool can_use_contexts(const struct call_graph *graph, const struct shadow
 }
 
 /* Returns the last piece that it has dealt with, or else the batch's end. */
-G_GNUC_NO_INLINE static struct record_cursor run_with_contexts(struct call_graph *graph,
-                                                               struct shadow *shadow,
-                                                               struct record_cursor from,
-                                                               const struct stream_batch *batch)
+G_GNUC_NO_INLINE static struct record_cursor
+run_with_contexts(struct call_graph *graph, struct record_cursor from, struct piece_reader *reader)
 {
-    struct record_cursor rest = context_tree_add(graph, from, batch);
+    struct record_cursor rest = context_tree_add(graph, from, reader);
     if (rest.piece)
-        follow(graph, shadow, rest);
+        follow(graph, graph->present, rest);
     return rest;
-}
-
-/* Asks the host for the first piece of a record that is still to come. Returns the one after. */
-static inline const stream_word *prefetch_piece(struct piece *const *chunks,
-                                                const stream_word *record,
-                                                const struct stream_batch *batch)
-{
-    if (!is_block_record(record, batch))
-        return record;
-    __builtin_prefetch(piece_of_record(chunks, record));
-    return record_after(record);
 }
 
 static void run(struct model *model, void *thread, struct stream_batch *batch)
 {
-    enum { PREFETCH_WORDS = 24 };
     struct call_graph *graph = (struct call_graph *)model;
     struct shadow *shadow = thread;
     enter_region(graph, shadow, batch->region);
-    struct piece *const *chunks = call_sites_chunks(&graph->sites, batch);
-    const struct stream_batch whole = *batch;
-    const stream_word *record = whole.next, *ahead = record;
-    for (struct piece *piece = NULL; piece || is_block_record(record, &whole);) {
-        if (!piece) {
-            ahead = prefetch_piece(chunks, ahead, &whole);
-            piece = call_sites_first_piece(&graph->sites, chunks, record, &whole);
-        }
+    struct piece_reader reader = call_sites_reader(&graph->sites, batch);
+    const stream_word *record = batch->next;
+    for (struct piece *piece = read_first_piece(&graph->sites, &reader, record); piece;) {
+        struct record_cursor cursor = {record, piece, false};
         if (G_UNLIKELY(can_use_contexts(graph, shadow))) {
-            struct record_cursor last = run_with_contexts(
-                graph, shadow, (struct record_cursor){record, piece, false}, batch);
-            ahead = record = last.record;
-            piece = last.piece;
-            if (!piece)
+            cursor = run_with_contexts(graph, cursor, &reader);
+            record = cursor.record;
+            if (!cursor.piece)
                 break;
         } else if (G_UNLIKELY(shadow->landing.state)) {
-            run_landing(graph, shadow, piece, whole.blocks[record_block_index(record)], record);
+            run_landing(graph, shadow, piece, batch->blocks[record_block_index(record)], record);
         } else if (is_whole_call(shadow, piece, record)) {
             count_whole_call(graph, shadow, piece);
         } else {
-            follow(graph, shadow, (struct record_cursor){record, piece, false});
+            follow(graph, shadow, cursor);
         }
-        piece = piece->next;
-        if (!piece)
+        piece = cursor.piece->next;
+        if (!piece) {
             record = record_after(record);
-        if (G_UNLIKELY(ahead < record + PREFETCH_WORDS))
-            ahead = prefetch_piece(chunks, ahead, &whole);
+            piece = read_first_piece(&graph->sites, &reader, record);
+        }
     }
     batch->next = record;
 }

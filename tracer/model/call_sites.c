@@ -1,4 +1,5 @@
 #include "call_sites.h"
+#include "huge_memory.h"
 
 #include <string.h>
 
@@ -54,8 +55,7 @@ static gboolean target_equal(const void *one, const void *other)
 
 static void init_memory(struct obstack *memory, size_t alignment)
 {
-    enum { CHUNK_BYTES = 1 << 18 };
-    obstack_specify_allocation(memory, CHUNK_BYTES, alignment, g_malloc, g_free);
+    obstack_specify_allocation(memory, HUGE_PAGE_BYTES, alignment, huge_memory_new, free);
 }
 
 void call_sites_init(struct call_sites *sites, struct profile *profile)
@@ -120,12 +120,19 @@ static enum piece_end end_of(enum flow flow)
     }
 }
 
-struct piece *const *call_sites_chunks(struct call_sites *sites, const struct stream_batch *batch)
+struct piece_reader call_sites_reader(struct call_sites *sites, const struct stream_batch *batch)
 {
+    /* A small program's pieces stay in the host's caches. */
+    enum { LEAST_BLOCKS_WORTH_PREFETCHING = 1 << 15, RECORDS_AHEAD = 16 };
     const size_t size = PIECES_PER_CHUNK * sizeof(struct piece);
     while ((uint64_t)sites->chunks->len * PIECES_PER_CHUNK < batch->block_count)
         g_ptr_array_add(sites->chunks, memset(obstack_alloc(&sites->piece_memory, size), 0, size));
-    return (struct piece *const *)sites->chunks->pdata;
+    struct piece_reader reader = {
+        *batch, (struct piece *const *)sites->chunks->pdata,
+        batch->block_count < LEAST_BLOCKS_WORTH_PREFETCHING ? batch->end : batch->next};
+    for (size_t i = 0; i < RECORDS_AHEAD; i++)
+        prefetch_piece(&reader);
+    return reader;
 }
 
 /* Begins a piece behind this one, or this one if it is still empty. */

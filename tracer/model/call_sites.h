@@ -82,26 +82,44 @@ struct call_sites {
 void call_sites_init(struct call_sites *sites, struct profile *profile);
 void call_sites_clear(struct call_sites *sites);
 
-/* Returns the chunks, with room for the batch's blocks. */
-struct piece *const *call_sites_chunks(struct call_sites *sites, const struct stream_batch *batch);
+/* Finds the first pieces of a batch's records. A local one stays in registers. */
+struct piece_reader {
+    struct stream_batch batch;
+    struct piece *const *chunks;
+    const stream_word *ahead; /* the first record whose piece the host has not been asked for */
+};
+
+struct piece_reader call_sites_reader(struct call_sites *sites, const struct stream_batch *batch);
 /* Fills in the first piece of a block, and adds the others. */
 void call_sites_add_block(struct call_sites *sites, const struct stream_block *block,
                           struct piece *first);
 
-static inline struct piece *piece_of_record(struct piece *const *chunks, const stream_word *record)
+static inline struct piece *piece_of_record(const struct piece_reader *reader,
+                                            const stream_word *record)
 {
     size_t index = record_block_index(record);
-    return chunks[index / PIECES_PER_CHUNK] + index % PIECES_PER_CHUNK;
+    return reader->chunks[index / PIECES_PER_CHUNK] + index % PIECES_PER_CHUNK;
 }
 
-static inline struct piece *call_sites_first_piece(struct call_sites *sites,
-                                                   struct piece *const *chunks,
-                                                   const stream_word *record,
-                                                   const struct stream_batch *batch)
+/* Unless it is inlined early, gcc takes it for a function without effect. */
+__attribute__((always_inline)) static inline void prefetch_piece(struct piece_reader *reader)
 {
-    struct piece *piece = piece_of_record(chunks, record);
+    if (!is_block_record(reader->ahead, &reader->batch))
+        return;
+    __builtin_prefetch(piece_of_record(reader, reader->ahead));
+    reader->ahead += 1 + (*reader->ahead & STREAM_SIZE_MASK);
+}
+
+/* For each record in turn. NULL at the batch's end. */
+__attribute__((always_inline)) static inline struct piece *
+read_first_piece(struct call_sites *sites, struct piece_reader *reader, const stream_word *record)
+{
+    if (!is_block_record(record, &reader->batch))
+        return NULL;
+    prefetch_piece(reader);
+    struct piece *piece = piece_of_record(reader, record);
     if (G_UNLIKELY(!piece->function))
-        call_sites_add_block(sites, batch->blocks[record_block_index(record)], piece);
+        call_sites_add_block(sites, reader->batch.blocks[record_block_index(record)], piece);
     return piece;
 }
 

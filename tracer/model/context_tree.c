@@ -1,6 +1,6 @@
 #include "context_tree.h"
+#include "huge_memory.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 /* More slots save no time, since they miss the CPU's caches. */
@@ -51,7 +51,7 @@ struct context_tree {
 
 struct context_tree *context_tree_new(void)
 {
-    struct context_tree *tree = aligned_alloc(_Alignof(struct context_tree), sizeof *tree);
+    struct context_tree *tree = huge_memory_new(sizeof *tree);
     memset(tree, 0, sizeof *tree);
     tree->current = &tree->root;
     tree->top = tree->calls;
@@ -274,9 +274,8 @@ repeat_calls(struct call_graph *graph, struct walk *walk, struct piece *site)
 
 __attribute__((always_inline)) static inline struct record_cursor
 add_records(struct call_graph *graph, struct walk *walk, struct record_cursor from,
-            const struct stream_batch batch)
+            struct piece_reader *reader)
 {
-    struct piece *const *chunks = (struct piece *const *)graph->sites.chunks->pdata;
     const stream_word *record = from.record;
     for (struct piece *piece = from.piece;;) {
         if (G_UNLIKELY(!add_piece(graph, walk, piece)))
@@ -291,20 +290,22 @@ add_records(struct call_graph *graph, struct walk *walk, struct record_cursor fr
         if (piece)
             continue;
         record = record_after(record);
-        if (!is_block_record(record, &batch))
+        piece = read_first_piece(&graph->sites, reader, record);
+        if (!piece)
             return (struct record_cursor){record, NULL, false};
-        piece = call_sites_first_piece(&graph->sites, chunks, record, &batch);
     }
 }
 
 struct record_cursor context_tree_add(struct call_graph *graph, struct record_cursor from,
-                                      const struct stream_batch *batch)
+                                      struct piece_reader *reader)
 {
     struct context_tree *tree = graph->contexts;
     struct shadow *shadow = graph->present;
     struct walk walk = {tree, tree->current, tree->top, shadow->at, 1};
     tree->calls[0].entry_rsp = shadow->frames[shadow->top].entry_rsp;
-    struct record_cursor rest = add_records(graph, &walk, from, *batch);
+    struct piece_reader own_reader = *reader;
+    struct record_cursor rest = add_records(graph, &walk, from, &own_reader);
+    reader->ahead = own_reader.ahead;
     tree->current = walk.context;
     tree->top = walk.top;
     shadow->at = walk.at;

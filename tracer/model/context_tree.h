@@ -25,7 +25,7 @@ void context_tree_free(struct context_tree *tree);
 /* Takes the present thread's pieces, up to what only the shadow stack can follow. Unless that is
  * the batch's end, it replays them. */
 struct record_cursor context_tree_add(struct call_graph *graph, struct record_cursor from,
-                                      const struct stream_batch *batch);
+                                      struct piece_reader *reader);
 /* Brings the present shadow stack up to date, and empties the tree. */
 void context_tree_replay(struct call_graph *graph);
 

@@ -1,6 +1,8 @@
 #include "stack_tree.h"
+#include "huge_memory.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 void stack_tree_init(struct stack_tree *tree)
 {
@@ -8,14 +10,22 @@ void stack_tree_init(struct stack_tree *tree)
         (struct stack_tree){.roots = g_hash_table_new(NULL, NULL), .limit = STACK_TREE_MOST_NODES};
 }
 
+static void grow(struct stack_tree *tree)
+{
+    tree->capacity += MAX(tree->capacity / 2, HUGE_PAGE_BYTES / sizeof(struct stack_node));
+    struct stack_node *nodes = huge_memory_new(tree->capacity * sizeof *nodes);
+    if (tree->nodes)
+        memcpy(nodes, tree->nodes, tree->count * sizeof *nodes);
+    free(tree->nodes);
+    tree->nodes = nodes;
+    tree->ancestries = g_renew(struct stack_ancestry, tree->ancestries, tree->capacity);
+}
+
 static stack_index append(struct stack_tree *tree, struct stack_node node,
                           struct stack_ancestry ancestry)
 {
-    if (tree->count == tree->capacity) {
-        tree->capacity = MAX(2 * tree->capacity, STACK_MOST_DEPTH);
-        tree->nodes = g_renew(struct stack_node, tree->nodes, tree->capacity);
-        tree->ancestries = g_renew(struct stack_ancestry, tree->ancestries, tree->capacity);
-    }
+    if (tree->count == tree->capacity)
+        grow(tree);
     stack_index index = tree->count++;
     tree->nodes[index] = node;
     tree->ancestries[index] = ancestry;
@@ -121,6 +131,6 @@ void stack_tree_finish(struct stack_tree *tree, struct profile *profile)
             profile_count_stack(profile, ancestry->region, in_profile[i], NULL, ancestry->others);
     }
     g_hash_table_unref(tree->roots);
-    g_free(tree->nodes);
+    free(tree->nodes);
     g_free(tree->ancestries);
 }
