@@ -21,6 +21,18 @@ setup() {
     check_graph models/tail_calls.S
 }
 
+@test "inlined calls count as calls, also where a guess is wrong" {
+    check_graph models/inlined_calls.S
+    program=$(compile models/inlined_calls.S)
+    count step --call-graph "$program"
+    query address .rows >step
+    optally report "$PROFILE" --format folded >step.folded
+    run -0 count fast --call-graph --test-all-hot --engine-stats "$program"
+    assert_statistics "$output" '.layouts.inlined_calls >= 6 and .layouts.guessed_branches > 0'
+    query address .rows | diff step -
+    optally report "$PROFILE" --format folded | diff step.folded -
+}
+
 @test "one call that ends in different tail calls" {
     check_graph models/choices.S
     assert_equal "$(optally report "$PROFILE" --format folded | sort)" "$(sort <<END

@@ -60,3 +60,12 @@ agree() {
     agree threaded 3200 30
     agree threaded-hot 3400 10
 }
+
+@test "the call graph and the cache model are the stepped ones, however blocks share records" {
+    agree graphed 5000 100
+    agree graphed-interrupted 5100 20
+    agree graphed-hot 5200 40
+    agree graphed-excluded 5300 40
+    agree modelled 5400 60
+    agree modelled-interrupted 5500 10
+}

@@ -20,6 +20,10 @@ from program import SLOTS
 MOST_LINES = 8
 # An engine's raw facts: completions, repetitions and branches taken.
 EVENTS = "instructions,bytes_read,bytes_written,taken_branches"
+# The options of the models, and the events that each brings.
+CALL_GRAPH = (("--call-graph", "calls,inclusive"),)
+BOTH_MODELS = (*CALL_GRAPH, ("--I1=512,2,64", "l1i_misses,branch_misses"),
+               ("--D1=512,2,64", "l1d_misses,ll_misses"))
 
 
 @dataclasses.dataclass(frozen=True)
@@ -33,6 +37,7 @@ class Mode:
     budget: bool = False  # the debugger runs the program with `stepi N`
     patch: bool = False  # the program runs natively between regions
     threads: int = 0  # that race with the programs, in a repeatable run
+    models: tuple = ()
     repeats: int = 1  # of each program, from the registers that it ended with
 
 
@@ -61,12 +66,21 @@ MODES = {
     "budget-interrupted": Mode(interrupt_after=150, hasty=True, budget=True, repeats=3),
     "threaded": Mode(threads=2),
     "threaded-hot": Mode("helper_*", warm_up_calls=1000, hasty=True, repeats=3, threads=1),
+    "graphed": Mode(hasty=True, repeats=6, models=CALL_GRAPH),
+    "graphed-interrupted": Mode(interrupt_after=300, hasty=True, repeats=6, models=CALL_GRAPH),
+    "graphed-hot": Mode("helper_*", warm_up_calls=1000, hasty=True, repeats=6, models=CALL_GRAPH),
+    "graphed-excluded": Mode("program_{seed}", "helper_*", hasty=True, repeats=6,
+                             models=CALL_GRAPH),
+    "modelled": Mode(hasty=True, repeats=6, models=BOTH_MODELS),
+    "modelled-interrupted": Mode(interrupt_after=300, hasty=True, repeats=6, models=BOTH_MODELS),
 }
 # Batches take turns. The interrupted ones cost the most.
 SCHEDULE = ["whole", "hot", "rare", "interrupted", "hasty", "hasty-hot", "hasty-rare", "handled",
             "whole", "budget", "repeated", "hot-interrupted", "repeated-rare", "repeated-hot",
             "budget-interrupted", "hasty-handled", "repeated-handled", "patched", "patched-hot",
-            "banked-interrupted", "threaded", "threaded-hot", "excluded", "excluded-rare"]
+            "banked-interrupted", "threaded", "threaded-hot", "excluded", "excluded-rare",
+            "graphed", "graphed-interrupted", "graphed-hot", "graphed-excluded", "modelled",
+            "modelled-interrupted"]
 
 
 class Difference(Exception):
@@ -171,10 +185,13 @@ def check(trial, options):
     scope = [f"--function={name}" for name in sorted(functions)]
     scope += ["--patch"] * mode.patch + [f"--exclude={mode.excluded}"] * bool(mode.excluded)
     hot_graphs = "with_banks" if mode.warm_up_calls and mode.repeats > 1 else "graphs"
+    models = dict(mode.models)
+    events = ",".join([EVENTS, *models.values()])
     tables = []
     for engine in ("step", "fast"):
         command = [options.optally, "count", "--engine", engine, *scope, *hooks.options(mode),
-                   "--format", "json", "--by", "region,address", "--show", EVENTS, "--", program]
+                   *models, "--format", "json", "--by", "region,address", "--show", events,
+                   "--", program]
         output, report = run(engine, command, seconds)
         if engine == "fast" and (idle := hooks.idle_mechanisms(mode, report, hot_graphs)):
             raise Difference(f"fast: {idle}")

@@ -257,6 +257,7 @@ void emit_graph(struct emitter *emitter)
         emit_block_body(emitter, i);
         if (emit_branch(&writer, graph_last_instruction(graph, i)))
             continue;
+        g_assert(i + 1 == blocks || !graph->blocks[i + 1].continues);
         emit_call_stubs(&writer);
         /* Detours are rare, and stay out of the way of blocks that are known to run. */
         if (i + 1 == blocks || graph_runs(graph, i + 1) == 0)

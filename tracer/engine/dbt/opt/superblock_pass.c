@@ -13,6 +13,9 @@ static bool falls_into(const struct graph *graph, size_t block, uint64_t *flow)
 {
     const struct block *before = &graph->blocks[block - 1];
     *flow = graph_flow(graph, block - 1, before->onward == block ? WAY_ONWARD : WAY_TAKEN);
+    /* The copy of a `loop` cannot be turned round. */
+    if (graph_last_instruction(graph, block - 1)->form->flow == FLOW_LOOP && before->taken == block)
+        return false;
     return !before->calls && (before->onward == block) != (before->taken == block);
 }
 
