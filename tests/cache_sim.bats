@@ -133,14 +133,14 @@ END
     done
 }
 
-# like_reference SOURCE [ENGINE_AND_OPTIONS...]: the totals are those of a plain model that follows the trace.
+# like_reference PROGRAM ENGINE...: the totals are those of a plain model that follows the trace.
 like_reference() {
-    program=$(compile "$1")
+    local program=$1
     optally trace --memory --format jsonl -o trace "$program"
     for caches in '256,2,64 4096,8,64 8192,4,32' '1024,8,64 512,2,64 4096,4,128'; do
         read -r i1 d1 ll <<<"$caches"
         expected=$(python3 -B "$ROOT/tests/cache_reference.py" "$program" "$i1" "$d1" "$ll" <trace)
-        for engine in step fast 'fast --test-all-hot' "${@:2}"; do
+        for engine in "${@:2}"; do
             # shellcheck disable=SC2086
             count $engine --I1 "$i1" --D1 "$d1" --LL "$ll" "$program"
             assert_equal "$(query function '.totals
@@ -150,11 +150,12 @@ like_reference() {
 }
 
 @test "hot code misses just as in a plain model that follows the trace" {
-    like_reference models/hot_misses.S
+    like_reference "$(compile models/hot_misses.S)" step fast 'fast --test-all-hot'
 }
 
 @test "so do inlined calls, and code whose successors change after it has been compiled" {
-    like_reference models/inlined_calls.S 'fast --test-all-hot --call-graph'
+    like_reference "$(compile models/inlined_calls.S)" step 'fast --test-all-hot --call-graph'
+    like_reference "$(compile models/inlined_calls.S -DROUNDS=12288)" fast 'fast --test-all-hot'
 }
 
 @test "the misses are the same where no memory may be writable and executable" {
@@ -164,7 +165,7 @@ ctypes.CDLL(None).prctl(65, *map(ctypes.c_ulong, (1, 0, 0, 0))) == 0 or sys.exit
 os.execvp(sys.argv[1], sys.argv[1:])'
     python3 -c "$refusing" true || skip "the kernel cannot refuse such memory"
     program=$(compile models/hot_misses.S)
-    count step --cache-sim "$program"
+    count fast --cache-sim "$program"
     query address .rows >compiled
     rm "$PROFILE"
     limited python3 -c "$refusing" "$OPTALLY" -q --engine step --cache-sim -o "$PROFILE" "$program"

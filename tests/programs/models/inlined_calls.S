@@ -1,24 +1,26 @@
 // Calls that share a record once they are inlined: nested ones, ones whose rsp follows from the
-// one before and ones whose rsp does not, and guesses that go wrong. With N = 12,288 rounds:
-//   leaf runs 4 instructions, and a fifth in 48 rounds
+// one before and ones whose rsp does not, and guesses that go wrong. With N = 1,024 rounds:
+//   leaf runs 4 instructions, and a fifth in 4 rounds
 //   outer runs 7 and two leaves, and framed 6 and one
 //   stub jumps to first in N / 2 + 1 rounds, and then to second
-//   skipper runs 3, and a fourth in 12 rounds
-// graph: leaf=36864/147600 outer=12288/184416 framed=12288/122928 stub=12288/43007
-// graph: first=6145/12290 second=6143/18429 skipper=12288/36876
+//   skipper runs 3, and a fourth in one round
+// graph: leaf=3072/12300 outer=1024/15368 framed=1024/10244 stub=1024/3583
+// graph: first=513/1026 second=511/1533 skipper=1024/3073
 #include "asm.h"
 
-ROUNDS = 12288
+#ifndef ROUNDS
+#define ROUNDS 1024
+#endif
 
 FUNCTION(_start)
         lea stack_top(%rip), %rsp
-        mov $ROUNDS, %r12d
+        mov $(ROUNDS), %r12d
 round:  call outer
         call stub
         call framed
         call skipper
         nop
-        cmp $ROUNDS / 2, %r12d
+        cmp $(ROUNDS) / 2, %r12d
         jne 1f
         movq $second, target(%rip)
 1:      test $63, %r12b

@@ -21,15 +21,10 @@ static bool always(G_GNUC_UNUSED struct space *space, G_GNUC_UNUSED const struct
     return true;
 }
 
-/* An observer's records need the fs base, and must be read before the thread is gone. */
-static bool is_observed(struct space *space, G_GNUC_UNUSED const struct system_call *call)
-{
-    return space->engine->options.observer;
-}
-
+/* An observer's records need the fs base. */
 static bool arch_prctl_matters(struct space *space, const struct system_call *call)
 {
-    return (int)call->arguments[0] != ARCH_SET_FS || is_observed(space, call);
+    return (int)call->arguments[0] != ARCH_SET_FS || space->engine->options.observer;
 }
 
 static bool sets_rule(G_GNUC_UNUSED struct space *space, const struct system_call *call)
@@ -80,6 +75,7 @@ struct syscall_handlers {
     void (*enter)(struct thread *thread);
     void (*leave)(struct thread *thread);
     enum syscall_watch watch; /* if less than WATCH_ALWAYS will do */
+    bool needs_observer;      /* to matter: its records must be read before the thread is gone */
 };
 
 #define MAPPING_CALL(how)                                                                          \
@@ -116,22 +112,22 @@ static const struct syscall_handlers handlers[] = {
     [SYS_execve] = {.matters = always},
     [SYS_execveat] = {.matters = always},
     [SYS_exit] = {.matters = always},
-    [SYS_exit_group] = {.matters = is_observed},
+    [SYS_exit_group] = {always, .needs_observer = true},
 };
 
-static struct syscall_handlers handlers_of(long number)
+static struct syscall_handlers handlers_of(const struct space *space, long number)
 {
-    return (size_t)number < G_N_ELEMENTS(handlers) ? handlers[number]
-                                                   : (struct syscall_handlers){0};
+    bool has_row = (size_t)number < G_N_ELEMENTS(handlers) &&
+                   (!handlers[number].needs_observer || space->engine->options.observer);
+    return has_row ? handlers[number] : (struct syscall_handlers){0};
 }
 
 enum syscall_watch syscalls_watch_for(const struct space *space, long number)
 {
-    struct syscall_handlers row = handlers_of(number);
+    struct syscall_handlers row = handlers_of(space, number);
     if (ANY_LAYER(space->engine, may_want_syscall, number))
         return WATCH_ALWAYS;
-    if (!row.matters || (forced_writes_is_open_call(number) && !space->watches_opens) ||
-        (row.matters == is_observed && !space->engine->options.observer))
+    if (!row.matters || (forced_writes_is_open_call(number) && !space->watches_opens))
         return WATCH_NEVER;
     return row.watch ? row.watch : WATCH_ALWAYS;
 }
@@ -142,7 +138,8 @@ bool syscalls_matter(struct thread *thread, long number, const uint64_t argument
     struct system_call call = {.number = number};
     memcpy(call.arguments, arguments, sizeof call.arguments);
     return space->call_rules.judge_address ||
-           (handlers_of(number).matters && handlers_of(number).matters(space, &call)) ||
+           (handlers_of(space, number).matters &&
+            handlers_of(space, number).matters(space, &call)) ||
            ANY_LAYER(thread->engine, wants_syscall, thread, &call);
 }
 
@@ -150,8 +147,8 @@ void syscalls_prepare(struct thread *thread, const struct system_call *call)
 {
     if (thread->space->strategy->prepare_syscall)
         thread->space->strategy->prepare_syscall(thread, call);
-    if (handlers_of(call->number).prepare)
-        handlers_of(call->number).prepare(thread, call);
+    if (handlers_of(thread->space, call->number).prepare)
+        handlers_of(thread->space, call->number).prepare(thread, call);
 }
 
 void syscalls_enter(struct thread *thread, bool was_prepared)
@@ -170,8 +167,8 @@ void syscalls_enter(struct thread *thread, bool was_prepared)
     }
     if (!was_prepared)
         call_rules_follow(&thread->space->call_rules, thread->space->memory, &thread->syscall);
-    if (handlers_of(thread->syscall.number).enter)
-        handlers_of(thread->syscall.number).enter(thread);
+    if (handlers_of(thread->space, thread->syscall.number).enter)
+        handlers_of(thread->space, thread->syscall.number).enter(thread);
     /* A call is made to fail by an argument, since a seccomp filter may kill for a new number. */
     if (thread->syscall.refusal)
         registers->rsi = 0;
@@ -195,8 +192,8 @@ void syscalls_leave(struct thread *thread)
         registers->rax = (uint64_t)-call->refusal;
         call->refusal = 0;
     }
-    if (handlers_of(call->number).leave)
-        handlers_of(call->number).leave(thread);
+    if (handlers_of(thread->space, call->number).leave)
+        handlers_of(thread->space, call->number).leave(thread);
 
     /* Only a stop on the way to a signal is sure to be followed by the kernel's restart logic. */
     thread->needs_trap_stop = syscall_is_restarting(registers) ||

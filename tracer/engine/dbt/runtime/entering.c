@@ -24,7 +24,7 @@ static void catch_up_with_native_code(struct fast_space *fast, struct thread *th
     thread->space->code_stale = true;
     space_refresh(thread->space);
     if (fast->cache && !fast->must_leave)
-        pages_forget_all_changed(fast_cache_of(thread->space));
+        pages_forget_all_changed(fast_select_cache(thread->space));
     if (thread->scope->region.kind != REGION_NONE)
         fast_note_opening(fast, g_get_monotonic_time() - start);
 }

@@ -31,8 +31,8 @@ static bool needs_stepper(struct thread *thread)
 
 void fast_publish_suspensions(struct space *space)
 {
-    if (fast_cache_of(space))
-        publish_suspensions(fast_cache_of(space));
+    if (fast_select_cache(space))
+        publish_suspensions(fast_select_cache(space));
 }
 
 static void step(struct thread *thread)
@@ -85,7 +85,7 @@ static void resume(struct thread *thread)
 static void settle(struct thread *thread, const struct stop *stop)
 {
     (void)stop;
-    struct cache *cache = fast_cache_of(thread->space);
+    struct cache *cache = fast_select_cache(thread->space);
     if (cache && cache->interrupted_at) {
         fast_state(thread->space)->stop_latency = g_get_monotonic_time() - cache->interrupted_at;
         cache->interrupted_at = 0;
@@ -102,7 +102,7 @@ static void settle(struct thread *thread, const struct stop *stop)
 static void collect(struct thread *thread)
 {
     if (context_of(thread))
-        collect_counts(fast_cache_of(thread->space), thread);
+        collect_counts(fast_select_cache(thread->space), thread);
 }
 
 static void check_and_pass_on(struct cache *cache, struct thread *thread)
@@ -122,7 +122,7 @@ static void check_and_pass_on(struct cache *cache, struct thread *thread)
 
 static void release(struct thread *thread)
 {
-    struct cache *cache = fast_cache_of(thread->space);
+    struct cache *cache = fast_select_cache(thread->space);
     bool is_last = thread->space->threads->len == 0;
     if (context_of(thread) && is_last)
         check_and_pass_on(cache, thread);
@@ -135,16 +135,16 @@ static void release(struct thread *thread)
 static void add_code(struct space *space, const struct code_range *range)
 {
     watched_syscalls_forget_gaps(space);
-    if (fast_cache_of(space) && !sharing_ends_with_change(space, range->addresses))
-        dormant_wake(fast_cache_of(space), range);
+    if (fast_select_cache(space) && !sharing_ends_with_change(space, range->addresses))
+        dormant_wake(fast_select_cache(space), range);
 }
 
 static void forget_code(struct space *space, struct address_range addresses)
 {
-    if (!fast_cache_of(space) || sharing_ends_with_change(space, addresses))
+    if (!fast_select_cache(space) || sharing_ends_with_change(space, addresses))
         return;
-    pages_forget(fast_cache_of(space), addresses);
-    write_guard_remove(fast_cache_of(space), addresses);
+    pages_forget(fast_select_cache(space), addresses);
+    write_guard_remove(fast_select_cache(space), addresses);
 }
 
 static bool occupies(const struct space *space, struct address_range addresses)
@@ -179,7 +179,7 @@ static bool serve_burst(struct cache *cache)
 
 static bool poll_space(struct space *space)
 {
-    struct cache *cache = fast_cache_of(space);
+    struct cache *cache = fast_select_cache(space);
     if (!cache)
         return false;
     bool rung = hook_stubs_serve(cache) || write_guard_serve(cache);
@@ -190,13 +190,13 @@ static bool poll_space(struct space *space)
 
 static void deliver_records(struct space *space)
 {
-    if (fast_cache_of(space))
-        rings_catch_up(fast_cache_of(space));
+    if (fast_select_cache(space))
+        rings_catch_up(fast_select_cache(space));
 }
 
 static void doze(struct space *space, struct sleep *sleep)
 {
-    struct cache *cache = fast_cache_of(space);
+    struct cache *cache = fast_select_cache(space);
     if (!cache)
         return;
     deliver_records(space);
@@ -208,8 +208,8 @@ static void doze(struct space *space, struct sleep *sleep)
 
 static void wake(struct space *space)
 {
-    if (fast_cache_of(space))
-        fast_cache_of(space)->common->tracer_asleep = false;
+    if (fast_select_cache(space))
+        fast_select_cache(space)->common->tracer_asleep = false;
 }
 
 static void date_calls(struct space *space)
@@ -244,7 +244,7 @@ static uint64_t sample_context(const struct cache *cache, struct thread_context 
 
 static bool sample_uncounted(struct space *space, uint64_t *instructions)
 {
-    const struct cache *cache = fast_cache_of(space);
+    const struct cache *cache = fast_select_cache(space);
     if (!cache || space->engine->options.patch || space->engine->regions->exhausted)
         return false;
     *instructions = 0;

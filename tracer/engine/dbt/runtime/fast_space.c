@@ -26,7 +26,7 @@ struct fast_space *fast_space_of(struct space *space)
     return fast_state(space);
 }
 
-struct cache *fast_cache_of(struct space *space)
+struct cache *fast_select_cache(struct space *space)
 {
     struct cache *cache = fast_state(space) ? fast_state(space)->cache : NULL;
     if (cache) {
@@ -39,7 +39,7 @@ struct cache *fast_cache_of(struct space *space)
 void fast_give_up_cache(struct space *space)
 {
     struct fast_space *fast = fast_state(space);
-    struct cache *cache = fast_cache_of(space);
+    struct cache *cache = fast_select_cache(space);
     if (cache && cache_is_shared(cache))
         sharing_part(space);
     else if (cache && fast->passes_cache_on)
@@ -81,7 +81,7 @@ bool fast_take_cache_out(struct thread *thread)
 {
     struct space *space = thread->space;
     halt_space(space);
-    struct cache *cache = fast_cache_of(space);
+    struct cache *cache = fast_select_cache(space);
     if (!thread_is_stopped(thread) || !cache)
         return false;
     for (guint i = 0; i < space->threads->len; i++)
@@ -201,7 +201,7 @@ struct cache *fast_require_cache(struct thread *thread)
         return NULL;
     struct cache_mode mode = wanted_mode(fast, thread);
     if (fast->cache && !cache_mode_equal(mode, fast->cache->mode))
-        change_mode(fast_cache_of(space), mode);
+        change_mode(fast_select_cache(space), mode);
     if (!thread_is_stopped(thread))
         return NULL;
     if (!fast->cache)
@@ -210,5 +210,5 @@ struct cache *fast_require_cache(struct thread *thread)
         fast_fall_back(thread, errno);
         return NULL;
     }
-    return fast_cache_of(space);
+    return fast_select_cache(space);
 }

@@ -31,7 +31,7 @@ struct fast_space {
 };
 
 /* The space's cache, which then works for this space; or NULL. */
-struct cache *fast_cache_of(struct space *space);
+struct cache *fast_select_cache(struct space *space);
 /* The space's cache, built or rebuilt for what the thread needs. NULL if the thread has died, or
  * if the space has had to fall back to the step engine. */
 struct cache *fast_require_cache(struct thread *thread);

@@ -180,7 +180,7 @@ static cache_address answer(struct cache *cache, struct thread *thread)
 static void serve(struct cache *cache, struct thread *thread)
 {
     struct shared_context *shared = context_of(thread)->shared;
-    fast_cache_of(thread->space);
+    fast_select_cache(thread->space);
     if (cache->diagnostics->test_hooks.all_hot && !fast_state(thread->space)->must_leave)
         promotion_hurry(cache);
     shared->answer = answer(cache, thread);
@@ -222,6 +222,6 @@ bool mailbox_serve(struct cache *cache)
     for (guint flag = 0; flag < MIN(cache->contexts->len, ASKER_FLAGS); flag++)
         if (cache->common->askers[flag])
             any |= serve_askers(cache, flag);
-    fast_cache_of(space);
+    fast_select_cache(space);
     return any;
 }

@@ -64,15 +64,26 @@ static bool is_candidate(const struct space *space)
            !hooks_next(space, 0) && !space->has_rseq && is_ordinary(space);
 }
 
+static bool has_only_file_code(const struct space *space)
+{
+    for (guint i = 0; i < space->code->len; i++) {
+        const struct code_range *range = &g_array_index(space->code, struct code_range, i);
+        if (!range->stable || range->generated || range->moved)
+            return false;
+    }
+    return true;
+}
+
 static bool have_same_files(const struct space *one, const struct space *other)
 {
-    if (one->code->len != other->code->len)
+    if (one->code->len != other->code->len || !has_only_file_code(one) ||
+        !has_only_file_code(other))
         return false;
     for (guint i = 0; i < one->code->len; i++) {
         const struct code_range *a = &g_array_index(one->code, struct code_range, i),
                                 *b = &g_array_index(other->code, struct code_range, i);
-        if (!a->stable || a->generated || a->moved || b->moved || !is_same_code(a, b) ||
-            a->addresses.start != b->addresses.start || a->addresses.end != b->addresses.end)
+        if (!is_same_code(a, b) || a->addresses.start != b->addresses.start ||
+            a->addresses.end != b->addresses.end)
             return false;
     }
     return true;
@@ -201,7 +212,7 @@ static void send_others_away(struct space *space)
     if (space->threads->len == 0 || areas_missing(&cache->areas, space) > 0)
         return;
     struct fast_space *fast = fast_state(space);
-    fast_cache_of(space);
+    fast_select_cache(space);
     for (guint i = 0; i < fast->unheard_changes->len; i++)
         pages_forget(cache, g_array_index(fast->unheard_changes, struct address_range, i));
     g_array_set_size(fast->unheard_changes, 0);
@@ -226,7 +237,7 @@ void sharing_part(struct space *space)
     struct cache *cache = g_steal_pointer(&fast_state(space)->cache);
     areas_forget(&cache->areas, space);
     g_ptr_array_remove(cache->spaces, space);
-    fast_cache_of(cache->spaces->pdata[0]);
+    fast_select_cache(cache->spaces->pdata[0]);
 }
 
 static void end_sharing(struct space *space)
@@ -270,14 +281,14 @@ bool sharing_ends_with_call(struct space *space, const struct system_call *call)
 static bool can_share_with_child(const struct space *space)
 {
     return space->threads->len == 1 && !space->engine->options.scope.no_children &&
-           is_candidate(space) && have_same_files(space, space);
+           is_candidate(space) && has_only_file_code(space);
 }
 
 static void prepare_fork(struct thread *thread, uint64_t flags)
 {
     const uint64_t harmless =
         CSIGNAL | CLONE_PARENT_SETTID | CLONE_CHILD_SETTID | CLONE_CHILD_CLEARTID | CLONE_PIDFD;
-    struct cache *cache = fast_cache_of(thread->space);
+    struct cache *cache = fast_select_cache(thread->space);
     bool shares = !(flags & ~harmless) && can_share_with_child(thread->space) &&
                   is_unconfined(cache, thread) && cache_map_missing_areas(cache, thread);
     if (shares)
@@ -289,7 +300,7 @@ static void prepare_fork(struct thread *thread, uint64_t flags)
 void sharing_prepare_call(struct thread *thread, const struct system_call *call)
 {
     struct space *space = thread->space;
-    if (!fast_cache_of(space))
+    if (!fast_select_cache(space))
         return;
     if (call->number == SYS_fork || call->number == SYS_clone || call->number == SYS_clone3) {
         uint64_t flags = syscalls_clone_flags_of(space, call);
