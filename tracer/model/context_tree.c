@@ -9,7 +9,7 @@ enum { SLOTS = 1 << 14, MOST_CONTEXTS = SLOTS / 4 };
 enum { MOST_JUMPS = 32 };
 /* A tree that is hardly entered twice, as in a divide-and-conquer recursion, costs more than it
  * saves. So many calls then bypass it. */
-enum { LEAST_ENTRIES_PER_CONTEXT = 3, BYPASSING_CALLS = 64 * MOST_CONTEXTS };
+enum { LEAST_ENTRIES_PER_CONTEXT = 6, BYPASSING_CALLS = 256 * MOST_CONTEXTS };
 
 struct context {
     _Alignas(64) struct context *parent; /* NULL in a free slot */

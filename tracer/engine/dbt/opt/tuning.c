@@ -17,7 +17,7 @@ const struct tuning *tuning_for(const struct observer *observer)
                                                  .most_in_tail = 50,
                                                  .most_unrolled = 32,
                                                  .turns_worth_unrolling = 16};
-    static const struct tuning without_addresses = {.hot_runs = 2000,
+    static const struct tuning without_addresses = {.hot_runs = 4000,
                                                     .very_hot_runs = 16000,
                                                     .most_cloned = 800,
                                                     .most_inlined = 200,
