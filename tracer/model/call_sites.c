@@ -123,7 +123,7 @@ static enum piece_end end_of(enum flow flow)
 struct piece_reader call_sites_reader(struct call_sites *sites, const struct stream_batch *batch)
 {
     /* A small program's pieces stay in the host's caches. */
-    enum { LEAST_BLOCKS_WORTH_PREFETCHING = 1 << 15, RECORDS_AHEAD = 16 };
+    enum { LEAST_BLOCKS_WORTH_PREFETCHING = 1 << 17, RECORDS_AHEAD = 16 };
     const size_t size = PIECES_PER_CHUNK * sizeof(struct piece);
     while ((uint64_t)sites->chunks->len * PIECES_PER_CHUNK < batch->block_count)
         g_ptr_array_add(sites->chunks, memset(obstack_alloc(&sites->piece_memory, size), 0, size));
