@@ -191,7 +191,7 @@ static bool poll_space(struct space *space)
 static void deliver_records(struct space *space)
 {
     if (fast_select_cache(space))
-        rings_catch_up(fast_select_cache(space));
+        rings_catch_up(fast_select_cache(space), false);
 }
 
 static void doze(struct space *space, struct sleep *sleep)
@@ -199,7 +199,7 @@ static void doze(struct space *space, struct sleep *sleep)
     struct cache *cache = fast_select_cache(space);
     if (!cache)
         return;
-    deliver_records(space);
+    rings_catch_up(cache, true);
     mailbox_doze(cache, sleep);
     sleep->is_brief |= cache->hook_stubs->len > 0;
     if (promotion_is_eager(cache))

@@ -180,7 +180,7 @@ bool rings_drain(const struct cache *cache)
     return any;
 }
 
-void rings_catch_up(const struct cache *cache)
+void rings_catch_up(const struct cache *cache, bool yields)
 {
     const GPtrArray *threads = cache->space->threads;
     for (guint i = 0; cache->space->engine->stream && i < threads->len; i++) {
@@ -188,7 +188,10 @@ void rings_catch_up(const struct cache *cache)
         if (!context_of(thread) || !context_of(thread)->ring.chunk)
             continue;
         deliver_full_chunk(thread, RECORD_CHUNK_BYTES);
-        deliver(thread, end_of_runs(context_of(thread), 0));
+        const struct ring *ring = &context_of(thread)->ring;
+        for (uint32_t end = end_of_runs(context_of(thread), 0);
+             ring->read < end && !(yields && cache->common->bell);)
+            deliver(thread, MIN(end, ring->read + SLICE_BYTES));
     }
 }
 

@@ -21,8 +21,9 @@ void ring_begin(struct thread *thread);
 void ring_swap(struct thread *thread);
 /* Delivers full chunks until a thread rings the bell. True if there were any. */
 bool rings_drain(const struct cache *cache);
-/* Also delivers what running threads have written since, but for their present superblock. */
-void rings_catch_up(const struct cache *cache);
+/* Also delivers what running threads have written since, but for their present superblock. If it
+ * `yields`, then only until a thread rings the bell. */
+void rings_catch_up(const struct cache *cache, bool yields);
 /* Delivers all that a thread has done, which has stopped at this translation entry and has its own
  * registers back. Without a translation entry, nothing is known of its last superblock. */
 void ring_end(struct thread *thread, const struct fragment *fragment,
