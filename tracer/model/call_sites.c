@@ -120,13 +120,20 @@ static enum piece_end end_of(enum flow flow)
     }
 }
 
+/* Empty ones. */
+static struct piece *new_pieces(struct call_sites *sites, size_t count)
+{
+    struct piece *pieces = obstack_alloc(&sites->piece_memory, count * sizeof *pieces);
+    g_assert(pieces);
+    return memset(pieces, 0, count * sizeof *pieces);
+}
+
 struct piece_reader call_sites_reader(struct call_sites *sites, const struct stream_batch *batch)
 {
     /* A small program's pieces stay in the host's caches. */
     enum { LEAST_BLOCKS_WORTH_PREFETCHING = 1 << 17, RECORDS_AHEAD = 16 };
-    const size_t size = PIECES_PER_CHUNK * sizeof(struct piece);
     while ((uint64_t)sites->chunks->len * PIECES_PER_CHUNK < batch->block_count)
-        g_ptr_array_add(sites->chunks, memset(obstack_alloc(&sites->piece_memory, size), 0, size));
+        g_ptr_array_add(sites->chunks, new_pieces(sites, PIECES_PER_CHUNK));
     struct piece_reader reader = {
         *batch, (struct piece *const *)sites->chunks->pdata,
         batch->block_count < LEAST_BLOCKS_WORTH_PREFETCHING ? batch->end : batch->next};
@@ -141,7 +148,7 @@ static struct piece *begin_piece(struct call_sites *sites, struct piece *piece,
                                  struct instruction_place first, object_address address)
 {
     if (piece->function)
-        piece = piece->next = obstack_alloc(&sites->piece_memory, sizeof *piece);
+        piece = piece->next = new_pieces(sites, 1);
     *piece = (struct piece){.function = function,
                             .is_entry = address == function->start,
                             .routine = routine_of(sites, function),
@@ -157,12 +164,12 @@ static struct piece *extend(struct call_sites *sites, struct piece *piece,
 {
     if (block->joined)
         piece = extend(sites, piece, block->joined);
+    const struct profile_function *function = NULL;
     object_address known_up_to = 0;
     for (size_t i = 0; i < block->instruction_count; i++) {
         struct instruction_place place = {block, i};
         object_address address = block->object_address + block->instructions[i].offset;
-        const struct profile_function *function = piece->function;
-        if (address >= known_up_to) {
+        if (!function || address >= known_up_to) {
             known_up_to = block->object_address + block->size;
             function =
                 profile_function_at(sites->profile, block->object_index, address, &known_up_to);

@@ -96,7 +96,7 @@ void stack_tree_prune(struct stack_tree *tree, const GPtrArray *in_use)
             totals[node] = INDISPENSABLE;
 
     /* For each node, the new index of itself or of the nearest ancestor that stays. */
-    g_autofree stack_index *moved = g_new0(stack_index, count);
+    stack_index *moved = g_new0(stack_index, count);
     tree->count = 0;
     for (size_t i = 0; i < count; i++) {
         struct stack_node node = tree->nodes[i];
@@ -110,13 +110,14 @@ void stack_tree_prune(struct stack_tree *tree, const GPtrArray *in_use)
     }
     for (uint32_t i = 0; i < in_use->len; i++)
         *(stack_index *)in_use->pdata[i] = moved[*(stack_index *)in_use->pdata[i]];
+    g_free(moved);
     uint32_t roots = g_hash_table_size(tree->roots);
     tree->limit = roots + MAX(STACK_TREE_MOST_NODES, (tree->count - roots) * 3 / 2);
 }
 
 void stack_tree_finish(struct stack_tree *tree, struct profile *profile)
 {
-    g_autofree uint32_t *in_profile = g_new(uint32_t, tree->count);
+    uint32_t *in_profile = g_new(uint32_t, tree->count);
     for (size_t i = 0; i < tree->count; i++) {
         const struct stack_node *node = &tree->nodes[i];
         struct stack_ancestry *ancestry = &tree->ancestries[i];
@@ -130,6 +131,7 @@ void stack_tree_finish(struct stack_tree *tree, struct profile *profile)
         if (ancestry->others)
             profile_count_stack(profile, ancestry->region, in_profile[i], NULL, ancestry->others);
     }
+    g_free(in_profile);
     g_hash_table_unref(tree->roots);
     free(tree->nodes);
     g_free(tree->ancestries);
