@@ -147,6 +147,7 @@ static struct piece *begin_piece(struct call_sites *sites, struct piece *piece,
                                  const struct profile_function *function,
                                  struct instruction_place first, object_address address)
 {
+    g_assert(function);
     if (piece->function)
         piece = piece->next = new_pieces(sites, 1);
     *piece = (struct piece){.function = function,
@@ -169,7 +170,7 @@ static struct piece *extend(struct call_sites *sites, struct piece *piece,
     for (size_t i = 0; i < block->instruction_count; i++) {
         struct instruction_place place = {block, i};
         object_address address = block->object_address + block->instructions[i].offset;
-        if (!function || address >= known_up_to) {
+        if (i == 0 || address >= known_up_to) {
             known_up_to = block->object_address + block->size;
             function =
                 profile_function_at(sites->profile, block->object_index, address, &known_up_to);
