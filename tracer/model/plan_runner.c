@@ -1,7 +1,7 @@
 #include "plan_runner.h"
 #include "plan_compiler.h"
 
-enum { RUNS_BEFORE_COMPILING = 4000, PREFETCHED_WORDS = 24 };
+enum { RUNS_BEFORE_COMPILING = 1500, PREFETCHED_WORDS = 24 };
 
 struct plan_runner {
     GPtrArray *plans; /* by block */
