@@ -158,6 +158,10 @@ like_reference() {
     like_reference "$(compile models/inlined_calls.S -DROUNDS=12288)" fast 'fast --test-all-hot'
 }
 
+@test "so does a superblock with thousands of accesses" {
+    like_reference "$(compile models/deep_frames.S)" step 'fast --test-all-hot'
+}
+
 @test "the misses are the same where no memory may be writable and executable" {
     # PR_SET_MDWE with PR_MDWE_REFUSE_EXEC_GAIN, which Linux has had since 6.3.
     refusing='import ctypes, os, sys

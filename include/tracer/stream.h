@@ -24,7 +24,8 @@ enum {
 typedef uint64_t stream_word;
 
 enum { STREAM_SIZE_BITS = 8, STREAM_SIZE_MASK = (1 << STREAM_SIZE_BITS) - 1 };
-enum { STREAM_PREFETCH_WORDS = 256, STREAM_MOST_JOINED_INSTRUCTIONS = UINT8_MAX };
+enum { STREAM_PREFETCH_WORDS = 256 };
+enum { STREAM_MOST_JOINED_INSTRUCTIONS = UINT8_MAX, STREAM_MOST_JOINED_ACCESSES = 1024 };
 
 /* One of a record's words plus a constant. What is known beforehand is relative to the header. */
 struct stream_value {

@@ -48,10 +48,10 @@ G_GNUC_NO_INLINE static void prefetch_plans(struct plan_runner *runner, const st
 {
     enum { RECORDS = 16, LINES = 3, HOST_LINE = 64 };
     for (size_t i = 0; i < RECORDS && is_block_record(record, &runner->batch); i++) {
-        const char *plan = runner->plans->pdata[record_block_index(record)];
+        uintptr_t plan = (uintptr_t)runner->plans->pdata[record_block_index(record)]; /* or 0 */
 #pragma GCC unroll 4
         for (size_t line = 0; line < LINES; line++)
-            __builtin_prefetch(plan + line * HOST_LINE);
+            __builtin_prefetch((const void *)(plan + line * HOST_LINE));
         record = record_after(record);
     }
     runner->prefetched = record;

@@ -343,7 +343,11 @@ bool block_can_be_joined(const struct planned_block *plan)
 
 bool block_table_can_join(const struct planned_block *before, const struct planned_block *plan)
 {
+    size_t accesses = (size_t)plan->block.access_count + before->block.access_count;
+    for (const struct stream_block *each = before->block.joined; each; each = each->joined)
+        accesses += each->access_count;
     return block_can_be_joined(before) && block_can_be_joined(plan) &&
+           accesses <= STREAM_MOST_JOINED_ACCESSES &&
            before->block.value_words + plan->block.value_words <= STREAM_SIZE_MASK;
 }
 

@@ -2,8 +2,8 @@
  *
  * Below a thread's gs base lies `struct common`, the same pages in every thread. Above it lies the
  * thread's own `struct shared_context`, and behind its counters the chunks of records, if there is
- * an observer. The program can scribble on all that, so nothing read there is trusted as an index.
- */
+ * an observer. The program can scribble on it all, so nothing read there is trusted as an
+ * index. */
 #ifndef DBT_CACHE_LAYOUT_H
 #define DBT_CACHE_LAYOUT_H
 
