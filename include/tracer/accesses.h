@@ -64,6 +64,8 @@ struct memory_use {
 
 /* Worked out on first use, and kept as long as the form. */
 const struct memory_use *form_memory_use(const struct instruction_form *form);
+/* What a call, a return or a jump adds to rsp. */
+int32_t branch_stack_rise(const struct instruction_form *form, const uint8_t *bytes);
 /* Adds to `rise` what the instruction adds to rsp. False unless that is a constant. */
 bool add_stack_rise(const struct instruction_form *form, const uint8_t *bytes, int64_t *rise);
 /* For the instruction of this form that has these bytes and stands at `address`. */

@@ -23,6 +23,12 @@ typedef enum { CACHE_ADDRESS_MAX = UINT64_MAX } cache_address;
 /* For sorting: negative, zero or positive. */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
+/* To a power of two. */
+static inline uint64_t align_up(uint64_t value, uint64_t alignment)
+{
+    return (value + alignment - 1) & -alignment;
+}
+
 /* The next element of a fixed array, of which `count` are in use. It must have room. */
 #define NEXT_IN(array, count)                                                                      \
     (*({                                                                                           \

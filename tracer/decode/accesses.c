@@ -190,16 +190,21 @@ struct address_formula access_formula(const struct memory_access *access,
     return formula;
 }
 
+int32_t branch_stack_rise(const struct instruction_form *form, const uint8_t *bytes)
+{
+    const int32_t word = sizeof(program_address);
+    if (form->flow == FLOW_RETURN)
+        return word + (uint16_t)instruction_immediate(form, bytes);
+    return is_call(form->flow) ? -word : 0;
+}
+
 bool add_stack_rise(const struct instruction_form *form, const uint8_t *bytes, int64_t *rise)
 {
     enum { REX_W = 0x48, WITH_IMM32 = 0x81, WITH_IMM8 = 0x83, ADD_RSP = 0xc4, SUB_RSP = 0xec };
-    const int64_t word = sizeof(program_address);
     if (!(form->gprs_used >> GPR_RSP & 1))
         return true;
-    if (is_call(form->flow)) {
-        *rise -= word;
-    } else if (form->flow == FLOW_RETURN) {
-        *rise += word + (uint16_t)instruction_immediate(form, bytes);
+    if (is_call(form->flow) || form->flow == FLOW_RETURN) {
+        *rise += branch_stack_rise(form, bytes);
     } else if (bytes[0] == REX_W && (bytes[1] == WITH_IMM32 || bytes[1] == WITH_IMM8) &&
                (bytes[2] == ADD_RSP || bytes[2] == SUB_RSP)) {
         *rise += (bytes[2] == ADD_RSP ? 1 : -1) * instruction_immediate(form, bytes);

@@ -114,7 +114,7 @@ G_GNUC_NO_INLINE static void make_each_touch(struct core *core, const struct pro
     core->clock = MAX(core->i1.clock, core->d1.clock);
 }
 
-/* Most wrong probes are one miss of one line, which is settled without reading the touch. */
+/* Most wrong probes are one miss of one line, which is settled from the probe's own address. */
 void core_make_touches(struct core *core, const struct probe *probe)
 {
     program_address first = core->record[probe->word] + probe->offset,

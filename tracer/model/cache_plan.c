@@ -211,9 +211,9 @@ static struct cache_plan *keep_plan(const struct planner *planner,
                                     struct planned_branch last_branch)
 {
     const struct stream_block *block = planner->last;
-    size_t start_of_touches = (sizeof(struct cache_plan) + size_of(planner->probes) +
-                               size_of(planner->branches) + _Alignof(struct touch) - 1) &
-                              -_Alignof(struct touch);
+    size_t start_of_touches =
+        align_up(sizeof(struct cache_plan) + size_of(planner->probes) + size_of(planner->branches),
+                 _Alignof(struct touch));
     struct cache_plan *plan = g_malloc(start_of_touches + size_of(planner->touches));
     *plan = (struct cache_plan){
         .address = stream_first_block(block)->address,

@@ -11,7 +11,7 @@
 /* As g_malloc, in huge pages if the system has any. The caller frees it with free. */
 static inline void *huge_memory_new(size_t size)
 {
-    size = (size + HUGE_PAGE_BYTES - 1) & -(size_t)HUGE_PAGE_BYTES;
+    size = align_up(size, HUGE_PAGE_BYTES);
     void *memory = aligned_alloc(HUGE_PAGE_BYTES, size);
     if (!memory)
         g_error("failed to allocate %zu bytes", size);

@@ -366,13 +366,14 @@ static bool derive_rsp(struct stream_block *join)
     const struct stream_block *shown = join->joined;
     while (shown && !shows_stack(shown->flow))
         shown = shown->joined;
+    if (!shown)
+        return false;
     int64_t rise = 0;
-    for (const struct stream_block *each = join; shown && each != shown->joined;
-         each = each->joined)
+    for (const struct stream_block *each = join; each != shown->joined; each = each->joined)
         if (!add_rises(each, each == shown ? each->instruction_count - 1U : 0,
                        each->instruction_count - (each == join), &rise))
             return false;
-    if (!shown || ABS(rise + (int64_t)shown->rsp.offset) > INT32_MAX)
+    if (ABS(rise + (int64_t)shown->rsp.offset) > INT32_MAX)
         return false;
     join->rsp = (struct stream_value){shown->rsp.offset + (uint64_t)rise, shown->rsp.word};
     return true;

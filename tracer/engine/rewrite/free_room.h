@@ -33,10 +33,4 @@ static inline uint64_t address_before(uint64_t address, uint64_t distance)
     return address - MIN(address, distance);
 }
 
-/* `alignment` is a power of two. */
-static inline uint64_t align_up(uint64_t value, uint64_t alignment)
-{
-    return (value + alignment - 1) & -alignment;
-}
-
 #endif

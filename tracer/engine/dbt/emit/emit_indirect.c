@@ -3,6 +3,8 @@
 #include "dbt/cache/links.h"
 #include "emit.h"
 
+#include "tracer/accesses.h"
+
 static struct translation_entry lookup_state(enum variant variant, enum pending_fixup pending_fixup)
 {
     return (struct translation_entry){.pc_kind = IN_LOOKUP,
@@ -36,11 +38,7 @@ void emit_lookup(struct emitter *emitter, enum variant variant)
 
 static int32_t stack_rise(const struct graph *graph, const struct ir_instruction *instruction)
 {
-    const int32_t word = sizeof(program_address);
-    if (instruction->form->flow == FLOW_RETURN)
-        return word + (uint16_t)instruction_immediate(instruction->form,
-                                                      instruction_bytes(graph, instruction));
-    return instruction->form->flow == FLOW_INDIRECT_CALL ? -word : 0;
+    return branch_stack_rise(instruction->form, instruction_bytes(graph, instruction));
 }
 
 static void emit_pop_target(struct code *code, int32_t rise)

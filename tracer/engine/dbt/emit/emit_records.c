@@ -46,9 +46,9 @@ static struct record_place emit_place(struct emitter *emitter, enum gpr base, si
     return (struct record_place){base, (ptrdiff_t)word};
 }
 
-static void emit_word(struct emitter *emitter, size_t word, stream_word value)
+static void emit_word(struct emitter *emitter, enum gpr base, size_t word, stream_word value)
 {
-    record_store_constant(&emitter->code, emit_place(emitter, GPR_R11, word), value);
+    record_store_constant(&emitter->code, emit_place(emitter, base, word), value);
 }
 
 static void emit_used(struct emitter *emitter, size_t words)
@@ -85,8 +85,7 @@ static void emit_owed_header(struct emitter *emitter, enum gpr base)
 {
     struct record_run *run = &emitter->run;
     if (run->owed)
-        record_store_constant(&emitter->code, emit_place(emitter, base, run->owed->word),
-                              run->owed->plan->header);
+        emit_word(emitter, base, run->owed->word, run->owed->plan->header);
     run->owed = NULL;
 }
 
@@ -202,8 +201,8 @@ void record_closing_return(struct emitter *emitter, enum variant variant)
     if (!emitter->graph->is_recorded || variant_outer(variant) == VARIANT_IDLE)
         return;
     const struct record_run before = emitter->run;
-    record_store_constant(&emitter->code, emit_place(emitter, GPR_RCX, before.words),
-                          variant_is_excluded(variant) ? RECORDED_INCLUSION : RECORDED_CLOSING);
+    emit_word(emitter, GPR_RCX, before.words,
+              variant_is_excluded(variant) ? RECORDED_INCLUSION : RECORDED_CLOSING);
     emit_used(emitter, before.words + 1);
     emitter->run = before;
 }
@@ -214,7 +213,7 @@ static bool begin_note(struct emitter *emitter, stream_word header)
         return false;
     emit_next_base(emitter);
     emit_used(emitter, record_words(header));
-    emit_word(emitter, 0, header);
+    emit_word(emitter, GPR_R11, 0, header);
     return true;
 }
 
@@ -224,7 +223,7 @@ static void record_entry(struct emitter *emitter, stream_word header, program_ad
         return;
     asm_load_32(&emitter->code, GPR_RCX, CONTEXT(region));
     record_store_gpr(&emitter->code, emit_place(emitter, GPR_R11, OPENING_REGION), GPR_RCX);
-    emit_word(emitter, OPENING_RIP, rip);
+    emit_word(emitter, GPR_R11, OPENING_RIP, rip);
     record_store_gpr(&emitter->code, emit_place(emitter, GPR_R11, OPENING_RSP), GPR_RSP);
     emit_spill_only(emitter, LINK_REGISTERS);
 }

@@ -35,7 +35,7 @@ struct emitter *emitter_begin(struct cache *cache, struct arena *arena, struct g
     links_stray_return(cache, arena, graph->entry.variant);
 
     uint32_t alignment = graph->is_hot ? HOT_ALIGNMENT : 1;
-    uint32_t start = (zone_for(arena, graph)->next + alignment - 1) & -alignment;
+    uint32_t start = (uint32_t)align_up(zone_for(arena, graph)->next, alignment);
     emitter->cache = cache;
     emitter->arena = arena;
     emitter->graph = graph;

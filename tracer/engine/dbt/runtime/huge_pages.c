@@ -18,7 +18,7 @@ void huge_pages_collapse(const struct area *area, size_t start, size_t end)
 static void collapse(const struct area *area, size_t start, size_t end, uint32_t *done)
 {
     huge_pages_collapse(area, MAX(*done, start), end);
-    *done = (uint32_t)MAX(*done, (end + HUGE_PAGE_BYTES - 1) & -(size_t)HUGE_PAGE_BYTES);
+    *done = (uint32_t)MAX(*done, align_up(end, HUGE_PAGE_BYTES));
 }
 
 static size_t used(const struct zone *zone)

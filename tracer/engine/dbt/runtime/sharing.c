@@ -55,15 +55,6 @@ bool sharing_is_possible(const struct cache *cache, const struct thread *thread)
            is_ordinary(thread->space) && is_unconfined(cache, thread);
 }
 
-static bool is_candidate(const struct space *space)
-{
-    const struct fast_space *fast = fast_state(space);
-    return fast && fast->cache && !fast->must_leave && !fast->cache->full &&
-           !fast->cache->write_guard && fast->cache->areas.views->len <= MOST_MOVED_AREAS &&
-           fast->avoided->len == 0 && space->threads->len > 0 && !space->code_stale &&
-           !hooks_next(space, 0) && !space->has_rseq && is_ordinary(space);
-}
-
 static bool has_only_file_code(const struct space *space)
 {
     for (guint i = 0; i < space->code->len; i++) {
@@ -74,10 +65,19 @@ static bool has_only_file_code(const struct space *space)
     return true;
 }
 
+static bool is_candidate(const struct space *space)
+{
+    const struct fast_space *fast = fast_state(space);
+    return fast && fast->cache && !fast->must_leave && !fast->cache->full &&
+           !fast->cache->write_guard && fast->cache->areas.views->len <= MOST_MOVED_AREAS &&
+           fast->avoided->len == 0 && space->threads->len > 0 && !space->code_stale &&
+           !hooks_next(space, 0) && !space->has_rseq && is_ordinary(space) &&
+           has_only_file_code(space);
+}
+
 static bool have_same_files(const struct space *one, const struct space *other)
 {
-    if (one->code->len != other->code->len || !has_only_file_code(one) ||
-        !has_only_file_code(other))
+    if (one->code->len != other->code->len)
         return false;
     for (guint i = 0; i < one->code->len; i++) {
         const struct code_range *a = &g_array_index(one->code, struct code_range, i),
@@ -281,7 +281,7 @@ bool sharing_ends_with_call(struct space *space, const struct system_call *call)
 static bool can_share_with_child(const struct space *space)
 {
     return space->threads->len == 1 && !space->engine->options.scope.no_children &&
-           is_candidate(space) && has_only_file_code(space);
+           is_candidate(space);
 }
 
 static void prepare_fork(struct thread *thread, uint64_t flags)
