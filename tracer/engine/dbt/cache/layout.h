@@ -76,7 +76,8 @@ struct common {
 struct shared_context {
     _Alignas(
         HUGE_PAGE_BYTES) uint64_t spills[GPR_COUNT]; /* registers that copied code has spilled */
-    uint32_t last_indirect; /* the exit that stands for the latest indirect branch */
+    uint32_t last_indirect;         /* the exit that stands for the latest indirect branch */
+    program_address return_address; /* of the latest indirect call */
 
     struct call_frame frames[2]; /* of the region's call, and of the excluded one */
     uint64_t rsp_before;         /* the latest instruction that loaded it */

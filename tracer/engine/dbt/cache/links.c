@@ -2,6 +2,7 @@
 #include "fragment_notes.h"
 
 enum { LONGEST_CHAIN = 6 }; /* behind the first table */
+enum { CALL_PREFIX_SIZE = 13 };
 
 static struct code new_exit_stub(struct arena *arena, uint32_t number)
 {
@@ -81,10 +82,28 @@ static uint32_t add_miss(struct cache *cache, enum variant variant,
     return cache->exits->len - 1;
 }
 
+void put_call_prefix(struct code *code)
+{
+    const uint8_t *start = code->next;
+    asm_load(code, GPR_RCX, CONTEXT(return_address));
+    ASM(code, MOV_RCX_TO_TOP_OF_STACK);
+    g_assert(code->next - start == CALL_PREFIX_SIZE);
+}
+
+/* Adds a miss whose exit stub must be made next, since it gets a call prefix. */
+static uint32_t add_callable_miss(struct cache *cache, enum variant variant)
+{
+    struct code before =
+        new_exit_stub(cache->arenas->pdata[0], add_miss(cache, variant, RETURN_ADDRESS_DUE));
+    before.next = before.end - CALL_PREFIX_SIZE;
+    put_call_prefix(&before);
+    return add_miss(cache, variant, NO_FIXUP);
+}
+
 static void fill_with_misses(struct cache *cache, enum variant variant, _Atomic uint64_t *table)
 {
     cache_address exit_stub =
-        asking_exit_stub(cache->arenas->pdata[0], add_miss(cache, variant, NO_FIXUP));
+        asking_exit_stub(cache->arenas->pdata[0], add_callable_miss(cache, variant));
     for (size_t i = 0; i < LOOKUP_ENTRIES; i++)
         atomic_store_explicit(&table[i], exit_stub, memory_order_relaxed);
 }
@@ -97,16 +116,29 @@ void links_prepare_lookup(struct cache *cache, enum variant variant)
     fill_with_misses(cache, variant, cache->common->lookup[variant]);
 }
 
+static uint32_t table_of(int32_t tables, enum variant variant)
+{
+    return (uint32_t)(tables + variant * LOOKUP_ENTRIES * sizeof(uint64_t));
+}
+
 static void put_jump_by_rcx(struct code *code, int32_t tables, enum variant variant)
 {
     ASM(code, JMP_THROUGH_GS_RCX_TIMES_8);
-    asm_u32(code, (uint32_t)(tables + variant * LOOKUP_ENTRIES * sizeof(uint64_t)));
+    asm_u32(code, table_of(tables, variant));
 }
 
 void put_lookup(struct code *code, enum variant variant)
 {
     ASM(code, MOVZX_ECX_R11W);
     put_jump_by_rcx(code, COMMON(lookup), variant);
+}
+
+void put_calling_lookup(struct code *code, enum variant variant)
+{
+    ASM(code, MOVZX_ECX_R11W, MOV_RCX_FROM_GS_RCX_TIMES_8);
+    asm_u32(code, table_of(COMMON(lookup), variant));
+    asm_add_constant(code, GPR_RCX, GPR_RCX, -CALL_PREFIX_SIZE);
+    ASM(code, CALL_RCX);
 }
 
 static uint16_t overflow_index(program_address address)
@@ -120,7 +152,7 @@ static cache_address overflow_lookup(struct cache *cache, enum variant variant)
     if (!cache->overflow_lookups[variant]) {
         fill_with_misses(cache, variant, cache->common->overflow[variant]);
         struct code exit_stub =
-            new_exit_stub(cache->arenas->pdata[0], add_miss(cache, variant, NO_FIXUP));
+            new_exit_stub(cache->arenas->pdata[0], add_callable_miss(cache, variant));
         ASM(&exit_stub, MOV_ECX_R11D, BSWAP_ECX, LEA_ECX_RCX_PLUS_R11, MOVZX_ECX_CX);
         put_jump_by_rcx(&exit_stub, COMMON(overflow), variant);
         cache->overflow_lookups[variant] = exit_stub.address;

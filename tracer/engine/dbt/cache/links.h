@@ -13,6 +13,10 @@ enum { PATCH_WINDOW = 32 };
 void links_prepare_lookup(struct cache *cache, enum variant variant);
 /* The indirect-branch lookup of r11, with LOOKUP_REGISTERS spilled. */
 void put_lookup(struct code *code, enum variant variant);
+/* The same as a real call, with its return address in the context. */
+void put_calling_lookup(struct code *code, enum variant variant);
+/* What that call runs first. It must lie right before all that the lookup table can lead to. */
+void put_call_prefix(struct code *code);
 /* Behind a paired return: puts r11 where the `ret` has left an address of the copy. */
 void put_stack_cleaning(struct code *code);
 /* The exit stub that takes a return which has gone to the wrong call to the lookup table. */

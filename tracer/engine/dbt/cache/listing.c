@@ -63,6 +63,7 @@ static char *describe_gs_offset(const struct fragment *fragment, int64_t offset)
         MEMBER(COMMON, struct common, highest_suspended_frame),
         MEMBER(COMMON, struct common, suspended_goroutines),
         MEMBER(CONTEXT, struct shared_context, last_indirect),
+        MEMBER(CONTEXT, struct shared_context, return_address),
         MEMBER(CONTEXT, struct shared_context, frames),
         MEMBER(CONTEXT, struct shared_context, lease),
         MEMBER(CONTEXT, struct shared_context, bank),

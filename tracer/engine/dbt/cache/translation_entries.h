@@ -19,8 +19,10 @@ enum pending_fixup {
     ITERATIONS_LEFT,    /* the same, behind the string instruction */
     RCX_FROM_SYSCALL,   /* it holds an address in the copy */
     STACK_SOILED,       /* by a paired call or return, with an address in the copy */
-    RETURN_ADDRESS_DUE, /* a call has pushed an address in the copy, and r11 has the right one */
-    RSP_LOADED,         /* unless nothing of the fragment has run: it may have switched stacks */
+    /* A call has pushed an address in the copy. The right one is in r11, or IN_LOOKUP in the
+     * context. */
+    RETURN_ADDRESS_DUE,
+    RSP_LOADED, /* unless nothing of the fragment has run: it may have switched stacks */
 };
 
 enum { OFFSET_BITS = 19, PC_KIND_BITS = 2, FIXUP_BITS = 3 };

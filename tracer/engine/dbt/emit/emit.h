@@ -66,7 +66,6 @@ void emit_stub_entry_point(struct emitter *emitter, enum entry_kind kind);
 void emit_indirect(struct emitter *emitter, const struct ir_instruction *instruction);
 /* The first part of an indirect branch: all that comes before the stack is touched. */
 void emit_indirect_start(struct emitter *emitter, const struct ir_instruction *instruction);
-void emit_lookup(struct emitter *emitter, enum variant variant);
 void note_lookup(struct emitter *emitter, enum variant variant, enum pending_fixup pending_fixup);
 /* Leaves 1 in rcx if r11 holds this address. */
 void put_compare_target(struct code *code, program_address address);
@@ -79,14 +78,11 @@ void emit_wrong_guess(struct emitter *emitter, const struct ir_instruction *inst
 
 /* emit_pairing.c */
 
-/* With the help of a register that it spills. */
-void emit_push_return_address(struct emitter *emitter, const struct ir_instruction *instruction,
-                              enum gpr scratch);
+/* For an inlined call. */
+void emit_push_return_address(struct emitter *emitter, const struct ir_instruction *instruction);
 /* A real call, and behind it the target stub for its return, which leaves LOOKUP_REGISTERS spilled.
  * Returns the end of that target stub's check, in the arena. */
 uint32_t emit_paired_call(struct emitter *emitter, const struct ir_instruction *instruction);
-/* The out-of-line part of an indirect emit_paired_call, anywhere that nothing falls into. */
-void emit_call_stub(struct emitter *emitter, const struct side_exit *call);
 /* A real return, to the popped address in r11. */
 void emit_paired_return(struct emitter *emitter, enum variant variant);
 

@@ -1,4 +1,5 @@
 /* The code by which each kind of entry leads to an entry point's body. */
+#include "dbt/cache/links.h"
 #include "emit.h"
 
 /* Compares r11 with its own address, and sends any other along its chain. */
@@ -11,6 +12,9 @@ static void emit_target_stub(struct emitter *emitter, struct entry_point *entry_
     ASM(code, JMP_THROUGH_RIP);
     asm_rel32(code, arena_address(emitter->arena, entry_point->chain));
 
+    note_lookup(emitter, entry_point->entry.variant, RETURN_ADDRESS_DUE);
+    put_call_prefix(code);
+    note_lookup(emitter, entry_point->entry.variant, NO_FIXUP);
     entry_point->starts[ENTRY_BY_LOOKUP] = emitter_here(emitter);
     put_compare_target(code, entry_point->entry.address);
     asm_jump_back_unless_rcx_one(code, to_next);

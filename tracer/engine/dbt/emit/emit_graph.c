@@ -11,7 +11,7 @@ struct inner_jump {
 struct writer {
     struct emitter *emitter;
     struct graph *graph;
-    size_t calls_done, detours_done; /* among the emitter's side exits */
+    size_t detours_done; /* among the emitter's side exits */
     size_t jump_count;
     bool settled[MOST_BLOCKS]; /* which registers it starts with spilled */
     struct inner_jump jumps[2 * MOST_BLOCKS];
@@ -163,7 +163,7 @@ static bool emit_branch(struct writer *writer, const struct ir_instruction *inst
         if (block->calls)
             block->return_check = emit_paired_call(emitter, instruction);
         else
-            emit_push_return_address(emitter, instruction, GPR_R11);
+            emit_push_return_address(emitter, instruction);
         break;
     default:
         break;
@@ -212,14 +212,6 @@ static void emit_block_start(struct writer *writer, size_t index)
         emit_entry_body(emitter, entry_point);
 }
 
-static void emit_call_stubs(struct writer *writer)
-{
-    struct emitter *emitter = writer->emitter;
-    for (; writer->calls_done < emitter->side_exit_count; writer->calls_done++)
-        if (is_call(emitter->side_exits[writer->calls_done].instruction->form->flow))
-            emit_call_stub(emitter, &emitter->side_exits[writer->calls_done]);
-}
-
 /* The counters of branches that jump. */
 static void emit_detours(struct writer *writer)
 {
@@ -227,8 +219,6 @@ static void emit_detours(struct writer *writer)
     for (; writer->detours_done < emitter->side_exit_count; writer->detours_done++) {
         const struct side_exit *detour = &emitter->side_exits[writer->detours_done];
         size_t block = detour->instruction->block;
-        if (is_call(detour->instruction->form->flow))
-            continue;
         emit_begin_side_exit(emitter, detour);
         bool is_guess = is_indirect(detour->instruction->form->flow);
         record_pay(emitter, is_guess ? GPR_RCX : GPR_R11); /* a guess has its target in r11 */
@@ -246,7 +236,7 @@ void emit_graph(struct emitter *emitter)
     size_t blocks = graph->block_count;
     writer.emitter = emitter;
     writer.graph = graph;
-    writer.calls_done = writer.detours_done = writer.jump_count = 0;
+    writer.detours_done = writer.jump_count = 0;
     for (size_t i = 0; i < blocks; i++) {
         writer.settled[i] = false;
         if (graph->blocks[i].counters[WAY_IN] == DERIVED)
@@ -258,7 +248,6 @@ void emit_graph(struct emitter *emitter)
         if (emit_branch(&writer, graph_last_instruction(graph, i)))
             continue;
         g_assert(i + 1 == blocks || !graph->blocks[i + 1].continues);
-        emit_call_stubs(&writer);
         /* Detours are rare, and stay out of the way of blocks that are known to run. */
         if (i + 1 == blocks || graph_runs(graph, i + 1) == 0)
             emit_detours(&writer);

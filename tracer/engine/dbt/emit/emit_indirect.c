@@ -30,7 +30,7 @@ void put_compare_target(struct code *code, program_address address)
     }
 }
 
-void emit_lookup(struct emitter *emitter, enum variant variant)
+static void emit_lookup(struct emitter *emitter, enum variant variant)
 {
     note_lookup(emitter, variant, NO_FIXUP);
     put_lookup(&emitter->code, variant);

@@ -8,8 +8,8 @@
  *         mov [rsp - 8], r11                       callee:    mov [rsp], r11
  *         to the lookup unless r11 is R
  *
- * An indirect call has its target in r11. It calls a stub, which puts R on the stack and goes to
- * the lookup. */
+ * An indirect call has its target in r11, and R in the context. It calls the prefix of what the
+ * lookup table leads to, which puts R on the stack. */
 #include "dbt/cache/links.h"
 #include "emit.h"
 
@@ -19,8 +19,7 @@ static int32_t return_entry(enum variant variant, size_t index)
 }
 
 /* Writes the address in one store: the CPU could not forward two to the `ret`. */
-void emit_push_return_address(struct emitter *emitter, const struct ir_instruction *instruction,
-                              enum gpr scratch)
+void emit_push_return_address(struct emitter *emitter, const struct ir_instruction *instruction)
 {
     struct code *code = &emitter->code;
     program_address address = instruction_end(emitter->graph, instruction);
@@ -28,10 +27,19 @@ void emit_push_return_address(struct emitter *emitter, const struct ir_instructi
         ASM(code, PUSH_CONSTANT);
         asm_u32(code, (uint32_t)address);
     } else {
-        emit_spill(emitter, scratch);
-        asm_set_to_address(code, scratch, address);
-        asm_push(code, scratch);
+        emit_spill(emitter, GPR_R11);
+        asm_set_to_address(code, GPR_R11, address);
+        asm_push(code, GPR_R11);
     }
+}
+
+/* Returns the label of `back`. */
+static uint8_t *emit_return_entry(struct emitter *emitter, program_address behind, enum gpr scratch)
+{
+    uint8_t *back = asm_set_to_label(&emitter->code, scratch);
+    asm_store(&emitter->code, return_entry(emitter->graph->entry.variant, behind), scratch);
+    asm_set_to_address(&emitter->code, scratch, behind);
+    return back;
 }
 
 static void emit_direct_call(struct emitter *emitter, const struct ir_instruction *instruction)
@@ -40,11 +48,20 @@ static void emit_direct_call(struct emitter *emitter, const struct ir_instructio
     struct code *code = &emitter->code;
     program_address behind = instruction_end(graph, instruction);
     emit_spill_only(emitter, LINK_REGISTERS);
-    uint8_t *back = asm_set_to_label(code, GPR_R11);
-    asm_store(code, return_entry(graph->entry.variant, behind), GPR_R11);
-    asm_set_to_address(code, GPR_R11, behind);
+    uint8_t *back = emit_return_entry(emitter, behind, GPR_R11);
     emit_leave_by_call(
         emitter, (struct entry){instruction_target(graph, instruction), graph->entry.variant});
+    asm_land_far(code, back);
+}
+
+static void emit_indirect_call(struct emitter *emitter, const struct ir_instruction *instruction)
+{
+    struct code *code = &emitter->code;
+    emit_indirect_start(emitter, instruction);
+    uint8_t *back =
+        emit_return_entry(emitter, instruction_end(emitter->graph, instruction), GPR_RCX);
+    asm_store(code, CONTEXT(return_address), GPR_RCX);
+    put_calling_lookup(code, emitter->graph->entry.variant);
     asm_land_far(code, back);
 }
 
@@ -52,12 +69,10 @@ uint32_t emit_paired_call(struct emitter *emitter, const struct ir_instruction *
 {
     struct code *code = &emitter->code;
     enum variant variant = emitter->graph->entry.variant;
-    if (instruction->form->flow == FLOW_CALL) {
+    if (instruction->form->flow == FLOW_CALL)
         emit_direct_call(emitter, instruction);
-    } else {
-        emit_indirect_start(emitter, instruction);
-        emitter_add_side_exit(emitter, instruction, asm_call_far(code));
-    }
+    else
+        emit_indirect_call(emitter, instruction);
 
     note_lookup(emitter, variant, STACK_SOILED);
     put_stack_cleaning(code);
@@ -65,21 +80,6 @@ uint32_t emit_paired_call(struct emitter *emitter, const struct ir_instruction *
     asm_aim_far(code, asm_skip_far_unless_rcx_one(code),
                 links_stray_return(emitter->cache, emitter->arena, variant));
     return emitter_here(emitter);
-}
-
-void emit_call_stub(struct emitter *emitter, const struct side_exit *call)
-{
-    const struct graph *graph = emitter->graph;
-    struct code *code = &emitter->code;
-    emit_begin_side_exit(emitter, call);
-    emitter->state.stack_words = -1;
-    emitter->state.pending_fixup = STACK_SOILED;
-    emit_translation_entry(emitter);
-    asm_pop(code, return_entry(graph->entry.variant, instruction_end(graph, call->instruction)));
-    emitter->state.stack_words = 0;
-    emit_translation_entry(emitter);
-    emit_push_return_address(emitter, call->instruction, GPR_RCX);
-    emit_lookup(emitter, graph->entry.variant);
 }
 
 void emit_paired_return(struct emitter *emitter, enum variant variant)

@@ -1,7 +1,7 @@
 #include "emitter.h"
 #include "dbt/cache/links.h"
 
-enum { HOT_ALIGNMENT = 32, COUNTER_RESERVE = 8 * MOST_BLOCKS };
+enum { COUNTER_RESERVE = 8 * MOST_BLOCKS };
 
 enum { TOLERATED_RETIRED_BYTES = 8 << 20 };
 
@@ -34,8 +34,8 @@ struct emitter *emitter_begin(struct cache *cache, struct arena *arena, struct g
     /* A fragment's exits are numbered consecutively, so the shared ones must be made first. */
     links_stray_return(cache, arena, graph->entry.variant);
 
-    uint32_t alignment = graph->is_hot ? HOT_ALIGNMENT : 1;
-    uint32_t start = (uint32_t)align_up(zone_for(arena, graph)->next, alignment);
+    /* Not aligned: the CPU's branch history tells targets apart by their lowest bits. */
+    uint32_t start = zone_for(arena, graph)->next;
     emitter->cache = cache;
     emitter->arena = arena;
     emitter->graph = graph;

@@ -20,24 +20,7 @@ static bool place_of_exit(const struct cache *cache, uint32_t number, struct pla
     return true;
 }
 
-/* The word that the real call has overwritten may have been its own operand, so there is no way
- * back. Returns the translation entry behind the call. */
-static const struct translation_entry *finish_call(struct thread *thread,
-                                                   const struct fragment *fragment,
-                                                   const struct translation_entry *translation)
-{
-    const struct block *block = fragment_block_at(fragment, translation->at);
-    program_address behind = block->address + block->size;
-    struct user_regs_struct *registers = thread_registers(thread);
-    registers->rsp -= (translation->stack_words + 1) * sizeof behind;
-    memory_write(thread->space->memory, registers->rsp, &behind, sizeof behind);
-    while (translation->pc_kind == BEFORE_BYTE)
-        translation++;
-    return translation;
-}
-
-static bool place_in_zone(struct thread *thread, const struct zone *zone, uint32_t offset,
-                          struct place *place)
+static bool place_in_zone(const struct zone *zone, uint32_t offset, struct place *place)
 {
     guint low = 0;
     for (guint high = zone->owners->len; high - low > 1;) {
@@ -52,8 +35,6 @@ static bool place_in_zone(struct thread *thread, const struct zone *zone, uint32
     const struct translation_entry *translation = entries + fragment->translation_count - 1;
     while (translation->offset > offset)
         translation--;
-    if (translation->pending_fixup == STACK_SOILED && translation->pc_kind == BEFORE_BYTE)
-        translation = finish_call(thread, fragment, translation);
     *place = (struct place){fragment, *translation, NULL};
     if (translation->verbatim)
         place->translation.at += offset - translation->offset;
@@ -76,7 +57,7 @@ static bool find_place(const struct cache *cache, struct thread *thread, cache_a
         if (offset < zone->start || offset >= zone->next)
             continue;
         if (kind != ZONE_EXIT_STUBS)
-            return place_in_zone(thread, zone, offset, place);
+            return place_in_zone(zone, offset, place);
         void *number = zone->owners->pdata[(offset - zone->start) / EXIT_STUB_SIZE];
         return place_of_exit(cache, GPOINTER_TO_UINT(number), place);
     }
@@ -201,7 +182,8 @@ static void restore_signal(struct cache *cache, struct thread *thread, const str
     }
 }
 
-/* A return has been done but for the jump. Its push faults only on a stack that is read-only. */
+/* A branch has been done but for the jump. A return's push faults only on a stack that is
+ * read-only. */
 static void finish_lookup(struct thread *thread, struct translation_entry *translation)
 {
     struct user_regs_struct *registers = thread_registers(thread);
@@ -210,6 +192,9 @@ static void finish_lookup(struct thread *thread, struct translation_entry *trans
     if (translation->pending_fixup == STACK_SOILED)
         memory_write(thread->space->memory, registers->rsp - sizeof(program_address),
                      &registers->r11, sizeof registers->r11);
+    if (translation->pending_fixup == RETURN_ADDRESS_DUE)
+        memory_write(thread->space->memory, registers->rsp,
+                     &context_of(thread)->shared->return_address, sizeof(program_address));
     siginfo_t info;
     if (thread->signals.due == SIGSEGV && tracee_get_siginfo(&thread->tracee, &info) &&
         is_raised_by_instruction(&info))
@@ -240,9 +225,9 @@ bool recover(struct cache *cache, struct thread *thread)
         finish_lookup(thread, &place.translation);
         if (!is_canonical(registers->r11) && !undo_wild_branch(cache, thread, &place))
             return false;
-    }
-    if (place.translation.pending_fixup == RETURN_ADDRESS_DUE)
+    } else if (place.translation.pending_fixup == RETURN_ADDRESS_DUE) {
         memory_write(thread->space->memory, registers->rsp, &registers->r11, sizeof registers->r11);
+    }
     struct entry next = next_entry(cache, &place, registers);
     restore_registers(thread, &place.translation, next);
     restore_region(cache, thread, next.variant);
