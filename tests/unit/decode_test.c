@@ -206,9 +206,15 @@ static void engines_learn_what_is_special(void **state)
                      1 << GPR_RAX | 1 << GPR_RDX | 1 << GPR_RCX | 1 << GPR_R8);
     assert_int_equal(form_of("d7")->gprs_used, 1 << GPR_RAX | 1 << GPR_RBX);
     assert_int_equal(form_of("88e7")->gprs_used, 1 << GPR_RAX | 1 << GPR_RBX); /* mov bh, ah */
-    assert_int_equal(form_of("448b0d00000000")->loaded_gpr, GPR_R9);
-    assert_int_equal(form_of("668b00")->loaded_gpr, GPR_NONE);
-    assert_true(form_of("488d00")->is_lea_64 && !form_of("8d00")->is_lea_64);
+    assert_int_equal(form_of("448b0d00000000")->gprs_overwritten, 1 << GPR_R9);
+    assert_int_equal(form_of("31c9")->gprs_overwritten, 1 << GPR_RCX);   /* xor ecx, ecx */
+    assert_int_equal(form_of("0fb6c8")->gprs_overwritten, 1 << GPR_RCX); /* movzx ecx, al */
+    /* mov cx, [rax]; mov ecx, [rax + rcx]; movzx ecx, ch; xor ecx, eax; xor ecx, [rcx]; and bsf and
+     * cmovz of ecx and eax. */
+    static const char *const keeping[] = {"668b08", "8b0c08", "0fb6cd", "31c1",
+                                          "3309",   "0fbcc8", "0f44c8"};
+    for (size_t i = 0; i < G_N_ELEMENTS(keeping); i++)
+        assert_int_equal(form_of(keeping[i])->gprs_overwritten, 0);
 }
 
 static void random_instruction(GRand *random, uint8_t bytes[INSTRUCTION_MAX_LENGTH])
@@ -227,7 +233,7 @@ static void random_instruction(GRand *random, uint8_t bytes[INSTRUCTION_MAX_LENG
     DO(length) DO(flow) DO(condition) DO(encoding) DO(prefix_count) DO(rex) DO(has_modrm) \
     DO(modrm_offset) DO(displacement_offset) DO(displacement_size) DO(immediate_offset) \
     DO(immediate_size) DO(rip_relative) DO(address_32) DO(uses_fs) DO(uses_gs) DO(repeats) \
-    DO(restartable) DO(may_raise_rsp) DO(overwrites_flags) DO(gprs_used) DO(loaded_gpr) \
+    DO(restartable) DO(may_raise_rsp) DO(overwrites_flags) DO(gprs_used) DO(gprs_overwritten) \
     DO(traits.mnemonic) DO(traits.isa) DO(traits.category) DO(traits.bytes_read) \
     DO(traits.bytes_written) DO(traits.flops) DO(reads_flags) DO(may_fault) DO(is_filler)
 /* clang-format on */

@@ -4,7 +4,6 @@
 #include <string.h>
 
 enum { VECTOR_BREAKPOINT = 3, VECTOR_SYSCALL = 0x80 };
-enum { OPCODE_MOV_LOAD = 0x8b, OPCODE_LEA = 0x8d };
 
 static enum flow branch_flow(const struct instruction *instruction)
 {
@@ -121,16 +120,33 @@ static void describe_operands(const struct instruction *instruction, struct inst
     }
 }
 
-static void describe_load(const struct instruction *instruction, struct instruction_form *form)
+static uint16_t gprs_read_by(const ZydisDecodedOperand *source)
 {
-    const ZydisDecodedInstruction *info = &instruction->info;
-    form->loaded_gpr = GPR_NONE;
-    if (info->opcode_map != ZYDIS_OPCODE_MAP_DEFAULT || info->operand_width < 32 ||
-        (info->opcode != OPCODE_MOV_LOAD && info->opcode != OPCODE_LEA) ||
-        instruction->operands[1].type != ZYDIS_OPERAND_TYPE_MEMORY)
-        return;
-    form->loaded_gpr = enclosing_gpr(instruction->operands[0].reg.value);
-    form->is_lea_64 = info->opcode == OPCODE_LEA && info->operand_width == 64;
+    if (source->type == ZYDIS_OPERAND_TYPE_MEMORY)
+        return gpr_bit(source->mem.base) | gpr_bit(source->mem.index);
+    return source->type == ZYDIS_OPERAND_TYPE_REGISTER ? gpr_bit(source->reg.value) : 0;
+}
+
+/* A list and not Zydis's actions, by which bsf overwrites a target that it may leave alone. */
+static uint16_t gprs_overwritten(const struct instruction *instruction)
+{
+    const ZydisDecodedOperand *target = &instruction->operands[0], *source = target + 1;
+    if (instruction->info.operand_count_visible != 2 ||
+        target->type != ZYDIS_OPERAND_TYPE_REGISTER || target->size < 32)
+        return 0;
+    uint16_t written = gpr_bit(target->reg.value);
+    switch (instruction->info.mnemonic) {
+    case ZYDIS_MNEMONIC_LEA:
+    case ZYDIS_MNEMONIC_MOV:
+    case ZYDIS_MNEMONIC_MOVSX:
+    case ZYDIS_MNEMONIC_MOVSXD:
+    case ZYDIS_MNEMONIC_MOVZX:
+        return written & ~gprs_read_by(source);
+    case ZYDIS_MNEMONIC_XOR:
+        return source->type == ZYDIS_OPERAND_TYPE_REGISTER ? written & gprs_read_by(source) : 0;
+    default:
+        return 0;
+    }
 }
 
 static bool is_frame_register(ZydisRegister reg)
@@ -278,7 +294,7 @@ void instruction_describe(const struct instruction *instruction, struct instruct
     describe_layout(instruction, form);
     describe_operands(instruction, form);
     form->gprs_used |= form->repeats << GPR_RCX;
-    describe_load(instruction, form);
+    form->gprs_overwritten = gprs_overwritten(instruction);
     form->may_fault = may_fault(instruction, form);
     form->is_plain = form->flow == FLOW_NEXT && !form->repeats && !form->uses_gs &&
                      !form->address_32 && form->query == QUERY_NONE && !form->pops_flags &&

@@ -32,7 +32,7 @@ static void emit_before_instruction(struct emitter *emitter,
         record_instruction(emitter, instruction);
     if (instruction->increment == INCREMENT_WITH_SPILL)
         emit_count(emitter, instruction->block, instruction->increment);
-    emit_restore_all(emitter, needed);
+    emit_restore_all(emitter, needed & ~form->gprs_overwritten);
     if (instruction->increment == INCREMENT_OVER_FLAGS)
         emit_count(emitter, instruction->block, instruction->increment);
 }

@@ -27,6 +27,15 @@ void emit_unchanged(struct emitter *emitter, const struct ir_instruction *first,
               (size_t)last->at + last->form->length - first->at);
 }
 
+/* A spilled register that the instruction overwrites has not been restored, and now need not be. */
+static void emit_completion(struct emitter *emitter, const struct ir_instruction *instruction)
+{
+    uint16_t overwritten = instruction->form->gprs_overwritten;
+    emitter->state.spilled &= ~overwritten;
+    emitter->run.base_in_r11 &= overwritten != 1 << GPR_R11;
+    emit_position(emitter, instruction->at + instruction->form->length);
+}
+
 void emit_instruction(struct emitter *emitter, const struct ir_instruction *instruction)
 {
     struct code *code = &emitter->code;
@@ -35,15 +44,15 @@ void emit_instruction(struct emitter *emitter, const struct ir_instruction *inst
     struct original original = original_of(emitter->graph, instruction);
     const uint8_t *start = code->next;
     if (relocate(code, original)) {
-        if (code->next - start != form->length)
-            emit_position(emitter, instruction->at + form->length);
+        if (code->next - start != form->length || (emitter->state.spilled & form->gprs_overwritten))
+            emit_completion(emitter, instruction);
         return;
     }
     enum gpr base = relocation_base(original);
     emit_position(emitter, instruction->at);
     emit_spill(emitter, base);
     relocate_through(code, original, base);
-    emit_position(emitter, instruction->at + form->length);
+    emit_completion(emitter, instruction);
     emit_restore(emitter, base);
 }
 
