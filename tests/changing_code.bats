@@ -89,13 +89,29 @@ load cases
     assert_figures function:entry=36
 }
 
-@test "hot code that is writable is guarded instead of checked" {
-    check_case code/hot_rewritten.c
-    ((EUID == 0)) && [[ -e /proc/sys/vm/unprivileged_userfaultfd ]] && grep -q '^Seccomp:.0' /proc/self/status ||
+require_userfaultfd() {
+    [[ -e /proc/sys/vm/unprivileged_userfaultfd ]] && grep -q '^Seccomp:.0' /proc/self/status ||
         skip "userfaultfd is not allowed here"
+}
+
+check_hot_code_is_guarded() {
+    check_case code/hot_rewritten.c
+    check_case code/written_by_kernel.c
+    require_userfaultfd
     run -0 count fast --engine-stats --test-all-hot -- "$(compile code/hot_rewritten.c)"
     assert_statistics "$output" '.guard.writes >= 4'
     assert_figures mnemonic:cwd=420000
+    run -0 count fast --engine-stats --test-all-hot -- "$(compile code/written_by_kernel.c)"
+    assert_statistics "$output" '.guard.pages >= 7'
+}
+
+@test "hot code that is writable is guarded instead of checked" {
+    check_hot_code_is_guarded
+}
+
+@test "it is guarded without privileges too, and the kernel's writes to it still succeed" {
+    ((EUID == 0)) || skip "the test before had no privileges"
+    OPTALLY=$(optally_without sys_ptrace) check_hot_code_is_guarded
 }
 
 @test "generated code that is not writable, and is written through /proc" {

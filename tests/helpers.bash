@@ -17,6 +17,14 @@ optally() {
     limited "$OPTALLY" "$@"
 }
 
+# optally_without CAPABILITY: for root, the path of an optally that lacks it.
+optally_without() {
+    local wrapper=$BATS_TEST_TMPDIR/without_$1
+    printf '#!/bin/sh\nexec setpriv --bounding-set "-%s" "%s" "$@"\n' "$1" "$OPTALLY" >"$wrapper"
+    chmod +x "$wrapper"
+    echo "$wrapper"
+}
+
 # requires PROGRAM...: skips the test on a system that lacks one.
 requires() {
     local program

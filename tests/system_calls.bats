@@ -8,11 +8,7 @@ load background
 # As a user, optally can neither read nor suspend a seccomp filter.
 check_case_unprivileged() {
     check_case "$1"
-    ((EUID == 0)) || return 0
-    local wrapper=$BATS_TEST_TMPDIR/unprivileged
-    printf '#!/bin/sh\nexec setpriv --bounding-set -sys_admin "%s" "$@"\n' "$OPTALLY" >"$wrapper"
-    chmod +x "$wrapper"
-    OPTALLY=$wrapper check_case "$1"
+    ((EUID != 0)) || OPTALLY=$(optally_without sys_admin) check_case "$1"
 }
 
 @test "writes are whole although ignored signals arrive" {

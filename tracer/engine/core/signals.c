@@ -29,6 +29,7 @@ void signals_deliver(struct thread *thread)
         thread->tracee.tid, signal, thread_registers(thread)->rip);
     rseq_abort(thread);
     trap_guard_leave(thread);
+    thread_expect_kernel_writes(thread);
     thread_resume(thread, THREAD_DELIVERING, RESUME_TO_INTERRUPT, signal);
 }
 

@@ -25,6 +25,8 @@ struct strategy {
     void (*release)(struct thread *thread);
     /* Before the stepper has a thread make a system call. */
     void (*prepare_syscall)(struct thread *thread, const struct system_call *call);
+    /* Before the kernel makes a stopped thread's system call, or writes below its rsp. */
+    void (*before_kernel_writes)(struct thread *thread);
     /* For a child that has not run yet. */
     void (*fork)(struct space *child, const struct space *parent);
     void (*add_code)(struct space *space, const struct code_range *range);

@@ -173,6 +173,7 @@ void syscalls_enter(struct thread *thread, bool was_prepared)
     if (thread->syscall.refusal)
         registers->rsi = 0;
     NOTIFY_LAYERS(thread->engine, syscall_entered, thread);
+    thread_expect_kernel_writes(thread);
 }
 
 void syscalls_leave(struct thread *thread)

@@ -110,6 +110,12 @@ void detach_thread(struct thread *thread)
     tracee_resume(&thread->tracee, RESUME_DETACHED, signal);
 }
 
+void thread_expect_kernel_writes(struct thread *thread)
+{
+    if (thread->space->strategy->before_kernel_writes)
+        thread->space->strategy->before_kernel_writes(thread);
+}
+
 void thread_make_ready(struct thread *thread)
 {
     if (!thread->ready)

@@ -180,6 +180,9 @@ void thread_arrive_if_moved(struct thread *thread);
 void thread_pass_hook(struct thread *thread);
 void thread_require_step(struct thread *thread, bool is_required);
 
+/* Calls the strategy's `before_kernel_writes`. */
+void thread_expect_kernel_writes(struct thread *thread);
+
 /* Prepares an injection in a thread that is between instructions. */
 struct injection thread_begin_injection(struct thread *thread);
 void thread_end_injection(struct thread *thread, struct injection *injection);

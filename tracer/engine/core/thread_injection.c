@@ -12,10 +12,10 @@ struct injection thread_begin_injection(struct thread *thread)
         .filters = thread->space->call_rules.filters,
         .may_dispatch = thread->space->call_rules.dispatches,
     };
-    if (thread_is_stopped(thread))
-        injection_begin(&injection);
-    else
-        injection = (struct injection){&thread->tracee, .lost = true};
+    if (!thread_is_stopped(thread))
+        return (struct injection){&thread->tracee, .lost = true};
+    thread_expect_kernel_writes(thread);
+    injection_begin(&injection);
     return injection;
 }
 

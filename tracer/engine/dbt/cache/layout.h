@@ -62,6 +62,7 @@ struct common {
     _Alignas(PAGE_BYTES) uint8_t moving_routine[1 << 16]; /* maps the rest into another process */
     /* An enum syscall_watch, by the low 16 bits of their number. */
     _Alignas(PAGE_BYTES) uint8_t watched_syscalls[1 << 16];
+    uint32_t watches_all_syscalls;
     uint32_t spins; /* before a waiting thread sleeps; 0 if it never may */
     /* Of suspensions.h: where a switch has to go for the tracer to hear of it. */
     uint64_t highest_suspended_frame;

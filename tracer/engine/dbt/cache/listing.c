@@ -58,6 +58,7 @@ static char *describe_gs_offset(const struct fragment *fragment, int64_t offset)
     } members[] = {
         MEMBER(COMMON, struct common, lookup),
         MEMBER(COMMON, struct common, watched_syscalls),
+        MEMBER(COMMON, struct common, watches_all_syscalls),
         MEMBER(CONTEXT, struct shared_context, gap_bytes),
         MEMBER(CONTEXT, struct shared_context, gaps),
         MEMBER(COMMON, struct common, highest_suspended_frame),

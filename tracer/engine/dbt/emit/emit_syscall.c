@@ -5,7 +5,7 @@
 
 #include <sys/mman.h>
 
-enum { MOST_ASKING_BRANCHES = 4 };
+enum { MOST_ASKING_BRANCHES = 5 };
 
 /* The jumps that lead to the tracer. */
 struct asking {
@@ -57,6 +57,8 @@ static void emit_watch(struct emitter *emitter)
 {
     struct code *code = &emitter->code;
     struct asking asking = {0};
+    asm_load_32(code, GPR_RCX, COMMON(watches_all_syscalls));
+    NEXT_IN(asking.skips, asking.count) = asm_skip_far_unless_rcx_zero(code);
     ASM(code, MOVZX_ECX_AX);
     ASM(code, MOVZX_ECX_FROM_GS_RCX);
     asm_u32(code, (uint32_t)COMMON(watched_syscalls));

@@ -26,10 +26,12 @@ struct thread_context {
     int64_t cpu_time; /* the thread's, when promotion.c last looked at it */
     struct lease lease;
     struct ring ring;
-    uint64_t swaps;          /* of its chunks of records */
-    GArray *granule_totals;  /* uint64_t: running_total.h's; or NULL */
-    uint64_t own_gs_base;    /* the program's */
-    uint64_t regions_opened; /* by the tracer, when the thread last entered */
+    uint64_t swaps;            /* of its chunks of records */
+    GArray *granule_totals;    /* uint64_t: running_total.h's; or NULL */
+    uint64_t own_gs_base;      /* the program's */
+    uint64_t regions_opened;   /* by the tracer, when the thread last entered */
+    struct system_call call;   /* that it has asked about, until it is known to have left it */
+    bool asks_about_all_calls; /* and has done so since it entered */
     bool has_returns[VARIANT_COUNT];
     bool interrupted; /* is on its way to a stop, and gets no answer */
 };

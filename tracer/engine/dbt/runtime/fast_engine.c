@@ -11,6 +11,7 @@
 #include "dbt/opt/passes.h"
 #include "entering.h"
 #include "hook_stubs.h"
+#include "kernel_writes.h"
 #include "lifetime.h"
 #include "mailbox.h"
 #include "native.h"
@@ -76,6 +77,7 @@ static void resume(struct thread *thread)
     } else if (patches_overlapping(space, (struct address_range){rip, rip + 1})) {
         step(thread);
     } else {
+        kernel_writes_lend(space, EVERYWHERE);
         trap_guard_leave(thread);
         trap_guard_restore_action(thread);
         thread_resume(thread, THREAD_NATIVE, RESUME_FREELY, 0);
@@ -130,6 +132,21 @@ static void release(struct thread *thread)
         contexts_release(cache, thread);
     if (is_last && cache && cache_is_shared(cache))
         sharing_part(thread->space);
+}
+
+static void prepare_syscall(struct thread *thread, const struct system_call *call)
+{
+    if (call->number == SYS_exit)
+        kernel_writes_before_exit(thread);
+    else
+        sharing_prepare_call(thread, call);
+}
+
+static void follow_fork(struct space *child, const struct space *parent)
+{
+    if (fast_state(parent))
+        kernel_writes_lend(child, fast_state(parent)->lent);
+    sharing_fork(child, parent);
 }
 
 static void add_code(struct space *space, const struct code_range *range)
@@ -272,8 +289,9 @@ const struct strategy fast_strategy = {
     .settle = settle,
     .collect = collect,
     .release = release,
-    .prepare_syscall = sharing_prepare_call,
-    .fork = sharing_fork,
+    .prepare_syscall = prepare_syscall,
+    .before_kernel_writes = kernel_writes_before_resume,
+    .fork = follow_fork,
     .add_code = add_code,
     .forget_code = forget_code,
     .occupies = occupies,

@@ -8,9 +8,10 @@ struct fast_space {
     struct cache *cache; /* or NULL */
     GArray *avoided;     /* address ranges that the program has claimed from us */
     GArray *fragile;     /* patched functions that branch into their own patch: address ranges */
-    bool unwatched;      /* native code has run, and may have changed the mappings */
-    bool unpatchable;    /* some hook cannot be caught natively */
-    bool crowded;        /* --all-threads has had other threads to count */
+    struct address_range lent; /* covers all that kernel_writes_lend was given */
+    bool unwatched;            /* native code has run, and may have changed the mappings */
+    bool unpatchable;          /* some hook cannot be caught natively */
+    bool crowded;              /* --all-threads has had other threads to count */
     bool had_budget;
     unsigned scale;       /* of the next cache */
     bool is_past_pool;    /* it takes no cache from there, until it has to leave a shared one */

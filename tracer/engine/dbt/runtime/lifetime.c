@@ -7,6 +7,7 @@
 #include "dbt/cache/pages.h"
 #include "dbt/opt/tuning.h"
 #include "hook_stubs.h"
+#include "kernel_writes.h"
 #include "mailbox.h"
 #include "watched_syscalls.h"
 #include "write_guard.h"
@@ -24,6 +25,7 @@ static bool map_common(struct cache *cache, struct thread *thread)
     cache->common = (struct common *)(void *)cache->common_area.view;
     mailbox_open(cache);
     watched_syscalls_open(cache);
+    kernel_writes_watch(cache);
     contexts_add_first(cache);
     return true;
 }

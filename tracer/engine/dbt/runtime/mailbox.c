@@ -4,6 +4,7 @@
 #include "core/syscalls.h"
 #include "dbt/cache/links.h"
 #include "fast_space.h"
+#include "kernel_writes.h"
 #include "promotion.h"
 #include "scope/generated_targets.h"
 #include "scope/hooks.h"
@@ -104,10 +105,11 @@ static cache_address answer_syscall(struct thread *thread, const struct exit *ex
     struct system_call call = {.number = (int)saved[GPR_RAX]};
     for (size_t i = 0; i < G_N_ELEMENTS(call.arguments); i++)
         call.arguments[i] = saved[syscall_argument_gprs[i]];
-    return sharing_ends_with_call(thread->space, &call) ||
-                   syscalls_matter(thread, call.number, call.arguments)
-               ? 0
-               : behind;
+    if (sharing_ends_with_call(thread->space, &call) ||
+        syscalls_matter(thread, call.number, call.arguments))
+        return 0;
+    kernel_writes_before_call(thread, &call);
+    return behind;
 }
 
 static cache_address answer_region(struct cache *cache, struct thread *thread,
@@ -153,6 +155,7 @@ static cache_address answer(struct cache *cache, struct thread *thread)
         return 0;
     const struct exit *exit = cache_exit(cache, number);
     note_request(cache, thread, exit);
+    context_of(thread)->call.in_progress = false;
     if (exit->kind == EXIT_SYSCALL)
         return answer_syscall(thread, exit);
     if (exit->kind == EXIT_REGION)

@@ -27,7 +27,7 @@ bool sharing_ends_with_change(struct space *space, struct address_range addresse
 /* Whether the space must part from the others before this call. */
 bool sharing_ends_with_call(struct space *space, const struct system_call *call);
 
-/* The strategy's `prepare_syscall` and `fork`. */
+/* For the strategy's `prepare_syscall` and `fork`. */
 void sharing_prepare_call(struct thread *thread, const struct system_call *call);
 void sharing_fork(struct space *child, const struct space *parent);
 

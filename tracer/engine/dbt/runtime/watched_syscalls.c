@@ -2,21 +2,9 @@
 #include "contexts.h"
 #include "core/core.h"
 #include "core/syscalls.h"
-
-#include <string.h>
+#include "write_guard.h"
 
 enum { HIGHEST_SYSCALL = 1023 };
-
-static bool watches_all(const struct common *common)
-{
-    return common->watched_syscalls[UINT16_MAX] == WATCH_ALWAYS;
-}
-
-static void watch_all(struct common *common)
-{
-    if (!watches_all(common))
-        memset(common->watched_syscalls, WATCH_ALWAYS, sizeof common->watched_syscalls);
-}
 
 void watched_syscalls_open(struct cache *cache)
 {
@@ -24,8 +12,6 @@ void watched_syscalls_open(struct cache *cache)
     for (long number = 0; number <= HIGHEST_SYSCALL; number++)
         if (watched[number] != WATCH_ALWAYS)
             watched[number] = syscalls_watch_for(cache->space, number);
-    if (syscalls_watch_for(cache->space, HIGHEST_SYSCALL + 1) != WATCH_NEVER)
-        watch_all(cache->common);
     cache->watches_opens = cache->space->watches_opens;
 }
 
@@ -66,12 +52,15 @@ void watched_syscalls_update(struct cache *cache, const struct thread *thread)
     const struct space *space = cache->space;
     if (space->watches_opens && !cache->watches_opens)
         watched_syscalls_open(cache);
-    if (space->call_rules.judge_address)
-        watch_all(cache->common);
+    bool watches_all = space->call_rules.judge_address || write_guard_fails_kernel(cache) ||
+                       syscalls_watch_for(space, HIGHEST_SYSCALL + 1) != WATCH_NEVER;
+    context_of(thread)->asks_about_all_calls = watches_all;
+    context_of(thread)->call.in_progress = false;
+    cache->common->watches_all_syscalls = watches_all;
 
     /* Another thread or strategy could fill a gap while this one runs. */
     if (space->threads->len == 1 && !space->code_stale && !space->strategy->measures_time &&
-        !watches_all(cache->common))
+        !watches_all)
         list_gaps(cache, context_of(thread)->shared);
     else
         context_of(thread)->shared->gap_bytes = 0;

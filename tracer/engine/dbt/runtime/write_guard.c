@@ -1,7 +1,9 @@
 #include "write_guard.h"
 #include "dbt/cache/pages.h"
 #include "fast_space.h"
+#include "kernel_writes.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <linux/userfaultfd.h>
@@ -16,20 +18,31 @@
  * with each other. A JIT goes on patching its hottest code now and then. */
 enum { CHECKED_RUNS = 10000, MOST_DOUBLINGS = 18, PAYING_MICROSECONDS = 20000 };
 
+/* In microseconds. Asking about a system call takes up to a tenth of this spacing. */
+enum { CALL_SPACING = 100, TOLERATED_LEAD = 50000 * CALL_SPACING };
+
 struct page_history {
     int64_t guarded_at;
     unsigned doublings;
 };
 
-enum guard_state { GUARD_WANTED, GUARD_OPEN, GUARD_REFUSED };
+enum guard_state { GUARD_WANTED, GUARD_OPEN, GUARD_REFUSED, GUARD_GIVEN_UP };
 
 struct write_guard {
     enum guard_state state;
-    int faults, ending; /* the userfaultfd, and an eventfd that ends the listener */
+    bool is_user_mode_only;
+    int64_t calls_paid_at; /* the time by which those so far would have had their spacing */
+    int faults, ending;    /* the userfaultfd, and an eventfd that ends the listener */
     pthread_t listener, tracer;
     GAsyncQueue *written;  /* pages, from the listener */
     GHashTable *histories; /* struct page_history by page */
 };
+
+bool write_guard_fails_kernel(const struct cache *cache)
+{
+    const struct write_guard *guard = cache->write_guard;
+    return guard && guard->state == GUARD_OPEN && guard->is_user_mode_only;
+}
 
 static bool can_be_guarded(const struct cache *cache, const struct code_range *range)
 {
@@ -37,7 +50,7 @@ static bool can_be_guarded(const struct cache *cache, const struct code_range *r
     return range && range->generated && range->is_anonymous && range->is_writable &&
            !space->may_force_writes && !space->engine->options.debugging &&
            !space->engine->options.patch && !space->strategy->measures_time &&
-           !(cache->write_guard && cache->write_guard->state == GUARD_REFUSED);
+           !(cache->write_guard && cache->write_guard->state > GUARD_OPEN);
 }
 
 uint64_t write_guard_threshold(const struct cache *cache, const struct fragment *graph)
@@ -86,6 +99,8 @@ static void guard_page(struct cache *cache, const struct code_range *range, prog
     uint8_t byte;
     /* Only a page that is present can be protected, and reading makes it so. */
     if (!range_contains(whole, page) || pages_is_stable(cache, range, page) ||
+        (guard->is_user_mode_only &&
+         kernel_writes_may_reach(cache->space, range_at(page, PAGE_BYTES))) ||
         memory_read(cache->space->memory, page, &byte, 1) != 1 ||
         ioctl(guard->faults, UFFDIO_REGISTER, &request) != 0 || !protect(guard, page, true))
         return;
@@ -183,20 +198,41 @@ static program_address first_guarded(const struct cache *cache, struct address_r
     return page < addresses.end ? page : 0;
 }
 
-/* The tracer would wait for itself. */
-static void allow_own_write(void *cache, program_address address, size_t size)
+void write_guard_release(struct cache *cache, struct address_range addresses)
 {
-    for (program_address page;
-         (page = first_guarded(cache, (struct address_range){address, address + size}));)
+    for (program_address page; (page = first_guarded(cache, addresses));)
         release_page(cache, page);
 }
 
-/* Without UFFD_USER_MODE_ONLY, under which the kernel's writes would fail. */
-static int make_userfaultfd(struct thread *thread)
+void write_guard_note_call(struct cache *cache)
 {
+    struct write_guard *guard = cache->write_guard;
+    int64_t now = g_get_monotonic_time();
+    guard->calls_paid_at = MAX(guard->calls_paid_at, now) + CALL_SPACING;
+    if (guard->calls_paid_at - now < TOLERATED_LEAD)
+        return;
+    write_guard_release(cache, EVERYWHERE);
+    guard->state = GUARD_GIVEN_UP;
+    interrupt_space(cache->space);
+    LOG(cache->diagnostics, LOG_CACHE, "process %d makes too many calls to be guarded",
+        cache->space->pid);
+}
+
+/* The tracer would wait for itself. */
+static void allow_own_write(void *cache, program_address address, size_t size)
+{
+    write_guard_release(cache, range_at(address, size));
+}
+
+static int make_userfaultfd(struct write_guard *guard, struct thread *thread)
+{
+    const uint64_t flags = O_CLOEXEC | O_NONBLOCK;
     struct injection injection = thread_begin_injection(thread);
-    int64_t theirs =
-        injection_syscall(&injection, SYS_userfaultfd, (uint64_t[6]){O_CLOEXEC | O_NONBLOCK});
+    int64_t theirs = injection_syscall(&injection, SYS_userfaultfd, (uint64_t[6]){flags});
+    guard->is_user_mode_only = theirs == -EPERM;
+    if (guard->is_user_mode_only)
+        theirs = injection_syscall(&injection, SYS_userfaultfd,
+                                   (uint64_t[6]){flags | UFFD_USER_MODE_ONLY});
     int ours = theirs < 0 ? -1 : process_copy_descriptor(thread->process->pid, (int)theirs);
     if (theirs >= 0)
         injection_syscall(&injection, SYS_close, (uint64_t[6]){theirs});
@@ -210,7 +246,7 @@ void write_guard_open(struct cache *cache, struct thread *thread)
     if (!guard || guard->state != GUARD_WANTED)
         return;
     guard->state = GUARD_REFUSED;
-    guard->faults = make_userfaultfd(thread);
+    guard->faults = make_userfaultfd(guard, thread);
     guard->ending = eventfd(0, EFD_CLOEXEC);
     guard->tracer = pthread_self();
     struct uffdio_api api = {UFFD_API, .features = UFFD_FEATURE_PAGEFAULT_FLAG_WP};
@@ -221,6 +257,8 @@ void write_guard_open(struct cache *cache, struct thread *thread)
     memory_listen(cache->space->memory, allow_own_write, cache);
     thread->engine->stops.serve = serve_every_space;
     thread->engine->stops.context = thread->engine;
+    if (guard->is_user_mode_only)
+        interrupt_space(cache->space);
 }
 
 void write_guard_remove(struct cache *cache, struct address_range addresses)
@@ -237,7 +275,7 @@ void write_guard_close(struct cache *cache)
     struct write_guard *guard = cache->write_guard;
     if (!guard)
         return;
-    if (guard->state == GUARD_OPEN) {
+    if (guard->state == GUARD_OPEN || guard->state == GUARD_GIVEN_UP) {
         write_guard_remove(cache, EVERYWHERE);
         memory_listen(cache->space->memory, NULL, NULL);
         eventfd_write(guard->ending, 1);
