@@ -5,6 +5,7 @@
 /* The parts of an instruction. */
 enum { PREFIX_CS = 0x2e, PREFIX_FS = 0x64, PREFIX_GS = 0x65, PREFIX_ADDRESS_32 = 0x67 };
 enum { PREFIX_REX = 0x40, REX_BIT_W = 8, REX_BIT_R = 4, REX_BIT_X = 2, REX_BIT_B = 1 };
+enum { PREFIX_REX_W = PREFIX_REX | REX_BIT_W };
 enum { OPCODE_STORE = 0x89, OPCODE_LOAD = 0x8b, OPCODE_LEA = 0x8d, OPCODE_EXCHANGE = 0x87 };
 /* One opcode is several instructions, which the register field of the ModRM byte tells apart. */
 enum { OPCODE_GROUP_5 = 0xff, GROUP_5_INCREMENT = 0, GROUP_5_JUMP = 4, GROUP_5_PUSH = 6 };

@@ -41,24 +41,22 @@ static void put_core_move(struct code *code, uint8_t rex, uint8_t opcode, enum g
     asm_operand(code, gpr, GPR_RBX, member, true);
 }
 
-enum { REX = 0x40, REX_W = 0x48, STORE = 0x89, LOAD = 0x8b };
-
 static void put_state_moves(struct code *code, uint8_t opcode)
 {
-    put_core_move(code, REX_W, opcode, GPR_R14, CORE(record));
-    put_core_move(code, REX_W, opcode, GPR_R12, CORE(clock));
-    put_core_move(code, REX, opcode, GPR_RBP, CORE(history));
+    put_core_move(code, PREFIX_REX_W, opcode, GPR_R14, CORE(record));
+    put_core_move(code, PREFIX_REX_W, opcode, GPR_R12, CORE(clock));
+    put_core_move(code, PREFIX_REX, opcode, GPR_RBP, CORE(history));
 }
 
 /* Calls a function with the core, rsi and rdx. The push aligns the stack. */
 static uint64_t put_routine(struct code *code, uintptr_t function)
 {
     uint64_t start = code_here(code);
-    put_state_moves(code, STORE);
+    put_state_moves(code, OPCODE_STORE);
     ASM(code, 0x53, 0x48, 0x89, 0xdf); /* push rbx; mov rdi, rbx */
     asm_set(code, GPR_RAX, function);
     ASM(code, 0xff, 0xd0, 0x5b); /* call rax; pop rbx */
-    put_state_moves(code, LOAD);
+    put_state_moves(code, OPCODE_LOAD);
     ASM(code, RET);
     return start;
 }
@@ -95,7 +93,7 @@ static void put_shared_code(struct plan_compiler *compiler, plan_fallback *fallb
     compiler->entry = code_here(code);
     ASM(code, 0x53, 0x55, 0x41, 0x54, 0x41, 0x55, 0x41, 0x56); /* push rbx, rbp, r12, r13, r14 */
     ASM(code, 0x48, 0x89, 0xfb, 0x49, 0x89, 0xf5);             /* mov rbx, rdi; mov r13, rsi */
-    put_state_moves(code, LOAD);
+    put_state_moves(code, OPCODE_LOAD);
     ASM(code, 0xff, 0xe2); /* jmp rdx */
     compiler->touching = put_routine(code, (uintptr_t)core_make_touches);
     compiler->predicting = put_routine(code, (uintptr_t)predict);
@@ -145,13 +143,13 @@ void plan_compiler_enter(const struct plan_compiler *compiler, struct core *core
 static void put_fixed_guess(struct code *code, const struct probe *probe, program_address address)
 {
     asm_set(code, GPR_RCX, (address + probe->last_byte) >> USUAL_LINE_BITS);
-    put_core_move(code, REX_W, LOAD, GPR_RAX,
+    put_core_move(code, PREFIX_REX_W, OPCODE_LOAD, GPR_RAX,
                   CORE(guesses) + (int32_t)(guess_index(address) * sizeof(void *)));
 }
 
 static void put_recorded_guess(struct code *code, const struct probe *probe)
 {
-    ASM(code, 0x49, LOAD); /* mov rax, [r14 + word] */
+    ASM(code, 0x49, OPCODE_LOAD); /* mov rax, [r14 + word] */
     asm_operand(code, GPR_RAX, GPR_R14, probe->word * (int32_t)sizeof(stream_word), true);
     if (!fits_32_bits(probe->offset)) {
         asm_set(code, GPR_RCX, probe->offset);
@@ -165,7 +163,7 @@ static void put_recorded_guess(struct code *code, const struct probe *probe)
     ASM(code, 0x25);                              /* and eax */
     asm_u32(code, GUESSES - 1);
     G_STATIC_ASSERT(CORE(guesses) == 0);
-    ASM(code, REX_W, LOAD, 0x04, 0xc3); /* mov rax, [rbx + rax * 8] */
+    ASM(code, PREFIX_REX_W, OPCODE_LOAD, 0x04, 0xc3); /* mov rax, [rbx + rax * 8] */
 }
 
 static void put_probe(struct plan_compiler *compiler, const struct cache_plan *plan,
@@ -177,10 +175,10 @@ static void put_probe(struct plan_compiler *compiler, const struct cache_plan *p
         put_fixed_guess(code, probe, stream_header(plan->block) + probe->offset);
     else
         put_recorded_guess(code, probe);
-    ASM(code, REX_W, 0x39, 0x08); /* cmp [rax], rcx */
+    ASM(code, PREFIX_REX_W, 0x39, 0x08); /* cmp [rax], rcx */
     asm_aim_far(code, asm_skip_far_if(code, NOT_EQUAL), code_here(&compiler->rare));
     ASM(code, 0x49, 0xff, 0xc4); /* inc r12 */
-    ASM(code, 0x4c, STORE, 0x60,
+    ASM(code, 0x4c, OPCODE_STORE, 0x60,
         offsetof(struct cache_way, used_at)); /* mov [rax + used_at], r12 */
     put_call(&compiler->rare, compiler->touching, probe);
     asm_jump(&compiler->rare, code_here(code));
@@ -209,7 +207,7 @@ static uint8_t *put_direction(struct code *code, uint32_t key, bool taken)
 
 static uint8_t *put_target(struct code *code, uint32_t key, uint32_t target)
 {
-    put_core_move(code, REX, LOAD, GPR_RAX, CORE(predictor.last_target_key));
+    put_core_move(code, PREFIX_REX, OPCODE_LOAD, GPR_RAX, CORE(predictor.last_target_key));
     ASM(code, 0x35); /* xor eax */
     asm_u32(code, key);
     ASM(code, 0xc1, 0xe8, 32 - PREDICTOR_TARGET_BITS); /* shr eax */

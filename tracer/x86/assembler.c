@@ -1,6 +1,6 @@
 #include "tracer/assembler.h"
 
-enum { REX = PREFIX_REX, REX_W = PREFIX_REX | REX_BIT_W, LONGEST_NOP = 8 };
+enum { LONGEST_NOP = 8 };
 enum { STORE_CONSTANT = 0xc7, SET_REGISTER = 0xb8, POP = 0x8f, GROUP_3 = 0xf7, GROUP_3_NOT = 2 };
 enum { PUSH_REGISTER = 0x50, TWO_BYTE_OPCODE = 0x0f, MOVZX_BYTE = 0xb6, MOVZX_WORD = 0xb7 };
 enum { JUMP_SHORT = 0xeb, JRCXZ = 0xe3, LOOP = 0xe2 };
@@ -19,7 +19,7 @@ static void with_gs(struct code *code, uint8_t rex, uint8_t opcode, unsigned reg
 {
     rex |= rex_bits(reg, 0, 0);
     uint8_t operand = modrm(0, reg, MODRM_RM_SIB);
-    if (rex != REX)
+    if (rex != PREFIX_REX)
         ASM(code, PREFIX_GS, rex, opcode, operand, SIB_NO_REGISTERS);
     else
         ASM(code, PREFIX_GS, opcode, operand, SIB_NO_REGISTERS);
@@ -28,62 +28,62 @@ static void with_gs(struct code *code, uint8_t rex, uint8_t opcode, unsigned reg
 
 void asm_load(struct code *code, enum gpr target, int32_t offset)
 {
-    with_gs(code, REX_W, OPCODE_LOAD, target, offset);
+    with_gs(code, PREFIX_REX_W, OPCODE_LOAD, target, offset);
 }
 
 void asm_load_32(struct code *code, enum gpr target, int32_t offset)
 {
-    with_gs(code, REX, OPCODE_LOAD, target, offset);
+    with_gs(code, PREFIX_REX, OPCODE_LOAD, target, offset);
 }
 
 void asm_store(struct code *code, int32_t offset, enum gpr source)
 {
-    with_gs(code, REX_W, OPCODE_STORE, source, offset);
+    with_gs(code, PREFIX_REX_W, OPCODE_STORE, source, offset);
 }
 
 void asm_store_32(struct code *code, int32_t offset, enum gpr source)
 {
-    with_gs(code, REX, OPCODE_STORE, source, offset);
+    with_gs(code, PREFIX_REX, OPCODE_STORE, source, offset);
 }
 
 void asm_store_constant_32(struct code *code, int32_t offset, uint32_t value)
 {
-    with_gs(code, REX, STORE_CONSTANT, 0, offset);
+    with_gs(code, PREFIX_REX, STORE_CONSTANT, 0, offset);
     asm_u32(code, value);
 }
 
 void asm_exchange_32(struct code *code, int32_t offset, enum gpr other)
 {
-    with_gs(code, REX, OPCODE_EXCHANGE, other, offset);
+    with_gs(code, PREFIX_REX, OPCODE_EXCHANGE, other, offset);
 }
 
 void asm_push(struct code *code, enum gpr source)
 {
     if (source >= GPR_R8)
-        ASM(code, REX | rex_bits(0, 0, source));
+        ASM(code, PREFIX_REX | rex_bits(0, 0, source));
     ASM(code, PUSH_REGISTER | (source & 7));
 }
 
 void asm_pop(struct code *code, int32_t offset)
 {
-    with_gs(code, REX, POP, 0, offset);
+    with_gs(code, PREFIX_REX, POP, 0, offset);
 }
 
 void asm_jump_through(struct code *code, int32_t offset)
 {
-    with_gs(code, REX, OPCODE_GROUP_5, GROUP_5_JUMP, offset);
+    with_gs(code, PREFIX_REX, OPCODE_GROUP_5, GROUP_5_JUMP, offset);
 }
 
 void asm_increment(struct code *code, int32_t offset)
 {
-    with_gs(code, REX_W, OPCODE_GROUP_5, GROUP_5_INCREMENT, offset);
+    with_gs(code, PREFIX_REX_W, OPCODE_GROUP_5, GROUP_5_INCREMENT, offset);
 }
 
 void asm_set(struct code *code, enum gpr target, uint64_t value)
 {
     bool wide = value > UINT32_MAX;
     if (wide || target >= GPR_R8)
-        ASM(code, (wide ? REX_W : REX) | rex_bits(0, 0, target));
+        ASM(code, (wide ? PREFIX_REX_W : PREFIX_REX) | rex_bits(0, 0, target));
     ASM(code, SET_REGISTER | (target & 7));
     asm_u32(code, (uint32_t)value);
     if (wide)
@@ -92,8 +92,8 @@ void asm_set(struct code *code, enum gpr target, uint64_t value)
 
 uint8_t *asm_set_to_label(struct code *code, enum gpr target)
 {
-    ASM(code, REX_W | rex_bits(target, 0, 0), OPCODE_LEA, modrm(0, target, MODRM_RM_RIP), 0, 0, 0,
-        0);
+    ASM(code, PREFIX_REX_W | rex_bits(target, 0, 0), OPCODE_LEA, modrm(0, target, MODRM_RM_RIP), 0,
+        0, 0, 0);
     return code->next;
 }
 
@@ -110,7 +110,8 @@ void asm_load_r11_from(struct code *code, uint64_t address, size_t size)
     bool is_near = code_reaches(code, address);
     if (!is_near)
         asm_set(code, GPR_R11, address);
-    ASM(code, (size == sizeof(uint64_t) ? REX_W : REX) | rex_bits(GPR_R11, 0, GPR_R11));
+    ASM(code,
+        (size == sizeof(uint64_t) ? PREFIX_REX_W : PREFIX_REX) | rex_bits(GPR_R11, 0, GPR_R11));
     if (size >= sizeof(uint32_t))
         ASM(code, OPCODE_LOAD);
     else
@@ -124,7 +125,7 @@ void asm_load_r11_from(struct code *code, uint64_t address, size_t size)
 void asm_add(struct code *code, enum gpr target, enum gpr first, enum gpr second, int32_t value)
 {
     unsigned mode = value != (int8_t)value ? 2 : value != 0 || (first & 7) == GPR_RBP;
-    ASM(code, REX_W | rex_bits(target, second, first), OPCODE_LEA);
+    ASM(code, PREFIX_REX_W | rex_bits(target, second, first), OPCODE_LEA);
     if (second != GPR_RSP || (first & 7) == GPR_RSP)
         ASM(code, modrm(mode, target, MODRM_RM_SIB), modrm(0, second, first));
     else
@@ -142,7 +143,7 @@ void asm_add_constant(struct code *code, enum gpr target, enum gpr source, int32
 
 void asm_not(struct code *code, enum gpr target)
 {
-    ASM(code, REX_W | rex_bits(0, 0, target), GROUP_3, modrm(3, GROUP_3_NOT, target));
+    ASM(code, PREFIX_REX_W | rex_bits(0, 0, target), GROUP_3, modrm(3, GROUP_3_NOT, target));
 }
 
 void asm_keep_sign_of_rcx(struct code *code)

@@ -1,7 +1,7 @@
 // The kernel writes data to a page of hot code, in each of the ways that it has. None may fail.
-// Each of the 10 ways has a process, which runs a function of 3 bswaps 2 * 40 times.
-// check: -f call_it => calls=800 mnemonic:bswap=2400
-// check fast: --test-all-hot -f call_it => calls=800 mnemonic:bswap=2400
+// Each of the 11 ways has a process, which runs a function of 3 bswaps 2 * 40 times.
+// check: -f call_it => calls=880 mnemonic:bswap=2640
+// check fast: --test-all-hot -f call_it => calls=880 mnemonic:bswap=2640
 #include "../generate.h"
 
 #include <fcntl.h>
@@ -42,6 +42,17 @@ static void by_result(void)
 {
     heat();
     REQUIRE(!syscall(SYS_clock_gettime, CLOCK_REALTIME, page - sizeof(long)));
+}
+
+/* So many calls make an unprivileged guard pause, for less than this sleep. */
+static void by_one_of_many_reads(void)
+{
+    int zeros = open("/dev/zero", O_RDONLY);
+    heat();
+    for (int i = 0; i < 6000; i++)
+        REQUIRE(read(zeros, page - BELOW, 1) == 1);
+    REQUIRE(read(zeros, page, 4) == 4);
+    usleep(600000);
 }
 
 static void by_vector(void)
@@ -159,10 +170,10 @@ static void by_other_process(void)
 
 int main(void)
 {
-    static void (*const ways[])(void) = {by_read_from_below, by_result,        by_vector,
-                                         by_waiting_thread,  by_end_of_thread, by_death_of_owner,
-                                         by_alternate_stack, by_signal_frame,  by_asynchronous_read,
-                                         by_other_process};
+    static void (*const ways[])(void) = {
+        by_read_from_below, by_one_of_many_reads, by_result,         by_vector,
+        by_waiting_thread,  by_end_of_thread,     by_death_of_owner, by_alternate_stack,
+        by_signal_frame,    by_asynchronous_read, by_other_process};
     page = (char *)map_anonymous(BELOW + PAGE, RWX, MAP_PRIVATE) + BELOW;
     generate(page + CODE_OFFSET, VERSION);
     for (size_t i = 0; i < sizeof ways / sizeof *ways; i++) {

@@ -11,9 +11,9 @@ enum { LONGEST_EPILOGUE = 128 };
  * Returns how far into the three bytes that instruction starts, or -1. */
 static int candidate_in(const uint8_t *bytes)
 {
-    enum { REX_W = PREFIX_REX | REX_BIT_W, LOW_BITS = 7, POP = 0x58, EXCHANGE_WITH_RAX = 0x90 };
+    enum { LOW_BITS = 7, POP = 0x58, EXCHANGE_WITH_RAX = 0x90 };
     enum { REG_RSP = GPR_RSP << 3, RM_RSP = 3 << 6 | GPR_RSP };
-    if ((bytes[0] & ~LOW_BITS) != REX_W)
+    if ((bytes[0] & ~LOW_BITS) != PREFIX_REX_W)
         return bytes[1] == (POP | GPR_RSP) && (bytes[0] & ~LOW_BITS) == POP ? 1 : -1;
     uint8_t opcode = bytes[1];
     bool in_reg = (opcode == OPCODE_LOAD || opcode == OPCODE_LEA || opcode == OPCODE_EXCHANGE) &&

@@ -1,8 +1,7 @@
 #include "record_stores.h"
 #include "emit.h"
 
-enum { GS = 0x65, REX = 0x40, REX_W = 0x48, VEX3 = 0xc4, EVEX = 0x62, MAP_0F = 1 };
-enum { MOV_TO_MEMORY = 0x89, MOV_FROM_MEMORY = 0x8b };
+enum { VEX3 = 0xc4, EVEX = 0x62, MAP_0F = 1 };
 enum { NEEDS_SIB = 4, NO_INDEX = GPR_RSP, NO_BASE = GPR_RBP, DISP32 = 0x80 };
 
 static int32_t distance(struct record_place place)
@@ -14,46 +13,47 @@ static int32_t distance(struct record_place place)
 static void store_immediate(struct code *code, uint8_t rex, enum gpr base, int32_t distance,
                             uint32_t value)
 {
-    ASM(code, GS, rex | base >> 3, 0xc7);
+    ASM(code, PREFIX_GS, rex | base >> 3, 0xc7);
     asm_operand(code, 0, base, distance, true);
     asm_u32(code, value);
 }
 
 void record_prefetch(struct code *code, struct record_place place)
 {
-    ASM(code, GS, REX | place.base >> 3, 0x0f, 0x0d); /* prefetchw */
+    ASM(code, PREFIX_GS, PREFIX_REX | place.base >> 3, 0x0f, 0x0d); /* prefetchw */
     asm_operand(code, 1, place.base, distance(place), true);
 }
 
 void record_increment(struct code *code, struct record_place place)
 {
-    ASM(code, GS, REX_W | place.base >> 3, 0xff); /* inc */
+    ASM(code, PREFIX_GS, PREFIX_REX_W | place.base >> 3, 0xff); /* inc */
     asm_operand(code, 0, place.base, distance(place), true);
 }
 
 void record_store_constant(struct code *code, struct record_place place, uint64_t value)
 {
     bool fits = fits_32_bits(value);
-    store_immediate(code, fits ? REX_W : REX, place.base, distance(place), (uint32_t)value);
+    store_immediate(code, fits ? PREFIX_REX_W : PREFIX_REX, place.base, distance(place),
+                    (uint32_t)value);
     if (!fits)
-        store_immediate(code, REX, place.base, distance(place) + REL32_SIZE,
+        store_immediate(code, PREFIX_REX, place.base, distance(place) + REL32_SIZE,
                         (uint32_t)(value >> 32));
 }
 
 static void put_move(struct code *code, uint8_t opcode, enum gpr gpr, struct record_place place)
 {
-    ASM(code, GS, REX_W | (gpr >> 3) << 2 | place.base >> 3, opcode);
+    ASM(code, PREFIX_GS, PREFIX_REX_W | (gpr >> 3) << 2 | place.base >> 3, opcode);
     asm_operand(code, gpr, place.base, distance(place), true);
 }
 
 void record_store_gpr(struct code *code, struct record_place place, enum gpr source)
 {
-    put_move(code, MOV_TO_MEMORY, source, place);
+    put_move(code, OPCODE_STORE, source, place);
 }
 
 void record_load_gpr(struct code *code, enum gpr target, struct record_place place)
 {
-    put_move(code, MOV_FROM_MEMORY, target, place);
+    put_move(code, OPCODE_LOAD, target, place);
 }
 
 /* The inverted R, X and B bits of VEX and EVEX, and the opcode map. */
@@ -67,7 +67,7 @@ static void store_lanes(struct code *code, struct record_place place, struct lan
 {
     size_t words = lane_register_words(lanes);
     uint8_t rxb = extensions(lanes.number, place.base);
-    ASM(code, GS);
+    ASM(code, PREFIX_GS);
     if (lanes.file == FILE_MASK) /* kmovq, or kmovw */
         ASM(code, VEX3, rxb, lanes.bytes > 2 ? 0xf8 : 0x78, 0x91);
     else if (words == 8) /* vmovups with a zmm */
@@ -75,7 +75,7 @@ static void store_lanes(struct code *code, struct record_place place, struct lan
     else if (__builtin_cpu_supports("avx")) /* vmovups with a ymm or xmm */
         ASM(code, VEX3, rxb, words == 4 ? 0x7c : 0x78, 0x11);
     else /* movups */
-        ASM(code, REX | (lanes.number >> 3) << 2 | place.base >> 3, 0x0f, 0x11);
+        ASM(code, PREFIX_REX | (lanes.number >> 3) << 2 | place.base >> 3, 0x0f, 0x11);
     asm_operand(code, lanes.number, place.base, distance(place), words < 8);
 }
 
@@ -87,7 +87,9 @@ static void load_address(struct code *code, enum gpr target, const struct addres
     unsigned scale_bits = formula->scale ? (unsigned)__builtin_ctz(formula->scale) : 0;
     bool has_displacement = formula->displacement || (base & 7) == NO_BASE;
     unsigned mode = has_displacement && formula->base != GPR_NONE ? DISP32 : 0;
-    ASM(code, (formula->narrow ? REX : REX_W) | (target >> 3) << 2 | (index >> 3) << 1 | base >> 3,
+    ASM(code,
+        (formula->narrow ? PREFIX_REX : PREFIX_REX_W) | (target >> 3) << 2 | (index >> 3) << 1 |
+            base >> 3,
         0x8d, mode | (target & 7) << 3 | NEEDS_SIB,
         scale_bits << 6 | (index & 7) << 3 | (base & 7));
     if (has_displacement)

@@ -18,21 +18,28 @@
  * with each other. A JIT goes on patching its hottest code now and then. */
 enum { CHECKED_RUNS = 10000, MOST_DOUBLINGS = 18, PAYING_MICROSECONDS = 20000 };
 
-/* In microseconds. Asking about a system call takes up to a tenth of this spacing. */
-enum { CALL_SPACING = 100, TOLERATED_LEAD = 50000 * CALL_SPACING };
+/* In microseconds. System calls that come closer together cost more, by being asked about, than the
+ * guard saves. It then pauses, each time for longer. */
+enum {
+    CALL_SPACING = 100,
+    TOLERATED_BURST = 3000 * CALL_SPACING,
+    FIRST_PAUSE = 500000,
+    PAUSE_GROWTH = 4
+};
 
 struct page_history {
     int64_t guarded_at;
     unsigned doublings;
 };
 
-enum guard_state { GUARD_WANTED, GUARD_OPEN, GUARD_REFUSED, GUARD_GIVEN_UP };
+enum guard_state { GUARD_WANTED, GUARD_OPEN, GUARD_PAUSED, GUARD_REFUSED };
 
 struct write_guard {
     enum guard_state state;
     bool is_user_mode_only;
     int64_t calls_paid_at; /* the time by which those so far would have had their spacing */
-    int faults, ending;    /* the userfaultfd, and an eventfd that ends the listener */
+    int64_t pause, pause_end;
+    int faults, ending; /* the userfaultfd, and an eventfd that ends the listener */
     pthread_t listener, tracer;
     GAsyncQueue *written;  /* pages, from the listener */
     GHashTable *histories; /* struct page_history by page */
@@ -50,7 +57,7 @@ static bool can_be_guarded(const struct cache *cache, const struct code_range *r
     return range && range->generated && range->is_anonymous && range->is_writable &&
            !space->may_force_writes && !space->engine->options.debugging &&
            !space->engine->options.patch && !space->strategy->measures_time &&
-           !(cache->write_guard && cache->write_guard->state > GUARD_OPEN);
+           !(cache->write_guard && cache->write_guard->state == GUARD_REFUSED);
 }
 
 uint64_t write_guard_threshold(const struct cache *cache, const struct fragment *graph)
@@ -113,11 +120,15 @@ static void guard_page(struct cache *cache, const struct code_range *range, prog
 
 static void ask_for_guard(struct cache *cache)
 {
-    if (!cache->write_guard) {
+    struct write_guard *guard = cache->write_guard;
+    if (!guard) {
         cache->write_guard = g_new(struct write_guard, 1);
         *cache->write_guard = (struct write_guard){
             GUARD_WANTED, .faults = -1, .ending = -1, .written = g_async_queue_new(),
             .histories = g_hash_table_new_full(NULL, NULL, NULL, g_free)};
+        interrupt_space(cache->space);
+    } else if (guard->state == GUARD_PAUSED && g_get_monotonic_time() >= guard->pause_end) {
+        guard->state = GUARD_OPEN;
         interrupt_space(cache->space);
     }
 }
@@ -209,12 +220,14 @@ void write_guard_note_call(struct cache *cache)
     struct write_guard *guard = cache->write_guard;
     int64_t now = g_get_monotonic_time();
     guard->calls_paid_at = MAX(guard->calls_paid_at, now) + CALL_SPACING;
-    if (guard->calls_paid_at - now < TOLERATED_LEAD)
+    if (guard->calls_paid_at - now < TOLERATED_BURST)
         return;
     write_guard_release(cache, EVERYWHERE);
-    guard->state = GUARD_GIVEN_UP;
+    guard->state = GUARD_PAUSED;
+    guard->pause = MAX(PAUSE_GROWTH * guard->pause, FIRST_PAUSE);
+    guard->pause_end = now + guard->pause;
     interrupt_space(cache->space);
-    LOG(cache->diagnostics, LOG_CACHE, "process %d makes too many calls to be guarded",
+    LOG(cache->diagnostics, LOG_CACHE, "process %d makes too many system calls to be guarded",
         cache->space->pid);
 }
 
@@ -275,7 +288,7 @@ void write_guard_close(struct cache *cache)
     struct write_guard *guard = cache->write_guard;
     if (!guard)
         return;
-    if (guard->state == GUARD_OPEN || guard->state == GUARD_GIVEN_UP) {
+    if (guard->state == GUARD_OPEN || guard->state == GUARD_PAUSED) {
         write_guard_remove(cache, EVERYWHERE);
         memory_listen(cache->space->memory, NULL, NULL);
         eventfd_write(guard->ending, 1);

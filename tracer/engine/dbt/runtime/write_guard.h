@@ -21,7 +21,7 @@ bool write_guard_serve(struct cache *cache);
 bool write_guard_fails_kernel(const struct cache *cache);
 /* Before a write to these addresses that the guard cannot hold up. */
 void write_guard_release(struct cache *cache, struct address_range addresses);
-/* For each call that is asked about. A guard that they make too dear is given up. */
+/* For each call that is asked about. Too many of them make the guard pause. */
 void write_guard_note_call(struct cache *cache);
 /* For pages whose copies have been forgotten. */
 void write_guard_remove(struct cache *cache, struct address_range addresses);
