@@ -98,10 +98,15 @@ static bool thread_may_reach(const struct thread *thread, struct address_range a
            call_may_reach(thread->space, &context_of(thread)->call, addresses);
 }
 
+/* What a program had lent before the tracer came is not known. */
+bool kernel_writes_are_foreseeable(const struct space *space)
+{
+    return !space->engine->attached && fast_state(space)->lent.end != EVERYWHERE.end;
+}
+
 bool kernel_writes_may_reach(const struct space *space, struct address_range addresses)
 {
-    /* What a program had lent before the tracer came is not known. */
-    if (space->engine->attached || ranges_overlap(fast_state(space)->lent, addresses))
+    if (ranges_overlap(fast_state(space)->lent, addresses))
         return true;
     for (guint i = 0; i < space->threads->len; i++)
         if (thread_may_reach(space->threads->pdata[i], addresses))

@@ -16,6 +16,8 @@ void kernel_writes_before_resume(struct thread *thread);
 void kernel_writes_before_exit(struct thread *thread);
 /* From now on the kernel may write these addresses at any time. */
 void kernel_writes_lend(struct space *space, struct address_range addresses);
+/* False if it may write anywhere at any time. */
+bool kernel_writes_are_foreseeable(const struct space *space);
 /* Whether the kernel may write there without a further call of these functions. */
 bool kernel_writes_may_reach(const struct space *space, struct address_range addresses);
 

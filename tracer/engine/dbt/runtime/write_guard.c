@@ -242,7 +242,7 @@ static int make_userfaultfd(struct write_guard *guard, struct thread *thread)
     const uint64_t flags = O_CLOEXEC | O_NONBLOCK;
     struct injection injection = thread_begin_injection(thread);
     int64_t theirs = injection_syscall(&injection, SYS_userfaultfd, (uint64_t[6]){flags});
-    guard->is_user_mode_only = theirs == -EPERM;
+    guard->is_user_mode_only = theirs == -EPERM && kernel_writes_are_foreseeable(thread->space);
     if (guard->is_user_mode_only)
         theirs = injection_syscall(&injection, SYS_userfaultfd,
                                    (uint64_t[6]){flags | UFFD_USER_MODE_ONLY});
