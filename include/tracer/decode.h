@@ -111,8 +111,8 @@ struct instruction_form {
     bool may_fault;     /* false only for the plainest work on general registers, and for jumps */
     bool is_filler;     /* a nop or endbr64, as found before and at the start of a function */
     uint16_t gprs_used; /* a bit per enum gpr that it reads or writes, implicitly or to address */
-    uint16_t
-        gprs_overwritten; /* those that a plain move or a zeroing sets whole, and does not read */
+    /* Those that a plain move or a zeroing sets whole, and does not read. */
+    uint16_t gprs_overwritten;
 
     struct instruction_traits traits;
 };

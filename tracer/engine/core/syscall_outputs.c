@@ -14,7 +14,7 @@ struct known_call {
     uint8_t element_bytes; /* 0 if there is no array */
 };
 
-#define SMALL(name) [SYS_##name] = {true}
+#define SMALL(name) [SYS_##name] = {.is_known = true}
 #define ARRAY(name, array, length, element) [SYS_##name] = {true, array, length, sizeof(element)}
 
 /* Those that the runtimes of generated code often make. */

@@ -18,7 +18,7 @@ enum pending_fixup {
     ITERATIONS_TO_COME, /* the counter holds them already */
     ITERATIONS_LEFT,    /* the same, behind the string instruction */
     RCX_FROM_SYSCALL,   /* it holds an address in the copy */
-    STACK_SOILED,       /* by a paired call or return, with an address in the copy */
+    STACK_SOILED,       /* by a paired return, with an address in the copy */
     /* A call has pushed an address in the copy. The right one is in r11, or IN_LOOKUP in the
      * context. */
     RETURN_ADDRESS_DUE,
