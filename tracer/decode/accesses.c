@@ -1,6 +1,8 @@
 /* Lists an instruction's memory accesses. They add up to the sizes of traits.c. */
 #include "instruction.h"
 
+#include "tracer/encodings.h"
+
 #include <string.h>
 
 /* The deepest `enter` makes 62. */
@@ -200,12 +202,12 @@ int32_t branch_stack_rise(const struct instruction_form *form, const uint8_t *by
 
 bool add_stack_rise(const struct instruction_form *form, const uint8_t *bytes, int64_t *rise)
 {
-    enum { REX_W = 0x48, WITH_IMM32 = 0x81, WITH_IMM8 = 0x83, ADD_RSP = 0xc4, SUB_RSP = 0xec };
+    enum { WITH_IMM32 = 0x81, WITH_IMM8 = 0x83, ADD_RSP = 0xc4, SUB_RSP = 0xec };
     if (!(form->gprs_used >> GPR_RSP & 1))
         return true;
     if (is_call(form->flow) || form->flow == FLOW_RETURN) {
         *rise += branch_stack_rise(form, bytes);
-    } else if (bytes[0] == REX_W && (bytes[1] == WITH_IMM32 || bytes[1] == WITH_IMM8) &&
+    } else if (bytes[0] == PREFIX_REX_W && (bytes[1] == WITH_IMM32 || bytes[1] == WITH_IMM8) &&
                (bytes[2] == ADD_RSP || bytes[2] == SUB_RSP)) {
         *rise += (bytes[2] == ADD_RSP ? 1 : -1) * instruction_immediate(form, bytes);
     } else {

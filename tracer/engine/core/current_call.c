@@ -1,7 +1,7 @@
 /* Which system call a thread is making. */
 #include "syscalls.h"
 
-#include <sched.h>
+#include <linux/sched.h>
 #include <sys/syscall.h>
 
 struct system_call syscalls_call_in(const struct user_regs_struct *registers, uint64_t number)
@@ -21,14 +21,25 @@ bool syscalls_is_legacy(const struct thread *thread)
     return form && form->flow == FLOW_LEGACY_SYSCALL;
 }
 
+bool syscalls_read_clone(const struct space *space, const struct system_call *call,
+                         struct clone_args *clone)
+{
+    const uint64_t *arguments = call->arguments;
+    *clone = (struct clone_args){0};
+    if (call->number == SYS_vfork)
+        clone->flags = CLONE_VM | CLONE_VFORK;
+    if (call->number == SYS_clone)
+        *clone = (struct clone_args){
+            .flags = arguments[0], .parent_tid = arguments[2], .child_tid = arguments[3]};
+    return call->number != SYS_clone3 || memory_read(space->memory, arguments[0], clone,
+                                                     CLONE_ARGS_SIZE_VER0) == CLONE_ARGS_SIZE_VER0;
+}
+
 uint64_t syscalls_clone_flags_of(const struct space *space, const struct system_call *call)
 {
-    uint64_t flags = call->number == SYS_clone   ? call->arguments[0]
-                     : call->number == SYS_vfork ? CLONE_VM | CLONE_VFORK
-                                                 : 0;
-    if (call->number == SYS_clone3)
-        memory_read(space->memory, call->arguments[0], &flags, sizeof flags);
-    return flags;
+    struct clone_args clone;
+    syscalls_read_clone(space, call, &clone);
+    return clone.flags;
 }
 
 uint64_t syscalls_clone_flags(const struct thread *thread)

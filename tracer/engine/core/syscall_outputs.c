@@ -1,4 +1,5 @@
 #include "syscall_outputs.h"
+#include "syscalls.h"
 
 #include <linux/sched.h>
 #include <poll.h>
@@ -67,8 +68,7 @@ static bool fits_table(const struct space *space, struct system_call *call)
     case SYS_ioctl: /* of terminals, and of any descriptor */
         return _IOC_TYPE(call->arguments[1]) == _IOC_TYPE(FIONREAD);
     case SYS_clone3:
-        if (memory_read(space->memory, call->arguments[0], &clone, CLONE_ARGS_SIZE_VER0) !=
-            CLONE_ARGS_SIZE_VER0)
+        if (!syscalls_read_clone(space, call, &clone))
             return false;
         *call = (struct system_call){
             SYS_clone, .arguments = {clone.flags, clone.pidfd, clone.parent_tid, clone.child_tid}};

@@ -28,7 +28,11 @@ bool syscalls_matter(struct thread *thread, long number, const uint64_t argument
 void syscalls_prepare(struct thread *thread, const struct system_call *call);
 void syscalls_enter(struct thread *thread, bool was_prepared);
 void syscalls_leave(struct thread *thread);
-/* Those that a call to clone, fork or their kin has or stands for. */
+/* The flags and the pointers to thread IDs that a call to clone, fork or their kin has or stands
+ * for. False if they cannot all be read. */
+struct clone_args;
+bool syscalls_read_clone(const struct space *space, const struct system_call *call,
+                         struct clone_args *clone);
 uint64_t syscalls_clone_flags_of(const struct space *space, const struct system_call *call);
 /* At a STOP_CLONE. */
 uint64_t syscalls_clone_flags(const struct thread *thread);

@@ -161,13 +161,8 @@ void ids_follow_clone(const struct thread *child, const struct thread *parent)
 {
     struct system_call call =
         syscalls_call_in(&parent->tracee.registers, parent->tracee.registers.orig_rax);
-    struct clone_args clone = {0};
-    if (call.number == SYS_clone)
-        clone = (struct clone_args){.flags = call.arguments[0],
-                                    .parent_tid = call.arguments[2],
-                                    .child_tid = call.arguments[3]};
-    if (call.number == SYS_clone3)
-        read_from(parent, call.arguments[0], &clone, CLONE_ARGS_SIZE_VER0);
+    struct clone_args clone;
+    syscalls_read_clone(parent->space, &call, &clone);
     const pid_t *id = &child->repeat->task->id;
     if (clone.flags & CLONE_PARENT_SETTID)
         write_to(parent, clone.parent_tid, id, sizeof *id);

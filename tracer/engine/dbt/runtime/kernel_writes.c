@@ -28,6 +28,13 @@ static struct cache *wary_cache(const struct space *space)
     return cache && write_guard_fails_kernel(cache) ? cache : NULL;
 }
 
+static void release(const struct space *space, struct address_range addresses)
+{
+    struct cache *cache = wary_cache(space);
+    if (cache)
+        write_guard_release(cache, addresses);
+}
+
 void kernel_writes_lend(struct space *space, struct address_range addresses)
 {
     if (addresses.start == addresses.end)
@@ -35,23 +42,28 @@ void kernel_writes_lend(struct space *space, struct address_range addresses)
     struct address_range *lent = &fast_space_of(space)->lent;
     lent->start = lent->end ? MIN(lent->start, addresses.start) : addresses.start;
     lent->end = MAX(lent->end, addresses.end);
-    if (wary_cache(space))
-        write_guard_release(wary_cache(space), addresses);
+    release(space, addresses);
+}
+
+static void lend_every_space(const struct engine *engine)
+{
+    for (guint i = 0; i < engine->spaces->len; i++)
+        if (fast_state(engine->spaces->pdata[i]))
+            kernel_writes_lend(engine->spaces->pdata[i], EVERYWHERE);
 }
 
 static void expect_call(struct space *space, const struct system_call *call)
 {
     /* Its pid may be of another namespace. */
-    const GPtrArray *spaces = space->engine->spaces;
-    for (guint i = 0; call->number == SYS_process_vm_writev && i < spaces->len; i++)
-        if (fast_state(spaces->pdata[i]))
-            kernel_writes_lend(spaces->pdata[i], EVERYWHERE);
+    if (call->number == SYS_process_vm_writev)
+        lend_every_space(space->engine);
     kernel_writes_lend(space, syscall_lent_memory(space, call));
-    if (!wary_cache(space))
+    struct cache *cache = wary_cache(space);
+    if (!cache)
         return;
     struct syscall_outputs outputs = syscall_outputs_of(space, call);
     for (size_t i = 0; i < G_N_ELEMENTS(outputs.ranges); i++)
-        write_guard_release(wary_cache(space), outputs.ranges[i]);
+        write_guard_release(cache, outputs.ranges[i]);
 }
 
 void kernel_writes_before_call(struct thread *thread, const struct system_call *call)
@@ -73,8 +85,7 @@ void kernel_writes_before_resume(struct thread *thread)
 {
     if (thread->syscall.in_progress)
         expect_call(thread->space, &thread->syscall);
-    if (wary_cache(thread->space))
-        write_guard_release(wary_cache(thread->space), stack_of(thread));
+    release(thread->space, stack_of(thread));
 }
 
 static bool call_may_reach(const struct space *space, const struct system_call *call,
